@@ -1,0 +1,1 @@
+//! Discovery, watches and writes on a Kubernetes cluster.

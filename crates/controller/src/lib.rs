@@ -1,0 +1,1 @@
+//! The loops that gather, ask the planner, act and report.

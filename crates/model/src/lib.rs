@@ -1,0 +1,26 @@
+//! Argo CD's resources and settings as types, and manifests read as Kubernetes reads them.
+//!
+//! Nothing here does I/O or reads a clock.
+
+#[macro_use]
+mod lossless;
+
+pub mod application;
+mod digest;
+mod glob;
+mod go;
+mod manifest;
+pub mod names;
+mod object;
+pub mod project;
+mod repo_url;
+
+pub use digest::{Digest, Digester};
+pub use glob::{Glob, InvalidGlob};
+pub use go::{parse_duration, parse_go_bool};
+pub use lossless::Unknown;
+pub use manifest::{InvalidManifest, Manifest, Origin};
+pub use object::{GroupKind, ObjectKey, ObjectType};
+pub use repo_url::{normalize_repo_url, redact_repo_url};
+
+pub use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, Time};

@@ -1,0 +1,49 @@
+//! The annotations, labels and finalizers that Argo CD, kubectl and Headway give meaning to.
+
+pub const GROUP: &str = "argoproj.io";
+pub const API_VERSION: &str = "argoproj.io/v1alpha1";
+
+/// The destination that means the cluster that Headway is connected to.
+pub const IN_CLUSTER_SERVER: &str = "https://kubernetes.default.svc";
+pub const IN_CLUSTER_NAME: &str = "in-cluster";
+pub const DEFAULT_PROJECT: &str = "default";
+pub const SETTINGS_CONFIG_MAP: &str = "argocd-cm";
+
+/// Argo CD's own field manager, so that either controller can go on from what the other applied.
+pub const APPLY_FIELD_MANAGER: &str = "argocd-controller";
+/// Differs from [`APPLY_FIELD_MANAGER`], so that applying a child Application never claims its status.
+pub const STATUS_FIELD_MANAGER: &str = "headway";
+
+pub mod annotation {
+    pub const COMPARE_OPTIONS: &str = "argocd.argoproj.io/compare-options";
+    pub const DELETION_APPROVED: &str = "argocd.argoproj.io/deletion-approved";
+    pub const HOOK: &str = "argocd.argoproj.io/hook";
+    pub const IGNORE_HEALTHCHECK: &str = "argocd.argoproj.io/ignore-healthcheck";
+    pub const INSTALLATION_ID: &str = "argocd.argoproj.io/installation-id";
+    pub const REFRESH: &str = "argocd.argoproj.io/refresh";
+    pub const SKIP_RECONCILE: &str = "argocd.argoproj.io/skip-reconcile";
+    pub const SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";
+    pub const SYNC_WAVE: &str = "argocd.argoproj.io/sync-wave";
+    pub const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
+    pub const LINK_PREFIX: &str = "link.argocd.argoproj.io/";
+
+    pub const HELM_HOOK: &str = "helm.sh/hook";
+    pub const HELM_HOOK_WEIGHT: &str = "helm.sh/hook-weight";
+    pub const HELM_RESOURCE_POLICY: &str = "helm.sh/resource-policy";
+
+    pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+    pub const SYNC_TIMEOUT: &str = "headway/sync-timeout";
+}
+
+pub mod label {
+    pub const INSTANCE: &str = "app.kubernetes.io/instance";
+    pub const SECRET_TYPE: &str = "argocd.argoproj.io/secret-type";
+}
+
+pub mod finalizer {
+    /// Also with the suffix `/foreground` or `/background`.
+    pub const RESOURCES: &str = "resources-finalizer.argocd.argoproj.io";
+    pub const PRE_DELETE: &str = "pre-delete-finalizer.argocd.argoproj.io";
+    pub const POST_DELETE: &str = "post-delete-finalizer.argocd.argoproj.io";
+}

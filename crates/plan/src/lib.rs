@@ -1,0 +1,1 @@
+//! Every decision that Headway makes, as pure functions.

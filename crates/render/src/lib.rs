@@ -1,0 +1,1 @@
+//! Turns pinned sources into manifests.

@@ -1,0 +1,1 @@
+//! Headway's HTTP endpoints.

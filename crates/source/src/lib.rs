@@ -1,0 +1,1 @@
+//! Resolves revisions to pins and fetches them.
