@@ -6,6 +6,7 @@
 mod lossless;
 
 pub mod application;
+pub mod desired;
 mod digest;
 mod glob;
 mod go;

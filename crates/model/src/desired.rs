@@ -1,0 +1,37 @@
+//! What an Application's sources declare, as far as it is known.
+
+use std::sync::Arc;
+
+use crate::application::SourceType;
+use crate::{Digest, Manifest};
+
+/// The latest answer to "what should this Application deploy?".
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Desired {
+    /// None until the first answer. It is kept while a newer one is being worked out.
+    pub outcome: Option<Result<Arc<Rendered>, RenderFailure>>,
+    /// False while a new feed or a refresh waits for its listing, or a newer pin is being rendered.
+    pub settled: bool,
+    /// Set while a repository is unreachable or overdue and its last pins stay in force.
+    pub outage: Option<String>,
+}
+
+/// A complete, successful read of every source. Nothing else may cause a deletion.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Rendered {
+    /// The pin of each source, in the order of the sources.
+    pub revisions: Vec<String>,
+    /// The tool that rendered each source, in the same order.
+    pub source_types: Vec<SourceType>,
+    /// The input digest: a commit that touches nothing that the sources read leaves it alone.
+    pub digest: Digest,
+    pub manifests: Arc<[Manifest]>,
+}
+
+/// Why the sources could not be read, in words for the Application's status.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RenderFailure {
+    pub message: String,
+    /// True for an outage, false for a fault of the inputs.
+    pub transient: bool,
+}
