@@ -14,7 +14,9 @@ mod manifest;
 pub mod names;
 mod object;
 pub mod project;
+mod read;
 mod repo_url;
+pub mod yaml;
 
 pub use digest::{Digest, Digester};
 pub use glob::{Glob, InvalidGlob};
@@ -22,6 +24,7 @@ pub use go::{parse_duration, parse_go_bool};
 pub use lossless::Unknown;
 pub use manifest::{InvalidManifest, Manifest, Origin};
 pub use object::{GroupKind, ObjectKey, ObjectType};
+pub use read::{ReadCause, ReadError, read_manifest_stream, read_manifests};
 pub use repo_url::{normalize_repo_url, redact_repo_url};
 
 pub use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, Time};
