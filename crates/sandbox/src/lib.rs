@@ -1,1 +1,39 @@
-//! A local Kubernetes control plane with a simulated node.
+//! A local Kubernetes control plane with a simulated node, for the demo and the tests.
+//!
+//! - [`Sandbox`] runs the real etcd, kube-apiserver and kube-controller-manager, which [`tools`] finds or installs.
+//! - [`Node`] stands in for everything that would run containers. None runs.
+//! - [`Objects`] reads and writes objects of any kind as JSON.
+//! - [`User`] is an identity whose requests are in the audit log.
+//! - [`git`] makes repositories and serves them over HTTP.
+//! - [`Product`] is a `headway serve` process.
+//!
+//! Whatever is started here stops when its owner is dropped, or dies. Every future may be cancelled.
+
+mod audit;
+mod control_plane;
+mod error;
+pub mod git;
+mod interrupts;
+mod node;
+mod objects;
+mod ports;
+mod process;
+mod product;
+mod progress;
+mod sandbox;
+mod scratch;
+pub mod tools;
+mod user;
+mod wait;
+
+pub use audit::{AuditMark, AuditedRequest};
+pub use error::{Error, Result};
+pub use interrupts::{Interrupt, Interrupts};
+pub use node::Node;
+pub use objects::Objects;
+pub use process::{Process, Signal};
+pub use product::{Launch, Product, probe};
+pub use progress::Step;
+pub use sandbox::Sandbox;
+pub use scratch::Scratch;
+pub use user::User;

@@ -1,0 +1,133 @@
+//! The API server's record of what each [`User`](crate::User) asked of it.
+
+use std::fmt;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
+use std::path::Path;
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::{Error, Result, user};
+
+pub(crate) const LOG: &str = "audit.log";
+
+pub(crate) fn policy() -> Value {
+    json!({
+        "apiVersion": "audit.k8s.io/v1",
+        "kind": "Policy",
+        "omitStages": ["RequestReceived"],
+        "rules": [{"level": "Metadata", "userGroups": [user::group()]}, {"level": "None"}],
+    })
+}
+
+/// A moment to ask about later.
+#[derive(Clone, Copy, Debug)]
+pub struct AuditMark {
+    offset: u64,
+    /// A request is logged just after its answer, so the offset alone could let an earlier one through.
+    time: Timestamp,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AuditedRequest {
+    /// As in RBAC: `get`, `list`, `watch`, `create`, `patch` and so on.
+    pub verb: String,
+    pub uri: String,
+    /// The plural, such as `configmaps`. Empty for discovery.
+    pub resource: String,
+    pub namespace: String,
+    pub name: String,
+    /// The HTTP status of the answer.
+    pub code: u16,
+}
+
+impl AuditedRequest {
+    pub fn is_dry_run(&self) -> bool {
+        self.uri.split_once('?').is_some_and(|(_, query)| query.split('&').any(|pair| pair.starts_with("dryRun=")))
+    }
+
+    /// Whether it tried to change something, with or without success.
+    pub fn is_write(&self) -> bool {
+        matches!(&*self.verb, "create" | "update" | "patch" | "delete" | "deletecollection") && !self.is_dry_run()
+    }
+}
+
+impl fmt::Display for AuditedRequest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {} ({})", self.verb, self.uri, self.code)
+    }
+}
+
+impl AuditMark {
+    pub(crate) fn now(log: &Path) -> Self {
+        Self { offset: log.metadata().map_or(0, |file| file.len()), time: Timestamp::now() }
+    }
+
+    pub(crate) fn requests_of(self, username: &str, log: &Path) -> Result<Vec<AuditedRequest>> {
+        let read = || -> io::Result<_> {
+            let mut file = File::open(log)?;
+            file.seek(SeekFrom::Start(self.offset))?;
+            let mut requests = Vec::new();
+            for line in BufReader::new(file).split(b'\n') {
+                // The first and the last line may be partial.
+                let Ok(entry) = serde_json::from_slice::<Entry>(&line?) else { continue };
+                if entry.user.username == username && entry.received >= self.time && !entry.ends_a_watch() {
+                    requests.push(entry.into());
+                }
+            }
+            Ok(requests)
+        };
+        read().map_err(Error::file("read", log))
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Entry {
+    stage: String,
+    verb: String,
+    #[serde(rename = "requestURI")]
+    uri: String,
+    #[serde(rename = "requestReceivedTimestamp")]
+    received: Timestamp,
+    user: Identity,
+    #[serde(default)]
+    object_ref: Target,
+    #[serde(default)]
+    response_status: Answer,
+}
+
+#[derive(Deserialize)]
+struct Identity {
+    username: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Target {
+    resource: String,
+    namespace: String,
+    name: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Answer {
+    code: u16,
+}
+
+impl Entry {
+    /// A watch is logged when it starts, too.
+    fn ends_a_watch(&self) -> bool {
+        self.verb == "watch" && self.stage == "ResponseComplete"
+    }
+}
+
+impl From<Entry> for AuditedRequest {
+    fn from(entry: Entry) -> Self {
+        let Target { resource, namespace, name } = entry.object_ref;
+        Self { verb: entry.verb, uri: entry.uri, resource, namespace, name, code: entry.response_status.code }
+    }
+}

@@ -1,0 +1,92 @@
+//! A `headway serve` process, seen only from outside.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::process::{Command, ExitStatus};
+use std::time::Duration;
+
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::TcpStream;
+
+use crate::ports::{free_addresses, retry_if_taken};
+use crate::process::log_tail;
+use crate::scratch::create_folder;
+use crate::{Process, Result, Signal};
+
+const START_LIMIT: Duration = Duration::from_secs(60);
+const STOP_LIMIT: Duration = Duration::from_secs(20);
+const PROBE_LIMIT: Duration = Duration::from_secs(5);
+
+/// How to start the product. Starting it again keeps its data folder and appends to its log.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub binary: PathBuf,
+    pub kubeconfig: PathBuf,
+    pub namespace: String,
+    /// For its log and its data folder.
+    pub folder: PathBuf,
+}
+
+/// Killed on drop.
+#[derive(Debug)]
+pub struct Product {
+    pub process: Process,
+    pub address: SocketAddr,
+}
+
+impl Launch {
+    /// Returns when `/readyz` answers 200.
+    pub async fn start(&self) -> Result<Product> {
+        create_folder(&self.folder)?;
+        retry_if_taken(|| self.start_once()).await
+    }
+
+    pub fn log(&self) -> PathBuf {
+        self.folder.join("headway.log")
+    }
+
+    pub fn data_dir(&self) -> PathBuf {
+        self.folder.join("data")
+    }
+
+    pub fn log_tail(&self) -> String {
+        log_tail(&self.log(), 0)
+    }
+
+    async fn start_once(&self) -> Result<Product> {
+        let [address] = free_addresses()?;
+        let mut command = Command::new(&self.binary);
+        command.arg("serve").arg("--kubeconfig").arg(&self.kubeconfig).arg("--data-dir").arg(self.data_dir());
+        command.args(["--namespace", &self.namespace, "--listen", &address.to_string(), "--insecure"]);
+        // A proxy could not reach our loopback.
+        for name in ["NO_PROXY", "no_proxy"] {
+            let others = std::env::var(name).ok().filter(|hosts| !hosts.is_empty());
+            command.env(name, others.map_or("127.0.0.1".to_owned(), |hosts| format!("{hosts},127.0.0.1")));
+        }
+        let product = Product { process: Process::spawn("headway serve", command, &self.log())?, address };
+        let ready = || async { probe(address, "/readyz").await == Some(200) };
+        product.process.reach("become ready", START_LIMIT, ready).await?;
+        Ok(product)
+    }
+}
+
+impl Product {
+    /// Sends SIGTERM and waits. If that is not enough, kills it and says so.
+    pub async fn terminate(self) -> Result<ExitStatus> {
+        self.process.signal(Signal::TERM);
+        self.process.exit_within(STOP_LIMIT).await
+    }
+}
+
+/// The HTTP status of a GET, or `None` without an answer.
+pub async fn probe(address: SocketAddr, path: &str) -> Option<u16> {
+    let ask = async {
+        let mut stream = TcpStream::connect(address).await.ok()?;
+        let request = format!("GET {path} HTTP/1.1\r\nHost: {address}\r\nConnection: close\r\n\r\n");
+        stream.write_all(request.as_bytes()).await.ok()?;
+        let mut status_line = String::new();
+        BufReader::new(stream.take(1024)).read_line(&mut status_line).await.ok()?;
+        status_line.split(' ').nth(1)?.parse().ok()
+    };
+    tokio::time::timeout(PROBE_LIMIT, ask).await.ok()?
+}

@@ -1,0 +1,53 @@
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::control_plane::{ADMIN_KUBECONFIG, ControlPlane};
+use crate::{Error, Node, Objects, Result, Scratch, User, user};
+
+/// A running cluster. Dropping it stops its programs and removes its folder.
+pub struct Sandbox {
+    // Fields drop in order.
+    node: Node,
+    control_plane: ControlPlane,
+    folder: Scratch,
+}
+
+impl Sandbox {
+    /// Installs the programs that are missing, and returns when `crds` are served and the controllers run.
+    /// Shows progress on stderr.
+    pub async fn start(crds: &[Value]) -> Result<Self> {
+        let folder = Scratch::new("headway-")?;
+        let control_plane = ControlPlane::start(folder.path(), crds).await?;
+        user::authorize_users(control_plane.objects()).await?;
+        let node = Node::start(control_plane.objects()).await?;
+        Ok(Self { node, control_plane, folder })
+    }
+
+    /// Holds the keys and logs. Callers may keep their own files here too.
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    pub fn admin_kubeconfig(&self) -> PathBuf {
+        self.folder().join(ADMIN_KUBECONFIG)
+    }
+
+    pub fn objects(&self) -> &Objects {
+        self.control_plane.objects()
+    }
+
+    pub fn node(&self) -> &Node {
+        &self.node
+    }
+
+    /// `name` must be fit for a Kubernetes object.
+    pub async fn add_user(&self, name: &str) -> Result<User> {
+        User::add(name, &self.control_plane, self.folder()).await
+    }
+
+    /// Resolves when a program of the control plane stops.
+    pub async fn failure(&self) -> Error {
+        self.control_plane.failure().await
+    }
+}

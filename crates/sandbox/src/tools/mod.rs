@@ -1,0 +1,82 @@
+//! Finds the programs that the sandbox runs: on PATH, else in the user's cache folder, else by installing them there.
+
+mod cache;
+mod installer;
+
+use std::ffi::OsString;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use crate::{Error, Result};
+
+/// A program, and the conda-forge package that has it. It must run without the rest of that package.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tool {
+    pub program: &'static str,
+    package: &'static str,
+    version: &'static str,
+}
+
+const KUBERNETES: &str = "1.34.3";
+
+pub const ETCD: Tool = tool("etcd", "etcd", "3.4.16");
+pub const API_SERVER: Tool = tool("kube-apiserver", "kubernetes-server", KUBERNETES);
+pub const CONTROLLER_MANAGER: Tool = tool("kube-controller-manager", "kubernetes-server", KUBERNETES);
+pub const KUBECTL: Tool = tool("kubectl", "kubernetes-client", KUBERNETES);
+
+const fn tool(program: &'static str, package: &'static str, version: &'static str) -> Tool {
+    Tool { program, package, version }
+}
+
+/// Where to look for programs.
+#[derive(Clone, Debug)]
+pub struct Toolbox {
+    search_path: OsString,
+    cache: Option<PathBuf>,
+}
+
+impl Toolbox {
+    pub fn from_env() -> Self {
+        let absolute = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+        let cache = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")));
+        Self {
+            search_path: std::env::var_os("PATH").unwrap_or_default(),
+            cache: cache.map(|path| path.join("headway")),
+        }
+    }
+
+    /// The full path of each tool. Those that are missing are installed together, with progress on stderr.
+    pub async fn provide<const N: usize>(&self, tools: [Tool; N]) -> Result<[PathBuf; N]> {
+        let mut paths = [const { PathBuf::new() }; N];
+        let mut not_on_path = Vec::new();
+        for (tool, path) in tools.into_iter().zip(&mut paths) {
+            *path = match self.on_path(tool.program) {
+                Some(found) => found,
+                None => {
+                    not_on_path.push(tool);
+                    self.cache()?.path_of(tool)
+                }
+            };
+        }
+        if !not_on_path.is_empty() {
+            self.cache()?.fill(&not_on_path, &installer::available(self)).await?;
+        }
+        Ok(paths)
+    }
+
+    pub fn on_path(&self, program: &str) -> Option<PathBuf> {
+        let found = std::env::split_paths(&self.search_path).map(|folder| folder.join(program)).find(|p| is_program(p));
+        std::path::absolute(found?).ok()
+    }
+
+    fn cache(&self) -> Result<cache::Cache> {
+        self.cache.as_deref().map(cache::Cache::inside).ok_or(Error::NoCacheFolder)
+    }
+}
+
+fn is_program(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+}
+
+#[cfg(test)]
+mod tests;

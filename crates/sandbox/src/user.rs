@@ -1,0 +1,74 @@
+//! Identities for the product. They are service accounts, as in a real cluster, and can be added at any time.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use crate::control_plane::ControlPlane;
+use crate::{AuditMark, AuditedRequest, Error, Objects, Result, audit};
+
+const NAMESPACE: &str = "sandbox-users";
+const TOKEN_SECONDS: u32 = 365 * 24 * 60 * 60;
+
+/// May do anything, and everything that it does is in the audit log.
+#[derive(Debug)]
+pub struct User {
+    username: String,
+    kubeconfig: PathBuf,
+    audit_log: PathBuf,
+}
+
+pub(crate) fn group() -> String {
+    format!("system:serviceaccounts:{NAMESPACE}")
+}
+
+pub(crate) async fn authorize_users(objects: &Objects) -> Result<()> {
+    objects.apply(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": NAMESPACE}})).await?;
+    let binding = json!({
+        "apiVersion": "rbac.authorization.k8s.io/v1",
+        "kind": "ClusterRoleBinding",
+        "metadata": {"name": NAMESPACE},
+        "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "cluster-admin"},
+        "subjects": [{"apiGroup": "rbac.authorization.k8s.io", "kind": "Group", "name": group()}],
+    });
+    objects.apply(&binding).await.map(drop)
+}
+
+impl User {
+    pub(crate) async fn add(name: &str, control_plane: &ControlPlane, folder: &Path) -> Result<Self> {
+        let objects = control_plane.objects();
+        let account =
+            json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": name, "namespace": NAMESPACE}});
+        objects.apply(&account).await?;
+        let issued = objects.post_to(&account, "token", &json!({"spec": {"expirationSeconds": TOKEN_SECONDS}})).await?;
+        let token = issued["status"]["token"].as_str();
+        let token = token.ok_or_else(|| Error::api(format!("get a token for {name}"), "the answer held none"))?;
+
+        let kubeconfig = folder.join("users").join(format!("{name}.kubeconfig"));
+        control_plane.write_kubeconfig(&kubeconfig, token)?;
+        let username = format!("system:serviceaccount:{NAMESPACE}:{name}");
+        Ok(Self { username, kubeconfig, audit_log: folder.join(audit::LOG) })
+    }
+
+    pub fn kubeconfig(&self) -> &Path {
+        &self.kubeconfig
+    }
+
+    pub fn mark(&self) -> AuditMark {
+        AuditMark::now(&self.audit_log)
+    }
+
+    /// Each appears a moment after it was answered.
+    pub fn requests_since(&self, mark: AuditMark) -> Result<Vec<AuditedRequest>> {
+        mark.requests_of(&self.username, &self.audit_log)
+    }
+
+    /// Without dry runs.
+    pub fn writes_since(&self, mark: AuditMark) -> Result<Vec<AuditedRequest>> {
+        Ok(self.requests_since(mark)?.into_iter().filter(AuditedRequest::is_write).collect())
+    }
+
+    pub fn dry_runs_since(&self, mark: AuditMark) -> Result<Vec<AuditedRequest>> {
+        Ok(self.requests_since(mark)?.into_iter().filter(AuditedRequest::is_dry_run).collect())
+    }
+}
