@@ -1,1 +1,4 @@
 //! Every decision that Headway makes, as pure functions.
+
+pub mod diff;
+pub mod health;
