@@ -4,8 +4,10 @@ Usage: install_by_rattler.py STAGING PREFIX CHANNEL SPEC...
 """
 
 import asyncio
+import contextlib
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +15,7 @@ from pathlib import Path
 RATTLER = "py-rattler==0.30.0"
 OLDEST_PYTHON = 10
 NEWEST_PYTHON = 20
+PR_SET_PDEATHSIG = 1
 
 
 def use_recent_python():
@@ -26,8 +29,15 @@ def use_recent_python():
     sys.exit(f"{sys.executable} is too old; install Python 3.{OLDEST_PYTHON} or later, or micromamba")
 
 
-def succeeds(command):
-    return subprocess.call(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) == 0
+def die_with_parent():
+    """Best effort: a pip that is left behind ends by itself."""
+    with contextlib.suppress(ImportError, AttributeError, OSError):
+        import ctypes
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, int(signal.SIGKILL))
+
+
+def succeeds(command, output=subprocess.DEVNULL):
+    return subprocess.call(command, stdout=output, stderr=output, preexec_fn=die_with_parent) == 0
 
 
 def find_pip(staging):
@@ -46,7 +56,8 @@ def find_pip(staging):
 def import_rattler(staging):
     target = str(staging / "python")
     install = ["install", "--target", target, "--no-user", "--no-cache-dir", "--no-deps", "--only-binary=:all:"]
-    if subprocess.call([*find_pip(staging), *install, RATTLER], env=dict(os.environ, PIP_REQUIRE_VIRTUALENV="0")):
+    os.environ["PIP_REQUIRE_VIRTUALENV"] = "0"
+    if not succeeds([*find_pip(staging), *install, RATTLER], output=sys.stderr):
         sys.exit(f"pip could not install {RATTLER}; check that it can reach its index, or install micromamba")
     sys.path.insert(0, target)
     import rattler
@@ -64,12 +75,14 @@ def main():
     use_recent_python()
     staging, prefix, channel, *specs = sys.argv[1:]
     rattler = import_rattler(Path(staging))
+    status = 0
     try:
         asyncio.run(install(rattler, Path(staging), prefix, channel, specs))
     except Exception as error:
-        sys.exit(f"{type(error).__name__}: {error}")
-    # Rattler's threads can crash an interpreter that is shutting down, which would look like a failure.
-    os._exit(0)
+        print(f"{type(error).__name__}: {error}", file=sys.stderr, flush=True)
+        status = 1
+    # Rattler's threads can crash an interpreter that is shutting down, which would hide the outcome.
+    os._exit(status)
 
 
 main()

@@ -68,7 +68,7 @@ impl Installer {
                 command = Command::new(program);
                 command.args(["create", "--yes", "--override-channels", "--channel", CHANNEL, "--prefix"]).arg(prefix);
                 command.env("CONDA_PKGS_DIRS", staging.join("packages")).env("MAMBA_ROOT_PREFIX", staging.join("root"));
-                command.env("CONDA_REGISTER_ENVS", "false").env("MAMBA_REGISTER_ENVS", "false");
+                command.env("CONDA_REGISTER_ENVS", "false");
             }
             Self::Rattler { python } => {
                 let script = staging.join("install_by_rattler.py");
