@@ -1,0 +1,51 @@
+//! What the demo tells a person to try. Every indented line can be pasted into a shell.
+
+use std::path::Path;
+
+pub const INTRODUCTION: &str = "\
+This demo starts a real Kubernetes control plane on this machine and deploys a local Git repository to it.
+No container runs: a simulated node reports Pods as ready. Your own clusters and kubeconfig are not touched.
+";
+
+pub struct Guide<'a> {
+    pub repository: &'a Path,
+    pub kubectl: &'a Path,
+    pub kubeconfig: &'a Path,
+    pub log: &'a Path,
+}
+
+impl Guide<'_> {
+    pub fn text(&self) -> String {
+        let repository = shell_word(self.repository);
+        let deployment = shell_word(&self.repository.join("guestbook/deployment.yaml"));
+        // Each command names the kubeconfig, so that none can reach another cluster when pasted alone.
+        let kubectl = format!("{} --kubeconfig {}", shell_word(self.kubectl), shell_word(self.kubeconfig));
+        let log = shell_word(self.log);
+        format!(
+            "
+In another terminal, commit a change and watch it land:
+
+    sed -i 's/replicas: .*/replicas: 3/' {deployment}
+    git -C {repository} commit -am 'Scale the guestbook'
+    {kubectl} -n guestbook wait deploy/guestbook --for=jsonpath='{{.status.readyReplicas}}'=3
+
+Delete something and see it come back, or look around:
+
+    {kubectl} -n guestbook delete service guestbook
+    {kubectl} get applications,pods --all-namespaces
+    tail {log}
+
+Changes appear below. Ctrl-C stops everything and removes these files.
+"
+        )
+    }
+}
+
+fn shell_word(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    if text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c)) {
+        text.into_owned()
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    }
+}
