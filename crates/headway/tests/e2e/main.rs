@@ -1,0 +1,22 @@
+//! End-to-end scenarios: the real binary against one real control plane.
+//!
+//! To add one, write an `async fn(w: &World)` in the module of its topic and name it in that module's `scenarios!`.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+// The harness is a vocabulary for scenarios, and not every word is in use at all times.
+#![allow(dead_code)]
+
+#[macro_use]
+mod runner;
+
+mod applications;
+mod manifests;
+mod waiting;
+mod world;
+
+mod demo;
+mod deploy;
+
+fn main() -> std::process::ExitCode {
+    runner::run([deploy::SCENARIOS, demo::SCENARIOS].concat())
+}

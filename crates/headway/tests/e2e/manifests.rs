@@ -1,0 +1,61 @@
+//! The manifests that scenarios commit.
+
+use serde_json::{Value, json};
+
+pub fn config_map(name: &str, value: &str) -> Value {
+    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": {"value": value}})
+}
+
+pub fn service(name: &str) -> Value {
+    json!({
+        "apiVersion": "v1",
+        "kind": "Service",
+        "metadata": {"name": name},
+        "spec": {"selector": {"app": name}, "ports": [{"port": 80}]},
+    })
+}
+
+pub fn deployment(name: &str, image: &str) -> Value {
+    json!({
+        "apiVersion": "apps/v1",
+        "kind": "Deployment",
+        "metadata": {"name": name},
+        "spec": {
+            "replicas": 1,
+            "selector": {"matchLabels": {"app": name}},
+            "template": {
+                "metadata": {"labels": {"app": name}},
+                "spec": {"containers": [{"name": "main", "image": image}]},
+            },
+        },
+    })
+}
+
+pub fn namespace(name: &str) -> Value {
+    json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
+}
+
+pub trait Edit {
+    /// By the rules of a JSON merge patch: objects merge, null removes, anything else replaces.
+    fn with(self, patch: Value) -> Value;
+
+    fn annotated(self, key: &str, value: &str) -> Value;
+}
+
+impl Edit for Value {
+    fn with(self, patch: Value) -> Value {
+        let Value::Object(changes) = patch else { return patch };
+        let mut fields = if let Value::Object(fields) = self { fields } else { serde_json::Map::new() };
+        for (key, change) in changes {
+            let old = fields.remove(&key).unwrap_or_default();
+            if !change.is_null() {
+                fields.insert(key, old.with(change));
+            }
+        }
+        fields.into()
+    }
+
+    fn annotated(self, key: &str, value: &str) -> Value {
+        self.with(json!({"metadata": {"annotations": {key: value}}}))
+    }
+}
