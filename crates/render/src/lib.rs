@@ -1,1 +1,76 @@
-//! Turns pinned sources into manifests.
+//! Turns an Application's sources into manifests, and keeps them current.
+//!
+//! A [`Feed`] follows the sources of one Application (`feed`). Whenever a pin moves, each source goes through:
+//!
+//! 1. `recipe`: what the spec asks for, and which tool the folder calls for;
+//! 2. the tool's *inputs*: the files that it may read, named by their Git ids, which give the input digest;
+//! 3. the tool's *output*, made once for each digest (`engine`).
+//!
+//! `directory` is the only tool so far. `paths` follows symbolic links without leaving the repository.
+
+mod directory;
+mod engine;
+mod fault;
+mod feed;
+mod paths;
+mod recipe;
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use headway_model::application::Source;
+pub use headway_source::SetupError;
+use headway_source::Timing;
+use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
+
+use crate::engine::Engine;
+pub use crate::feed::Feed;
+
+/// What to render.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Request {
+    /// The Application's instance name.
+    pub instance: String,
+    pub project: String,
+    pub destination_namespace: String,
+    pub sources: Vec<Source>,
+}
+
+/// The commit ids that the Application's status records, aligned with the sources; empty where unknown.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Recorded {
+    /// These stand in for the pins while a repository has never answered, so they must have been compared for
+    /// the same `repoURL` and `targetRevision`.
+    pub compared: Vec<String>,
+    pub synced: Vec<String>,
+}
+
+#[derive(Clone)]
+pub struct Renderer(Arc<Engine>);
+
+impl Renderer {
+    /// Creates its folders under `data_dir`. Background work stops, and child processes are killed, when `stop`
+    /// is cancelled. Call it within a Tokio runtime.
+    pub fn new(data_dir: &Path, stop: CancellationToken) -> Result<Self, SetupError> {
+        Self::with_timing(data_dir, Timing::default(), stop)
+    }
+
+    fn with_timing(data_dir: &Path, timing: Timing, stop: CancellationToken) -> Result<Self, SetupError> {
+        Engine::new(data_dir, timing, stop).map(Arc::new).map(Self)
+    }
+
+    /// Takes effect at once. A zero interval means no polling.
+    pub fn set_polling(&self, interval: Duration, jitter: Duration) {
+        self.0.repositories.set_polling(interval, jitter);
+    }
+
+    /// Starts to pin and render. `changed` is notified whenever [`Feed::current`] changes, and only then.
+    pub fn follow(&self, request: Request, recorded: Recorded, changed: Arc<Notify>) -> Feed {
+        Feed::start(&self.0, &request, recorded, changed)
+    }
+}
+
+#[cfg(test)]
+mod tests;

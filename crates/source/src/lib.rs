@@ -1,1 +1,27 @@
 //! Resolves revisions to pins and fetches them.
+//!
+//! - [`Repositories`] hands out a [`Subscription`] to a [`Revision`] of a [`Remote`].
+//! - One watcher for each repository lists its refs, fetches what is new and tells the subscribers whose pin
+//!   moved (`watch`). It runs the `git` program to do so (`git`).
+//! - Commits land in a [`Mirror`], a bare repository that may be lost at any time, and are read through a
+//!   [`Snapshot`] (`mirror`).
+
+mod git;
+mod mirror;
+mod pool;
+mod remote;
+mod repositories;
+mod revision;
+mod timing;
+mod watch;
+
+pub use mirror::{Entry, EntryKind, Mirror, ObjectId, Snapshot, SnapshotError, Tree};
+pub use pool::{Crashed, Pool};
+pub use remote::{InvalidUrl, Remote, RepoKey};
+pub use repositories::{Repositories, SetupError};
+pub use revision::{CommitId, Revision, Unresolved};
+pub use timing::Timing;
+pub use watch::{PinState, Status, Subscription};
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,65 @@
+//! Reads the selected files.
+
+use std::sync::Arc;
+
+use headway_model::{Manifest, read_manifests, yaml};
+use headway_source::{Snapshot, SnapshotError};
+
+use super::{Inputs, Skipped};
+use crate::fault::Fault;
+use crate::paths::show;
+
+pub(super) const MAX_BYTES: u64 = 10 << 20;
+/// Files with the marker do not count towards `MAX_BYTES`, but have to be read to find it.
+const MAX_MARKED_BYTES: u64 = 100 << 20;
+const SKIP_MARKER: &str = "+argocd:skip-file-rendering";
+const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
+
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct Output {
+    pub manifests: Arc<[Manifest]>,
+    /// Files that are no manifests on their face. An Application's history may say otherwise.
+    pub skipped: Vec<Skipped>,
+}
+
+pub(crate) fn read(snapshot: &Snapshot<'_>, inputs: &Inputs) -> Result<Output, Fault> {
+    // Nothing is parsed until all is known to fit.
+    let (mut contents, mut bytes, mut marked_bytes) = (Vec::new(), 0, 0);
+    for file in &inputs.files {
+        let too_many = |limit: u64| Fault::TooManyBytes { file: show(&file.path), limit_mib: limit >> 20 };
+        let content = match snapshot.read(file.id, MAX_BYTES) {
+            Err(SnapshotError::TooLarge { .. }) => return Err(too_many(MAX_BYTES)),
+            content => content?,
+        };
+        let is_marked = is_marked(&content);
+        let (total, limit) = if is_marked { (&mut marked_bytes, MAX_MARKED_BYTES) } else { (&mut bytes, MAX_BYTES) };
+        *total += content.len() as u64;
+        if *total > limit {
+            return Err(too_many(limit));
+        }
+        if !is_marked {
+            contents.push((file, content));
+        }
+    }
+
+    let (mut manifests, mut skipped) = (Vec::new(), Vec::new());
+    for (file, content) in contents {
+        let name = show(&file.path);
+        if content.starts_with(LFS_POINTER) {
+            return Err(Fault::LfsPointer(name));
+        }
+        if name.ends_with(".jsonnet") {
+            return Err(Fault::Jsonnet(name));
+        }
+        match read_manifests(&name, &content) {
+            Ok(declared) => manifests.extend(declared),
+            Err(error) if error.looks_like_manifest() => return Err(Fault::Unreadable(error)),
+            Err(error) => skipped.push(Skipped { file: file.clone(), error }),
+        }
+    }
+    Ok(Output { manifests: manifests.into(), skipped })
+}
+
+pub(super) fn is_marked(content: &[u8]) -> bool {
+    yaml::decode(content).unwrap_or_else(|_| String::from_utf8_lossy(content)).contains(SKIP_MARKER)
+}

@@ -1,0 +1,48 @@
+//! Why a source cannot be rendered at a commit.
+
+use headway_model::ReadError;
+use headway_source::{Crashed, SnapshotError};
+
+/// No fault names the commit, so that one holds for every commit with the same inputs.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Fault {
+    #[error("the path {0:?} does not exist; commit it, or correct `path`")]
+    PathMissing(String),
+    #[error("the path {0:?} is a file; set `path` to its folder, and pick the file with `directory.include`")]
+    PathIsAFile(String),
+    #[error("the path {0:?} leads out of the repository; write it relative to the repository's root")]
+    PathEscapes(String),
+    #[error("the symbolic link {link:?} {cause}; point it at something in the repository, or remove or exclude it")]
+    Link { link: String, cause: &'static str },
+    #[error("{0:?} is a Git submodule, and submodules are not supported yet; exclude it, or give it its own source")]
+    Submodule(String),
+    #[error("{0:?} is a Git LFS pointer, and LFS is not supported yet; commit the file itself, or exclude it")]
+    LfsPointer(String),
+    #[error("{0:?} is Jsonnet, which is not supported yet; exclude it, or commit its output")]
+    Jsonnet(String),
+    #[error("{0:?} overrides the source, which is not supported yet; move its settings into the Application")]
+    Overrides(String),
+    #[error("{file:?} makes this a {tool} source, and {tool} is not supported yet")]
+    Detected { file: String, tool: &'static str },
+    #[error(
+        "with {file:?} the files to read exceed {limit_mib} MiB; exclude some, or split them among several sources"
+    )]
+    TooManyBytes { file: String, limit_mib: u64 },
+    #[error("{folder:?} has more than {limit} {what}; narrow `path`, or split it among several sources")]
+    TooMany { folder: String, limit: usize, what: &'static str },
+    #[error(
+        "{0}; fix the file, leave it out with `directory.exclude`, or add the comment `# +argocd:skip-file-rendering`"
+    )]
+    Unreadable(ReadError),
+    #[error(transparent)]
+    Snapshot(#[from] SnapshotError),
+    #[error(transparent)]
+    Crashed(#[from] Crashed),
+}
+
+impl Fault {
+    /// Whether the same inputs may render on another attempt.
+    pub fn is_transient(&self) -> bool {
+        matches!(self, Self::Snapshot(SnapshotError::Damaged) | Self::Crashed(_))
+    }
+}

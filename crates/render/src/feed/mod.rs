@@ -1,0 +1,109 @@
+//! The desired state of one Application, kept current by a task that sleeps unless a pin moves.
+
+mod follower;
+mod history;
+mod pins;
+mod track;
+
+use std::sync::Arc;
+
+use headway_model::application::Refresh;
+use headway_model::desired::{Desired, RenderFailure};
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+use tokio::task::AbortHandle;
+
+use self::follower::Follower;
+use crate::engine::Engine;
+use crate::{Recorded, Request, recipe};
+
+/// Dropping it ends its work.
+pub struct Feed {
+    link: Arc<Link>,
+    /// None if the spec is at fault, which no commit can mend.
+    task: Option<AbortHandle>,
+}
+
+/// What a feed and its task share.
+struct Link {
+    state: Mutex<State>,
+    wake: Notify,
+    changed: Arc<Notify>,
+}
+
+struct State {
+    desired: Desired,
+    recorded: Arc<Recorded>,
+    /// A refresh that the task has not seen yet.
+    refresh: Option<Refresh>,
+}
+
+impl Feed {
+    pub(crate) fn start(engine: &Arc<Engine>, request: &Request, recorded: Recorded, changed: Arc<Notify>) -> Self {
+        let state = State { desired: Desired::default(), recorded: recorded.into(), refresh: None };
+        let link = Arc::new(Link { state: state.into(), wake: Notify::new(), changed });
+        let task = match recipe::read_sources(&request.sources) {
+            Ok(sources) => {
+                let follower = Follower::new(engine.clone(), link.clone(), request, sources);
+                let (stop, work) = (engine.stop.clone(), follower.run());
+                Some(engine.runtime.spawn(stop.run_until_cancelled_owned(work)).abort_handle())
+            }
+            Err(invalid) => {
+                let failure = RenderFailure { message: invalid.to_string(), transient: false };
+                link.publish(Desired { outcome: Some(Err(failure)), settled: true, outage: None });
+                None
+            }
+        };
+        Self { link, task }
+    }
+
+    /// Never blocks.
+    pub fn current(&self) -> Desired {
+        self.link.state.lock().desired.clone()
+    }
+
+    /// `current().settled` is false from this call until a listing that began after it has been rendered, or is
+    /// overdue. `Hard` also renders again. A feed whose spec is at fault has nothing to list, and stays settled.
+    pub fn refresh(&self, depth: Refresh) {
+        if self.task.is_some() {
+            let mut state = self.link.state.lock();
+            state.refresh = state.refresh.max(Some(depth));
+            self.link.unsettle(&mut state);
+            self.link.wake.notify_one();
+        }
+    }
+
+    /// Passes on what the Application's status records. It is cheap, and silent if it changes no outcome.
+    pub fn set_recorded(&self, recorded: Recorded) {
+        let mut state = self.link.state.lock();
+        if *state.recorded != recorded {
+            state.recorded = recorded.into();
+            self.link.wake.notify_one();
+        }
+    }
+}
+
+impl Drop for Feed {
+    fn drop(&mut self) {
+        if let Some(task) = &self.task {
+            task.abort();
+        }
+    }
+}
+
+impl Link {
+    fn publish(&self, mut desired: Desired) {
+        let mut state = self.state.lock();
+        desired.settled &= state.refresh.is_none();
+        if state.desired != desired {
+            state.desired = desired;
+            self.changed.notify_one();
+        }
+    }
+
+    fn unsettle(&self, state: &mut State) {
+        if std::mem::take(&mut state.desired.settled) {
+            self.changed.notify_one();
+        }
+    }
+}

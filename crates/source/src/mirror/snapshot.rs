@@ -1,0 +1,91 @@
+//! Reads the folders and files of one commit, straight from the packs.
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use gix::objs::{CommitRefIter, Find, FindHeader, Kind};
+
+use super::{Damage, Mirror, ObjectId, Tree};
+use crate::CommitId;
+
+const MAX_TREE_BYTES: u64 = 16 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum SnapshotError {
+    /// A fault of the disk, which the mirror's watcher now repairs.
+    #[error("the local copy of the repository is missing or damaged, and is being fetched again")]
+    Damaged,
+    /// A fault of the commit.
+    #[error("the Git object {0} is malformed; check the repository with `git fsck`")]
+    Malformed(String),
+    #[error("the Git object {id} has {size} bytes, more than the {limit} that are read")]
+    TooLarge { id: String, size: u64, limit: u64 },
+}
+
+/// Every method may block.
+pub struct Snapshot<'a> {
+    mirror: &'a Mirror,
+    commit: CommitId,
+    generation: u64,
+    /// Opened on demand: after a commit elsewhere, most readers find every folder in the cache.
+    objects: OnceCell<Result<gix::odb::Handle, String>>,
+}
+
+impl<'a> Snapshot<'a> {
+    pub(super) fn new(mirror: &'a Mirror, commit: CommitId) -> Self {
+        Self { mirror, commit, generation: mirror.generation.load(Ordering::SeqCst), objects: OnceCell::new() }
+    }
+
+    pub fn root(&self) -> Result<Arc<Tree>, SnapshotError> {
+        let id = self.commit.0;
+        self.mirror.trees.0.get_or_insert_with(&(self.mirror.key, id), || {
+            let commit = self.object(id, Kind::Commit, MAX_TREE_BYTES)?;
+            let root = CommitRefIter::from_bytes(&commit, gix::hash::Kind::Sha1).tree_id();
+            self.decode(root.map_err(|_| SnapshotError::Malformed(id.to_string()))?)
+        })
+    }
+
+    pub fn tree(&self, id: ObjectId) -> Result<Arc<Tree>, SnapshotError> {
+        self.mirror.trees.0.get_or_insert_with(&(self.mirror.key, id.0), || self.decode(id.0))
+    }
+
+    /// The content of a file, or the target of a link. Its size is checked before it is read.
+    pub fn read(&self, id: ObjectId, limit: u64) -> Result<Vec<u8>, SnapshotError> {
+        self.object(id.0, Kind::Blob, limit)
+    }
+
+    fn decode(&self, id: gix::ObjectId) -> Result<Arc<Tree>, SnapshotError> {
+        let data = self.object(id, Kind::Tree, MAX_TREE_BYTES)?;
+        Tree::decode(&data).map(Arc::new).ok_or_else(|| SnapshotError::Malformed(id.to_string()))
+    }
+
+    fn object(&self, id: gix::ObjectId, kind: Kind, limit: u64) -> Result<Vec<u8>, SnapshotError> {
+        let gravity = if kind == Kind::Commit { Damage::CommitMissing } else { Damage::Corrupt };
+        let missing = || self.damaged(gravity, &format!("{kind} {id} is missing"));
+        let corrupt = |error: gix::Error| self.damaged(Damage::Corrupt, &error.to_string());
+        let objects = self.objects.get_or_init(|| self.mirror.open());
+        let objects = objects.as_ref().map_err(|error| self.damaged(Damage::CommitMissing, error))?;
+        let header = objects.try_header(&id).map_err(corrupt)?.ok_or_else(missing)?;
+        if header.size > limit {
+            return Err(SnapshotError::TooLarge { id: id.to_string(), size: header.size, limit });
+        }
+        let mut buffer = Vec::new();
+        let object = objects.try_find(&id, &mut buffer).map_err(corrupt)?.ok_or_else(missing)?;
+        // A damaged index can lead to an intact object that is not the one asked for.
+        if gix::objs::compute_hash(gix::hash::Kind::Sha1, object.kind, object.data).ok() != Some(id) {
+            return Err(self.damaged(Damage::Corrupt, &format!("{kind} {id} has other content")));
+        }
+        if object.kind != kind {
+            return Err(SnapshotError::Malformed(id.to_string()));
+        }
+        Ok(object.data.to_vec())
+    }
+
+    fn damaged(&self, damage: Damage, cause: &str) -> SnapshotError {
+        tracing::debug!(mirror = %self.mirror.key, cause, "cannot read a mirror");
+        let was_rewritten = self.generation != self.mirror.generation.load(Ordering::SeqCst);
+        self.mirror.report(if was_rewritten { Damage::CommitMissing } else { damage });
+        SnapshotError::Damaged
+    }
+}

@@ -1,0 +1,145 @@
+//! The address of a repository: checked before Git sees it, and shown without its credentials.
+
+use std::fmt;
+use std::sync::Arc;
+
+use headway_model::{Digest, Digester, normalize_repo_url, redact_repo_url};
+
+const MAX_URL_BYTES: usize = 4096;
+
+/// A repository and the credential that opens it. What was read under one key is never served under another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RepoKey(Digest);
+
+impl fmt::Display for RepoKey {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+/// A URL that is safe to hand to Git. It prints without credentials.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Remote {
+    url: Arc<str>,
+    key: RepoKey,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the repository URL {url:?} {cause}")]
+pub struct InvalidUrl {
+    url: String,
+    cause: &'static str,
+}
+
+impl Remote {
+    pub fn new(url: &str) -> Result<Self, InvalidUrl> {
+        let url = url.trim();
+        check(url).map_err(|cause| {
+            // In a malformed URL there is no telling where a password begins.
+            let shown = url.rsplit_once('@').map_or(url.to_owned(), |(_, rest)| format!("***@{rest}"));
+            InvalidUrl { url: shown.chars().take(200).collect(), cause }
+        })?;
+        // On a disk, `App`, `app` and `app.git` are three repositories.
+        let is_local = url.starts_with('/') || url.starts_with("file://");
+        let repository = if is_local { url.to_owned() } else { normalize_repo_url(url) };
+        let key = Digester::default().part(repository).part(credential(url).unwrap_or_default()).finish();
+        Ok(Self { url: url.into(), key: RepoKey(key) })
+    }
+
+    pub fn key(&self) -> RepoKey {
+        self.key
+    }
+
+    /// The URL with its credentials, for Git alone.
+    pub(crate) fn expose(&self) -> &str {
+        &self.url
+    }
+
+    /// The password in the URL, or the token that stands in for user and password.
+    pub(crate) fn secret(&self) -> Option<&str> {
+        let credential = credential(&self.url)?;
+        let (user, password) = credential.split_once(':').unwrap_or((credential, ""));
+        Some(if password.is_empty() { user } else { password }).filter(|secret| !secret.is_empty())
+    }
+}
+
+impl fmt::Display for Remote {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&redact_repo_url(&self.url))
+    }
+}
+
+impl fmt::Debug for Remote {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}
+
+fn credential(url: &str) -> Option<&str> {
+    let (scheme, rest) = url.split_once("://")?;
+    let (user, _) = rest.split('/').next()?.rsplit_once('@')?;
+    (scheme != "ssh" || user.contains(':')).then_some(user)
+}
+
+fn check(url: &str) -> Result<(), &'static str> {
+    const UNKNOWN: &str = "is not one that Git may use here; \
+        write an https://, http://, ssh://, git:// or file:// URL, user@host:path, or an absolute path";
+    if url.is_empty() {
+        return Err("is empty; set `repoURL`");
+    }
+    if url.len() > MAX_URL_BYTES || url.contains(char::is_control) {
+        return Err("is too long or holds a control character; correct `repoURL`");
+    }
+    if url.starts_with('/') || url.starts_with("file:///") {
+        return Ok(());
+    }
+    let is_host = |host: &str| !host.is_empty() && !host.starts_with('-');
+    match url.split_once("://") {
+        Some(("http" | "https" | "ssh" | "git", _)) => match url::Url::parse(url) {
+            Ok(parsed) if parsed.host_str().is_some_and(is_host) && !parsed.username().starts_with('-') => Ok(()),
+            _ => Err("is malformed; check its host and port, and percent-encode any password"),
+        },
+        Some(_) => Err(UNKNOWN),
+        None => match url.split_once(':') {
+            // `name::address` would run a remote helper, and `user:password@host` has lost its scheme.
+            Some((login, path)) if !login.contains('/') && !path.starts_with([':', '-']) && !path.contains('@') => {
+                login.split('@').all(is_host).then_some(()).ok_or(UNKNOWN)
+            }
+            _ => Err(UNKNOWN),
+        },
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_known_transports_are_accepted() {
+        let accepted = ["https://a.test/b", "ssh://git@a.test:22/b", "git@a.test:b/c.git", "git://a.test/b", "/a b"];
+        for url in accepted {
+            assert!(Remote::new(url).is_ok(), "{url}");
+        }
+        let refused = ["", "--help", "-x:y", "ext::true", "ftp://a.test/b", "ssh://-x/b", "git@-x:b", "a/b", "/a\nb"];
+        for url in refused {
+            assert!(Remote::new(url).is_err(), "{url}");
+        }
+    }
+
+    #[test]
+    fn a_key_is_a_repository_and_its_credential() {
+        let same = |left, right| Remote::new(left).unwrap().key() == Remote::new(right).unwrap().key();
+        assert!(same("https://A.test/b.git", "https://a.test/b"));
+        assert!(same("git@a.test:b.git", "ssh://git@a.test/b"));
+        assert!(!same("https://me:pass@a.test/b", "https://me:PASS@a.test/b"));
+        assert!(!same("/srv/app", "/srv/app.git"));
+    }
+
+    #[test]
+    fn no_password_is_shown_even_in_a_malformed_url() {
+        for url in ["https://me:hunter2@a.test/b", "https://me:hunter2/x@a.test/b", "me:hunter2@a.test/b"] {
+            let shown = format!("{:?}", Remote::new(url));
+            assert!(shown.contains("a.test/b") && !shown.contains("hunter2"), "{shown}");
+        }
+    }
+}

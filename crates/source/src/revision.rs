@@ -1,0 +1,208 @@
+//! What `targetRevision` may say, and what a listing of refs makes of it.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use headway_model::Digest;
+
+use crate::Remote;
+
+/// The full id of a commit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct CommitId(pub(crate) gix::ObjectId);
+
+impl CommitId {
+    /// Reads 40 hexadecimal digits.
+    pub fn parse(text: &str) -> Option<Self> {
+        (text.len() == 40).then(|| gix::ObjectId::from_hex(text.as_bytes()).ok().map(Self))?
+    }
+
+    pub fn short(&self) -> String {
+        self.0.to_hex_with_len(7).to_string()
+    }
+}
+
+impl fmt::Display for CommitId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Revision {
+    /// It cannot move, so once it is on disk it needs no network.
+    Commit(CommitId),
+    /// `HEAD`, a ref by short or full name, or failing those an abbreviated commit id.
+    Name(Box<str>),
+}
+
+impl Revision {
+    pub fn new(text: &str) -> Self {
+        match text.trim() {
+            "" => Self::Name("HEAD".into()),
+            text => CommitId::parse(text).map_or_else(|| Self::Name(text.into()), Self::Commit),
+        }
+    }
+}
+
+impl fmt::Display for Revision {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Commit(commit) => commit.fmt(formatter),
+            Self::Name(name) => name.fmt(formatter),
+        }
+    }
+}
+
+/// The repository answered, and has no commit for the revision.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unresolved {
+    EmptyRepository,
+    NoDefaultBranch,
+    NotFound,
+    VersionRange,
+    Ambiguous,
+    NotACommit,
+    Sha256,
+}
+
+impl Unresolved {
+    pub fn explain(self, remote: &Remote, revision: &Revision) -> String {
+        let cause = match self {
+            Self::EmptyRepository => "the repository is empty; push a commit",
+            Self::NoDefaultBranch => "its default branch does not exist; name a branch in `targetRevision`",
+            Self::NotFound => "there is no such branch, tag or commit; push it, or correct `targetRevision`",
+            Self::VersionRange => "no ref has this name, and version ranges are not supported yet; name one tag",
+            Self::Ambiguous => "several commits begin with these digits; write the full commit id",
+            Self::NotACommit => "it names an object that is not a commit; correct `targetRevision`",
+            Self::Sha256 => "repositories with SHA-256 object ids are not supported yet",
+        };
+        format!("cannot resolve revision \"{revision:.200}\" of {remote}: {cause}")
+    }
+}
+
+/// What to look for on disk, and to fetch if it is not there.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Target {
+    Ref { name: String, commit: CommitId },
+    Commit(CommitId),
+    Abbreviated(gix::hash::Prefix),
+}
+
+impl Target {
+    pub fn is(&self, pin: CommitId) -> bool {
+        match self {
+            Self::Ref { commit, .. } | Self::Commit(commit) => *commit == pin,
+            Self::Abbreviated(prefix) => prefix.cmp_oid(&pin.0).is_eq(),
+        }
+    }
+}
+
+/// The refs of a repository at one moment, with annotated tags peeled.
+pub(crate) struct Listing<'a> {
+    refs: HashMap<&'a [u8], &'a [u8]>,
+    pub digest: Digest,
+}
+
+impl<'a> Listing<'a> {
+    /// Reads the output of `git ls-remote`.
+    pub fn parse(output: &'a [u8]) -> Self {
+        let mut refs = HashMap::new();
+        for line in output.split(|&byte| byte == b'\n') {
+            let mut fields = line.splitn(2, |&byte| byte == b'\t');
+            let (Some(id), Some(name)) = (fields.next(), fields.next()) else { continue };
+            match name.strip_suffix(b"^{}") {
+                Some(tag) => _ = refs.insert(tag, id),
+                None => _ = refs.entry(name).or_insert(id),
+            }
+        }
+        Self { refs, digest: Digest::of(output) }
+    }
+
+    pub fn resolve(&self, revision: &Revision) -> Result<Target, Unresolved> {
+        let name = match revision {
+            Revision::Commit(commit) => return Ok(Target::Commit(*commit)),
+            Revision::Name(name) => &**name,
+        };
+        // Branches come before tags, so that pushing a tag cannot take over a protected branch's deployments.
+        let prefixes: &[&str] = if name == "HEAD" { &[""] } else { &["", "refs/heads/", "refs/tags/", "refs/"] };
+        for name in prefixes.iter().map(|prefix| format!("{prefix}{name}")) {
+            if let Some(id) = self.refs.get(name.as_bytes()) {
+                let commit = str::from_utf8(id).ok().and_then(CommitId::parse).ok_or(Unresolved::Sha256)?;
+                return Ok(Target::Ref { name, commit });
+            }
+        }
+        match gix::hash::Prefix::from_hex(name) {
+            _ if self.refs.is_empty() => Err(Unresolved::EmptyRepository),
+            Ok(prefix) if name.len() >= 7 => Ok(Target::Abbreviated(prefix)),
+            _ if name == "HEAD" => Err(Unresolved::NoDefaultBranch),
+            _ if looks_like_a_range(name) => Err(Unresolved::VersionRange),
+            _ => Err(Unresolved::NotFound),
+        }
+    }
+}
+
+fn looks_like_a_range(name: &str) -> bool {
+    let parts = || name.trim_start_matches('v').split('.');
+    let is_wildcard = |part: &str| matches!(part, "x" | "X");
+    name.starts_with(['^', '~', '<', '>', '=', '!'])
+        || name.contains('*')
+        || name.contains("||")
+        || name.contains(" - ")
+        || parts().any(is_wildcard) && parts().all(|part| is_wildcard(part) || part.parse::<u64>().is_ok())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn revisions_resolve_against_a_listing() {
+        let refs = [
+            ('1', "HEAD"),
+            ('1', "refs/heads/main"),
+            ('2', "refs/heads/2.x"),
+            ('3', "refs/heads/deadbeef"),
+            ('4', "refs/pull/1/head"),
+            ('5', "refs/tags/main"),
+            ('6', "refs/tags/v1"),
+            ('7', "refs/tags/v1^{}"),
+        ];
+        let output: String = refs.map(|(digit, name)| format!("{}\t{name}\n", digit.to_string().repeat(40))).concat();
+        let listing = Listing::parse(output.as_bytes());
+        let cases = [
+            ("", Ok("1")),
+            ("main", Ok("1")),
+            ("refs/tags/main", Ok("5")),
+            ("v1", Ok("7")),
+            ("2.x", Ok("2")),
+            ("deadbeef", Ok("3")),
+            ("refs/pull/1/head", Ok("4")),
+            ("AAAAAAA", Ok("a")),
+            (&"B".repeat(40), Ok("b")),
+            ("aaaaaa", Err(Unresolved::NotFound)),
+            ("1.2", Err(Unresolved::NotFound)),
+            ("--all", Err(Unresolved::NotFound)),
+            ("main~1", Err(Unresolved::NotFound)),
+            ("v1.x", Err(Unresolved::VersionRange)),
+            ("1.*", Err(Unresolved::VersionRange)),
+            (">=1.0.0 <2", Err(Unresolved::VersionRange)),
+        ];
+        for (revision, expected) in cases {
+            match (listing.resolve(&Revision::new(revision)), expected) {
+                (Ok(target), Ok(digit)) => {
+                    assert!(target.is(CommitId::parse(&digit.repeat(40)).unwrap()), "{revision}")
+                }
+                (resolved, expected) => assert_eq!(resolved.err(), expected.err(), "{revision}"),
+            }
+        }
+    }
+
+    #[test]
+    fn an_unusable_repository_is_told_from_a_missing_ref() {
+        let head = |output: &str| Listing::parse(output.as_bytes()).resolve(&Revision::new("HEAD"));
+        assert_eq!(head(""), Err(Unresolved::EmptyRepository));
+        assert_eq!(head(&format!("{}\trefs/heads/a\n", "1".repeat(40))), Err(Unresolved::NoDefaultBranch));
+        assert_eq!(head(&format!("{}\tHEAD\n", "1".repeat(64))), Err(Unresolved::Sha256));
+    }
+}
