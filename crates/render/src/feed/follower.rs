@@ -140,10 +140,12 @@ impl Follower {
         for (index, (subscription, state)) in self.subscriptions.iter().zip(states).enumerate() {
             let mut users = self.tracks.iter().enumerate().filter(|(_, track)| track.subscription == index);
             let compared = users.clone().find_map(|(source, _)| recorded_at(&recorded.compared, source));
+            // A status that loses its record does not take away what is in force.
+            let compared = compared.or_else(|| users.clone().find_map(|(_, track)| track.commit()));
             pins.push(match pins::choose(subscription.remote(), subscription.revision(), state, compared) {
                 Choice::Pinned(commit) => commit,
                 Choice::Failed(failure) => return Err(failure),
-                Choice::Recorded { commit, .. } if users.all(|(_, track)| track.is_at(commit)) => commit,
+                Choice::Recorded { commit, .. } if users.all(|(_, track)| track.commit() == Some(commit)) => commit,
                 Choice::Recorded { commit, otherwise } => {
                     let mirror = subscription.mirror().clone();
                     let is_on_disk = self.engine.lookups.run(move || mirror.has(commit)).await == Ok(true);
@@ -164,7 +166,7 @@ impl Follower {
                 Setback::Failed(RenderFailure { message, transient: fault.is_transient() })
             };
             // A retry after a failure that was reported is no news.
-            if !track.is_at(pin) && failures <= QUIET_ATTEMPTS {
+            if track.commit() != Some(pin) && failures <= QUIET_ATTEMPTS {
                 self.link.unsettle(&mut self.link.state.lock());
             }
             let part = match track.render(&self.engine, source, pin, afresh).await {

@@ -26,8 +26,8 @@ impl Track {
         Self { subscription, recipe: recipe.into(), latest: None, last_good: None, history: History::default() }
     }
 
-    pub fn is_at(&self, pin: CommitId) -> bool {
-        self.latest.as_ref().is_some_and(|(commit, _)| *commit == pin)
+    pub fn commit(&self) -> Option<CommitId> {
+        self.latest.as_ref().map(|(commit, _)| *commit)
     }
 
     /// Renders the source at `pin`, unless that is done and `afresh` is false.

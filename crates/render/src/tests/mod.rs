@@ -1,0 +1,146 @@
+//! Feeds against real Git, served over HTTP on loopback.
+
+mod directories;
+mod feeds;
+mod history;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use headway_model::application::Refresh;
+use headway_model::desired::{Desired, Rendered};
+use headway_sandbox::files;
+use headway_sandbox::git::{Availability, Content, GitServer, ServedRepository};
+use headway_source::Timing;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::sync::Notify;
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
+
+use crate::{Feed, Recorded, Renderer, Request};
+
+const PATIENCE: Duration = Duration::from_secs(60);
+const OFTEN: Duration = Duration::from_millis(50);
+
+/// Quick to retry, and too patient for a slow machine to look like an outage.
+fn timing() -> Timing {
+    Timing { overdue: PATIENCE, silence: PATIENCE, first_retry: OFTEN, longest_retry: 4 * OFTEN, ..Timing::default() }
+}
+
+struct World {
+    renderer: Renderer,
+    repo: Arc<ServedRepository>,
+    server: GitServer,
+    stop: CancellationToken,
+    folder: TempDir,
+}
+
+impl World {
+    async fn new() -> Self {
+        let (folder, stop) = (TempDir::new().unwrap(), CancellationToken::new());
+        let server = GitServer::start(&folder.path().join("server")).await.unwrap();
+        let renderer = Renderer::with_timing(&folder.path().join("data"), timing(), stop.clone()).unwrap();
+        Self { renderer, repo: server.add("repo").await.unwrap(), server, stop, folder }
+    }
+
+    fn restart(&mut self, timing: Timing) {
+        std::mem::take(&mut self.stop).cancel();
+        self.renderer = Renderer::with_timing(&self.folder.path().join("data"), timing, self.stop.clone()).unwrap();
+    }
+
+    fn lose_the_data_folder(&self) {
+        std::fs::remove_dir_all(self.folder.path().join("data")).unwrap();
+    }
+
+    async fn commit(&self, files: impl IntoIterator<Item = (String, Content)>) -> String {
+        self.repo.commit(files).await.unwrap()
+    }
+
+    async fn git(&self, arguments: &str) -> String {
+        self.repo.git(&arguments.split(' ').collect::<Vec<_>>()).await.unwrap()
+    }
+
+    /// `sources` is one source or a list. Each is in this world's repository unless it names another.
+    fn follow(&self, sources: Value, recorded: Recorded) -> App {
+        let sources = sources.as_array().cloned().unwrap_or_else(|| vec![sources]).into_iter().map(|mut source| {
+            source.as_object_mut().unwrap().entry("repoURL").or_insert(self.repo.url().into());
+            serde_json::from_value(source).unwrap()
+        });
+        let [instance, project, destination_namespace] = ["web", "default", "web"].map(str::to_owned);
+        let request = Request { instance, project, destination_namespace, sources: sources.collect() };
+        let changed = Arc::new(Notify::new());
+        App { feed: self.renderer.follow(request, recorded, changed.clone()), changed }
+    }
+
+    fn follow_web(&self, recorded: Recorded) -> App {
+        self.follow(json!({"path": "web"}), recorded)
+    }
+
+    async fn render(&self, sources: Value) -> Desired {
+        self.follow(sources, Recorded::default()).settled().await
+    }
+}
+
+struct App {
+    feed: Feed,
+    changed: Arc<Notify>,
+}
+
+impl App {
+    async fn until(&self, holds: impl Fn(&Desired) -> bool) -> Desired {
+        loop {
+            let desired = self.feed.current();
+            if desired.settled && holds(&desired) {
+                return desired;
+            }
+            timeout(PATIENCE, self.changed.notified()).await.unwrap_or_else(|_| panic!("stuck at {desired:?}"));
+        }
+    }
+
+    async fn settled(&self) -> Desired {
+        self.until(|_| true).await
+    }
+
+    async fn refreshed(&self) -> Desired {
+        self.feed.refresh(Refresh::Normal);
+        self.settled().await
+    }
+}
+
+fn config_map(name: &str) -> String {
+    format!("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\n")
+}
+
+fn link(target: &str) -> Content {
+    Content::Symlink(target.into())
+}
+
+fn compared(commit: &str) -> Recorded {
+    Recorded { compared: vec![commit.to_owned()], synced: Vec::new() }
+}
+
+fn synced(commit: &str) -> Recorded {
+    Recorded { compared: Vec::new(), synced: vec![commit.to_owned()] }
+}
+
+#[track_caller]
+fn rendered(desired: &Desired) -> Arc<Rendered> {
+    desired.outcome.clone().unwrap().unwrap()
+}
+
+/// The names of the manifests, with spaces between.
+#[track_caller]
+fn names(desired: &Desired) -> String {
+    rendered(desired).manifests.iter().map(|it| it.name.as_str()).collect::<Vec<_>>().join(" ")
+}
+
+fn is_good(desired: &Desired) -> bool {
+    matches!(desired.outcome, Some(Ok(_)))
+}
+
+#[track_caller]
+fn assert_fault(desired: &Desired, expected: &str) {
+    let Some(Err(failure)) = &desired.outcome else { panic!("expected {expected:?}, got {desired:?}") };
+    assert!(failure.message.contains(expected) && !failure.transient, "expected {expected:?}, got {failure:?}");
+}

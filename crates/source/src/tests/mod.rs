@@ -1,0 +1,96 @@
+//! Watchers against real Git, served over HTTP on loopback.
+
+mod mirrors;
+mod outages;
+mod revisions;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use headway_sandbox::files;
+use headway_sandbox::git::{GitServer, ServedRepository};
+use tempfile::TempDir;
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
+
+use crate::{CommitId, PinState, Remote, Repositories, Revision, SnapshotError, Subscription, Timing};
+
+const PATIENCE: Duration = Duration::from_secs(60);
+const OFTEN: Duration = Duration::from_millis(50);
+
+/// Quick to retry, and too patient for a slow machine to look like an outage.
+fn timing() -> Timing {
+    let hour = Duration::from_hours(1);
+    Timing { overdue: hour, silence: hour, first_retry: OFTEN, longest_retry: OFTEN, ..Timing::default() }
+}
+
+struct World {
+    repositories: Repositories,
+    server: GitServer,
+    repo: Arc<ServedRepository>,
+    stop: CancellationToken,
+    folder: TempDir,
+}
+
+impl World {
+    async fn new(timing: Timing) -> Self {
+        let (folder, stop) = (TempDir::new().unwrap(), CancellationToken::new());
+        let server = GitServer::start(&folder.path().join("server")).await.unwrap();
+        let repositories = Repositories::new(&folder.path().join("data"), timing, stop.clone()).unwrap();
+        Self { repositories, repo: server.add("repo").await.unwrap(), server, stop, folder }
+    }
+
+    fn follow(&self, revision: &str) -> Subscription {
+        self.follow_at(self.repo.url(), revision)
+    }
+
+    fn follow_at(&self, url: &str, revision: &str) -> Subscription {
+        self.repositories.subscribe(&Remote::new(url).unwrap(), &Revision::new(revision))
+    }
+
+    async fn commit(&self, content: &str) -> CommitId {
+        CommitId::parse(&self.repo.commit(files!["file" => content]).await.unwrap()).unwrap()
+    }
+
+    async fn git(&self, arguments: &str) -> String {
+        self.repo.git(&arguments.split(' ').collect::<Vec<_>>()).await.unwrap()
+    }
+}
+
+fn pinned(commit: CommitId) -> PinState {
+    PinState { pin: Some(Ok(commit)), outage: None }
+}
+
+async fn until(subscription: &mut Subscription, holds: impl Fn(&PinState) -> bool) -> PinState {
+    loop {
+        let status = subscription.status();
+        if let Some(state) = status.known.as_ref().filter(|state| !status.is_waiting && holds(state)) {
+            return state.clone();
+        }
+        timeout(PATIENCE, subscription.changed()).await.unwrap_or_else(|_| panic!("stuck at {status:?}"));
+    }
+}
+
+async fn answer(subscription: &mut Subscription) -> PinState {
+    until(subscription, |_| true).await
+}
+
+async fn refreshed(subscription: &mut Subscription) -> PinState {
+    subscription.refresh();
+    answer(subscription).await
+}
+
+async fn eventually(what: &str, holds: impl Fn() -> bool) {
+    let asking = async {
+        while !holds() {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+    };
+    timeout(PATIENCE, asking).await.expect(what);
+}
+
+fn content(subscription: &Subscription, commit: CommitId) -> Result<String, SnapshotError> {
+    let snapshot = subscription.mirror().snapshot(commit);
+    let id = snapshot.root()?.get(b"file").unwrap().id;
+    Ok(String::from_utf8(snapshot.read(id, 1 << 20)?).unwrap())
+}
