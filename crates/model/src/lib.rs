@@ -6,6 +6,8 @@
 mod lossless;
 
 pub mod application;
+pub mod application_set;
+pub mod crds;
 pub mod desired;
 mod digest;
 mod glob;
@@ -16,6 +18,8 @@ mod object;
 pub mod project;
 mod read;
 mod repo_url;
+pub mod settings;
+mod tracking;
 pub mod yaml;
 
 pub use digest::{Digest, Digester};
@@ -26,5 +30,6 @@ pub use manifest::{InvalidManifest, Manifest, Origin};
 pub use object::{GroupKind, ObjectKey, ObjectType};
 pub use read::{ReadCause, ReadError, read_manifest_stream, read_manifests};
 pub use repo_url::{normalize_repo_url, redact_repo_url};
+pub use tracking::{Marks, Tracking, TrackingMethod};
 
 pub use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, Time};
