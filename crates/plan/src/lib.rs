@@ -1,4 +1,41 @@
-//! Every decision that Headway makes, as pure functions.
+//! Every decision that Headway makes, as pure functions: no I/O, no clock, no async.
+//!
+//! [`plan`] maps an Application and what was [observed](observed::Observed) to the Application's next state and
+//! the [work](work::Work) to do. Whatever makes it wait reaches the status in words.
+//!
+//! | Question | Module |
+//! |---|---|
+//! | May this spec be acted on? | [`admission`], [`policy`], `support` |
+//! | Which objects does a render declare here? | [`target`] |
+//! | Is an object what it should be, and how is it written? | [`drift`], [`write`], [`diff`] |
+//! | Is it healthy? | [`health`], [`live`] |
+//! | How does the Application stand? | [`comparison`], `report`, [`events`] |
+//! | Should a sync start, and what is its next step? | [`auto_sync`], [`sync`] |
+//! | What goes when the Application is deleted? | [`deletion`] |
 
+pub mod admission;
+mod application;
+pub mod auto_sync;
+pub mod comparison;
+pub mod deletion;
 pub mod diff;
+pub mod drift;
+pub mod events;
 pub mod health;
+pub mod live;
+pub mod notice;
+pub mod observed;
+pub mod options;
+pub mod policy;
+mod report;
+mod support;
+pub mod sync;
+pub mod target;
+mod time;
+pub mod work;
+pub mod write;
+
+pub use application::{Plan, plan};
+
+#[cfg(test)]
+mod tests;

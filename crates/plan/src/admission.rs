@@ -1,0 +1,152 @@
+//! Whether an Application's spec may be acted on at all.
+
+use std::sync::Arc;
+
+use headway_model::application::{Application, Destination, Source};
+use headway_model::names::{IN_CLUSTER_NAME, IN_CLUSTER_SERVER};
+use headway_model::settings::Settings;
+
+use crate::policy::{Placement, Policy};
+
+/// A cluster as its Secret describes it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RegisteredCluster {
+    pub server: String,
+    pub name: String,
+    /// Empty where every project may use it.
+    pub project: String,
+    pub limits_namespaces: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Admission {
+    Admitted(Placement),
+    /// Nothing is rendered or synced, but the Application can still be deleted with its objects.
+    Refused(Placement, Vec<String>),
+    Unplaced(Unplaced),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Unplaced {
+    #[error("Application referencing project {0} which does not exist; create the AppProject or name another")]
+    MissingProject(String),
+    #[error("the destination has neither `server` nor `name`; set one")]
+    NoCluster,
+    #[error("the destination has both `server` and `name`; keep one")]
+    ServerAndName,
+    #[error("the destination cluster {0} is not registered; check the spelling, or add a cluster Secret")]
+    UnknownCluster(String),
+    #[error("several cluster Secrets have the name {0}; rename one, or use `server`")]
+    AmbiguousName(String),
+    #[error("the destination {IN_CLUSTER_SERVER} is turned off by `cluster.inClusterEnabled` in argocd-cm")]
+    InClusterDisabled,
+    #[error("the destination {0} is another cluster, which Headway does not support yet; use {IN_CLUSTER_SERVER}")]
+    RemoteCluster(String),
+    #[error(
+        "the destination's cluster Secret sets `namespaces`, which Headway cannot enforce yet; use a project instead"
+    )]
+    LimitedCluster,
+    #[error("{0}; nothing is synced or deleted until it is corrected")]
+    InvalidSettings(String),
+}
+
+impl Admission {
+    pub fn of(
+        app: &Application,
+        policy: Option<Arc<Policy>>,
+        clusters: &[RegisteredCluster],
+        settings: &Settings,
+    ) -> Self {
+        match place(app, policy, clusters, settings) {
+            Err(unplaced) => Self::Unplaced(unplaced),
+            Ok(placement) => match faults(app, &placement) {
+                faults if faults.is_empty() => Self::Admitted(placement),
+                faults => Self::Refused(placement, faults),
+            },
+        }
+    }
+
+    /// The placement, or every reason against the spec.
+    pub fn verdict(&self) -> Result<&Placement, Vec<String>> {
+        match self {
+            Self::Admitted(placement) => Ok(placement),
+            Self::Refused(_, faults) => Err(faults.clone()),
+            Self::Unplaced(unplaced) => Err(vec![unplaced.to_string()]),
+        }
+    }
+
+    pub fn placement(&self) -> Result<&Placement, &Unplaced> {
+        match self {
+            Self::Admitted(placement) | Self::Refused(placement, _) => Ok(placement),
+            Self::Unplaced(unplaced) => Err(unplaced),
+        }
+    }
+}
+
+fn place(
+    app: &Application,
+    policy: Option<Arc<Policy>>,
+    clusters: &[RegisteredCluster],
+    settings: &Settings,
+) -> Result<Placement, Unplaced> {
+    if let Some(invalid) = settings.invalid.iter().find(|invalid| invalid.stops_syncs()) {
+        return Err(Unplaced::InvalidSettings(invalid.to_string()));
+    }
+    let cluster = find_cluster(&app.spec.destination, clusters)?;
+    if cluster.server != IN_CLUSTER_SERVER {
+        return Err(Unplaced::RemoteCluster(cluster.server));
+    }
+    if cluster.limits_namespaces {
+        return Err(Unplaced::LimitedCluster);
+    }
+    if !settings.in_cluster_enabled {
+        return Err(Unplaced::InClusterDisabled);
+    }
+    let policy = policy.ok_or_else(|| Unplaced::MissingProject(app.spec.project().to_owned()))?;
+    Ok(Placement { cluster, policy })
+}
+
+fn find_cluster(destination: &Destination, clusters: &[RegisteredCluster]) -> Result<RegisteredCluster, Unplaced> {
+    let implicit = RegisteredCluster {
+        server: IN_CLUSTER_SERVER.to_owned(),
+        name: IN_CLUSTER_NAME.to_owned(),
+        project: String::new(),
+        limits_namespaces: false,
+    };
+    let (wanted, found) = match (destination.server().trim_end_matches('/'), destination.name()) {
+        ("", "") => return Err(Unplaced::NoCluster),
+        (server, "") => (server, clusters.iter().chain([&implicit]).find(|cluster| cluster.server == server)),
+        ("", name) => {
+            let mut named = clusters.iter().filter(|cluster| cluster.name == name);
+            let first = named.next();
+            if named.any(|other| first.is_some_and(|first| first.server != other.server)) {
+                return Err(Unplaced::AmbiguousName(name.to_owned()));
+            }
+            (name, first.or((name == IN_CLUSTER_NAME).then_some(&implicit)))
+        }
+        _ => return Err(Unplaced::ServerAndName),
+    };
+    found.cloned().ok_or_else(|| Unplaced::UnknownCluster(wanted.to_owned()))
+}
+
+fn faults(app: &Application, placement: &Placement) -> Vec<String> {
+    let mut faults = if app.spec.source_hydrator.is_some() {
+        vec!["`sourceHydrator` is not supported; point `source` at the hydrated branch".to_owned()]
+    } else {
+        source_faults(app.spec.sources(), placement)
+    };
+    faults.extend(placement.check_namespace(app.spec.destination.namespace()).err().map(|fault| fault.to_string()));
+    faults
+}
+
+/// What is wrong with the sources of a spec, or of an operation that brings its own.
+pub fn source_faults(sources: &[Source], placement: &Placement) -> Vec<String> {
+    if sources.is_empty() {
+        return vec!["the spec has no source; set `source` or `sources`".to_owned()];
+    }
+    let fault = |source: &Source| match source.repo_url.trim() {
+        "" => Some("a source has no `repoURL`".to_owned()),
+        url => placement.check_repository(url).err().map(|fault| fault.to_string()),
+    };
+    sources.iter().filter_map(fault).collect()
+}

@@ -1,0 +1,120 @@
+//! The next state of one Application, and the work that goes with it.
+
+use headway_model::application::{Application, ConditionType};
+use headway_model::desired::RenderFailure;
+use headway_model::names::{self, annotation};
+use headway_model::{GroupKind, ObjectKey};
+use jiff::Timestamp;
+
+use crate::auto_sync::{self, Decision, Reason};
+use crate::notice::Notice;
+use crate::observed::{Observed, SyncInputs};
+use crate::work::{Done, Work};
+use crate::{deletion, report, support, sync, time};
+
+#[derive(Debug)]
+pub struct Plan {
+    /// To be stored before the work is done, if it differs from the Application that was planned on.
+    pub app: Application,
+    pub work: Option<Work>,
+    /// When to plan again if nothing else happens.
+    pub wake_at: Option<Timestamp>,
+}
+
+/// `done` is the last work: it must be passed until a plan made with it has been stored.
+pub fn plan(current: &Application, observed: &Observed<'_>, done: Option<&Done>) -> Plan {
+    let mut plan = Plan { app: current.clone(), work: None, wake_at: None };
+    let mut notices = describe(&mut plan.app, observed);
+    let mut inputs = observed.sync_inputs;
+    // An operation's end is stored on its own, so that those who wait for it see it.
+    let was_active = sync::is_active(current);
+    if !was_active && !current.is_being_deleted() {
+        match (auto_sync::decide(current, observed), observed.latest()) {
+            (Decision::Start(cause), Some((rendered, comparison))) => {
+                plan.app.operation = Some(Box::new(auto_sync::operation(current, &cause, rendered, comparison)));
+                inputs = SyncInputs::Ready(rendered, comparison);
+            }
+            (Decision::Hold(Reason::BackoffUntil(due)), _) => plan.wake_at = Some(due),
+            (Decision::Hold(Reason::NotCompared), _) if !observed.desired.settled => {
+                notices.iter_mut().for_each(|notices| notices.extend(carried(current, &ConditionType::SyncError)));
+            }
+            (Decision::Hold(reason), _) => notices.iter_mut().for_each(|notices| notices.extend(reason.notice())),
+            (Decision::Start(_), None) => {}
+        }
+    }
+    if sync::is_active(&plan.app) {
+        let progress = sync::advance(&mut plan.app, observed, inputs, done.map_or(&[], |done| &done.outcomes));
+        (plan.work, plan.wake_at) = (progress.work, progress.wake_at);
+        if let (SyncInputs::Ready(_, comparison), Ok(placement)) = (inputs, observed.admission.placement())
+            && plan.work.is_some()
+        {
+            report::include_in_inventory(&mut plan.app, comparison, placement);
+        }
+    } else if current.is_being_deleted() {
+        let progress = deletion::advance(&mut plan.app, observed, done);
+        (plan.work, plan.wake_at) = (progress.work, progress.wake_at);
+        if observed.comparison.is_some() || !progress.notices.is_empty() {
+            notices = Some(progress.notices);
+        }
+    }
+    let answers_refresh =
+        current.is_being_deleted() || observed.admission.verdict().is_err() || observed.desired.settled;
+    if let Some(notices) = notices {
+        report::conditions(&mut plan.app, notices, observed.now);
+        if answers_refresh && let Some(annotations) = &mut plan.app.metadata.annotations {
+            annotations.remove(annotation::REFRESH);
+        }
+    }
+    if plan.app != *current {
+        plan.app.status_mut().reconciled_at = Some(time::recorded(observed.now));
+    }
+    plan
+}
+
+/// Brings sync status and health up to date, and returns the conditions. None means that there is nothing to go
+/// by yet, and the status stays as it is: a restart then costs no write.
+fn describe(app: &mut Application, observed: &Observed<'_>) -> Option<Vec<Notice>> {
+    if app.is_being_deleted() {
+        return None;
+    }
+    let placement = match observed.admission.verdict() {
+        Ok(placement) => placement,
+        Err(faults) => {
+            report::not_compared(app);
+            report::health(app, report::unknown_health(), observed.now);
+            return Some(faults.into_iter().map(|fault| Notice::new(ConditionType::InvalidSpecError, fault)).collect());
+        }
+    };
+    let (outcome, comparison) = (observed.desired.outcome.as_ref()?, observed.comparison?);
+    let mut notices = comparison.notices();
+    let mut health = comparison.health(&key_of(app));
+    match outcome {
+        Ok(rendered) => report::compared(app, rendered, comparison, placement),
+        Err(RenderFailure { message, .. }) => {
+            report::not_compared(app);
+            notices.push(Notice::new(ConditionType::ComparisonError, message));
+            if comparison.resources.is_empty() {
+                health = report::unknown_health();
+            }
+        }
+    }
+    report::health(app, health, observed.now);
+    notices.extend(
+        observed.desired.outage.iter().map(|outage| Notice::new(ConditionType::SourceUnreachableWarning, outage)),
+    );
+    notices.extend(support::warnings(app, &placement.policy.project, comparison, observed.settings));
+    Some(notices)
+}
+
+/// The conditions of one type as they stand, for when there is no new verdict on them.
+fn carried<'a>(app: &'a Application, kind: &'a ConditionType) -> impl Iterator<Item = Notice> + 'a {
+    let conditions = app.status.iter().flat_map(|status| &status.conditions);
+    conditions
+        .filter(move |condition| condition.r#type == *kind)
+        .map(|condition| Notice::new(kind.clone(), &condition.message))
+}
+
+/// The Application as an object of the cluster, which it may itself declare.
+pub(crate) fn key_of(app: &Application) -> ObjectKey {
+    ObjectKey::new(GroupKind::new(names::GROUP, "Application"), app.namespace(), app.name())
+}

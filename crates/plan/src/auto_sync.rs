@@ -1,0 +1,151 @@
+//! Whether to sync unasked.
+
+use std::time::Duration;
+
+use headway_model::application::{
+    Application, ConditionType, Initiator, Operation, OperationState, Phase, Retry, SelectedResource, SyncOperation,
+};
+use headway_model::desired::Rendered;
+use jiff::Timestamp;
+
+use crate::comparison::{Comparison, Resource};
+use crate::notice::Notice;
+use crate::observed::Observed;
+use crate::options::{Guard, SyncOptions};
+use crate::sync::{self, Attempt};
+use crate::time;
+
+const DEFAULT_RETRIES: i64 = 5;
+const FIRST_HEAL_WAIT: Duration = Duration::from_secs(2);
+const HEAL_WAIT_FACTOR: i64 = 3;
+const LONGEST_HEAL_WAIT: Duration = Duration::from_secs(300);
+/// Drift that comes this long after the back-off has run out is no fight with another controller.
+const CALM: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Decision {
+    Start(Cause),
+    Hold(Reason),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Cause {
+    NewTarget,
+    SelfHeal { attempt: i64 },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reason {
+    NotAutomated,
+    NotCompared,
+    /// Nothing differs that an automated sync may change.
+    NothingToDo,
+    WouldPruneEverything,
+    LastAttemptFailed(String),
+    SelfHealOff,
+    BackoffUntil(Timestamp),
+}
+
+impl Reason {
+    /// The condition for a reason that needs a person.
+    pub fn notice(&self) -> Option<Notice> {
+        let message = match self {
+            Self::WouldPruneEverything => "the sources declare nothing, so an automated sync would delete every \
+                object; if that is meant, set `syncPolicy.automated.allowEmpty` or sync by hand"
+                .to_owned(),
+            Self::LastAttemptFailed(cause) => {
+                format!("Failed last sync attempt: {cause}. A new commit or a sync by hand tries again")
+            }
+            _ => return None,
+        };
+        Some(Notice::new(ConditionType::SyncError, message))
+    }
+}
+
+/// For an Application that has no operation and is not being deleted.
+pub fn decide(app: &Application, observed: &Observed<'_>) -> Decision {
+    use Decision::{Hold, Start};
+
+    let Some(policy) = app.spec.automated() else { return Hold(Reason::NotAutomated) };
+    let Some((rendered, comparison)) = observed.latest() else { return Hold(Reason::NotCompared) };
+    if fixable(app, comparison).next().is_none() {
+        return Hold(Reason::NothingToDo);
+    }
+    if policy.allow_empty != Some(true) && comparison.resources.iter().all(|resource| resource.target.is_none()) {
+        return Hold(Reason::WouldPruneEverything);
+    }
+    let last = app.operation_state().filter(|state| Attempt::of(state).was_at(app, rendered, observed.settings));
+    match last {
+        None => Start(Cause::NewTarget),
+        Some(state) if state.phase == Phase::Succeeded && policy.self_heal != Some(true) => Hold(Reason::SelfHealOff),
+        Some(state) if state.phase == Phase::Succeeded => self_heal(state, observed.now),
+        Some(state) if sync::has_what_it_lacked(app, state, comparison, observed) => Start(Cause::NewTarget),
+        Some(state) => Hold(Reason::LastAttemptFailed(state.message.clone().unwrap_or_default())),
+    }
+}
+
+/// The objects that are out of sync and that an automated sync would change.
+fn fixable<'a>(app: &Application, comparison: &'a Comparison) -> impl Iterator<Item = &'a Resource> {
+    let prunes = app.spec.automated().is_some_and(|policy| policy.prune == Some(true));
+    let options = SyncOptions::parse(app.spec.sync_options());
+    let is_prunable = move |resource: &Resource| {
+        let guard = resource.facts().and_then(|facts| options.for_object(&facts.directives.options).prune);
+        prunes && guard != Some(Guard::Never) && !resource.is_being_deleted()
+    };
+    comparison
+        .resources
+        .iter()
+        .filter(move |resource| resource.needs_sync() && (resource.target.is_some() || is_prunable(resource)))
+}
+
+fn self_heal(last: &OperationState, now: Timestamp) -> Decision {
+    let attempts = last.operation.sync.as_ref().and_then(|sync| sync.self_heal_attempts).unwrap_or(0);
+    let due = match &last.finished_at {
+        Some(finished) if attempts > 0 => {
+            time::after(finished.0, time::backoff(FIRST_HEAL_WAIT, HEAL_WAIT_FACTOR, attempts - 1, LONGEST_HEAL_WAIT))
+        }
+        _ => now,
+    };
+    if now < due {
+        return Decision::Hold(Reason::BackoffUntil(due));
+    }
+    let in_a_row = if now < time::after(due, CALM) { attempts } else { 0 };
+    Decision::Start(Cause::SelfHeal { attempt: in_a_row.saturating_add(1) })
+}
+
+/// The operation to write, pinned to the revisions that were compared.
+pub fn operation(app: &Application, cause: &Cause, rendered: &Rendered, comparison: &Comparison) -> Operation {
+    let policy = app.spec.sync_policy.as_ref();
+    let mut sync = SyncOperation {
+        prune: app.spec.automated().and_then(|automated| automated.prune).filter(|prune| *prune),
+        sync_options: policy.and_then(|policy| policy.sync_options.clone()),
+        ..SyncOperation::default()
+    };
+    if app.spec.has_plural_sources() {
+        sync.revisions = Some(rendered.revisions.clone());
+    } else {
+        sync.revision = rendered.revisions.first().cloned();
+    }
+    if let Cause::SelfHeal { attempt } = cause {
+        sync.self_heal_attempts = Some(*attempt);
+        sync.resources = Some(fixable(app, comparison).map(select).collect());
+    }
+    let default_retry = || Retry { limit: Some(DEFAULT_RETRIES), ..Retry::default() };
+    Operation {
+        sync: Some(sync),
+        initiated_by: Some(Initiator { automated: Some(true), ..Initiator::default() }),
+        retry: Some(policy.and_then(|policy| policy.retry.clone()).unwrap_or_else(default_retry)),
+        ..Operation::default()
+    }
+}
+
+fn select(Resource { key, .. }: &Resource) -> SelectedResource {
+    let unless_empty = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
+    SelectedResource {
+        group: unless_empty(&key.kind.group),
+        kind: key.kind.kind.clone(),
+        name: key.name.clone(),
+        namespace: unless_empty(&key.namespace),
+        ..SelectedResource::default()
+    }
+}

@@ -1,0 +1,176 @@
+//! An Application's objects, declared and live, side by side.
+
+use std::sync::Arc;
+
+use headway_model::application::{ConditionType, HealthCode, SyncCode};
+use headway_model::{ObjectKey, ObjectType};
+
+use crate::health::Health;
+use crate::live::Facts;
+use crate::notice::Notice;
+use crate::options::Hook;
+use crate::policy::Placement;
+use crate::target::{Target, Targets};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Presence {
+    Absent,
+    /// The cluster has no such kind, or not in this version.
+    KindNotServed,
+    /// It could not be read, for this reason. Nothing may be concluded from that.
+    Unknown(Arc<str>),
+    Present(Arc<Facts>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Resource {
+    pub key: ObjectKey,
+    pub version: String,
+    /// None for an object that is ours but not declared.
+    pub target: Option<Arc<Target>>,
+    pub live: Presence,
+    pub in_sync: bool,
+    /// Another Application that declares it.
+    pub also_declared_by: Option<Arc<str>>,
+}
+
+impl Resource {
+    pub fn facts(&self) -> Option<&Facts> {
+        match &self.live {
+            Presence::Present(facts) => Some(facts),
+            _ => None,
+        }
+    }
+
+    pub fn object_type(&self) -> ObjectType {
+        ObjectType { kind: self.key.kind.clone(), version: self.version.clone() }
+    }
+
+    pub fn wave(&self) -> i32 {
+        let declared = self.target.as_ref().map(|target| target.directives.wave);
+        declared.or_else(|| self.facts().map(|facts| facts.directives.wave)).unwrap_or(0)
+    }
+
+    /// Left by an earlier sync's hook. It is neither compared nor pruned.
+    pub fn is_hook(&self) -> bool {
+        self.target.is_none() && self.facts().is_some_and(|facts| facts.directives.hook != Hook::No)
+    }
+
+    pub fn is_leftover(&self) -> bool {
+        self.target.is_none() && !self.is_hook()
+    }
+
+    pub fn is_being_deleted(&self) -> bool {
+        self.facts().is_some_and(|facts| facts.deletion.is_some())
+    }
+
+    /// None for a hook.
+    pub fn sync_code(&self) -> Option<SyncCode> {
+        match &self.live {
+            _ if self.is_hook() => None,
+            Presence::Unknown(_) => Some(SyncCode::Unknown),
+            _ if self.in_sync => Some(SyncCode::Synced),
+            _ => Some(SyncCode::OutOfSync),
+        }
+    }
+
+    /// Whether it makes its Application OutOfSync.
+    pub fn needs_sync(&self) -> bool {
+        let is_ignored = self.is_leftover() && self.facts().is_some_and(|facts| facts.directives.ignore_extraneous);
+        self.sync_code() == Some(SyncCode::OutOfSync) && !is_ignored
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Comparison {
+    /// Sorted by key.
+    pub resources: Vec<Resource>,
+    /// None where nothing could be rendered. `resources` are then the objects known from before.
+    pub targets: Option<Arc<Targets>>,
+    /// The destination namespace, where a sync may have to create it.
+    pub namespace: Option<Presence>,
+}
+
+impl Comparison {
+    /// Keeps, of the undeclared candidates, those that `instance` may regard as its own.
+    pub fn new(
+        mut resources: Vec<Resource>,
+        targets: Option<Arc<Targets>>,
+        instance: &str,
+        placement: &Placement,
+    ) -> Self {
+        resources.retain(|resource| resource.target.is_some() || is_ours(resource, instance, placement));
+        resources.sort_by(|left, right| left.key.cmp(&right.key));
+        Self { resources, targets, namespace: None }
+    }
+
+    pub fn find(&self, key: &ObjectKey) -> Option<&Resource> {
+        let index = self.resources.binary_search_by(|resource| resource.key.cmp(key)).ok()?;
+        self.resources.get(index)
+    }
+
+    pub fn sync_code(&self) -> SyncCode {
+        if self.targets.is_none() {
+            SyncCode::Unknown
+        } else if self.resources.iter().any(Resource::needs_sync) {
+            SyncCode::OutOfSync
+        } else if self.resources.iter().any(|resource| matches!(resource.live, Presence::Unknown(_))) {
+            SyncCode::Unknown
+        } else {
+            SyncCode::Synced
+        }
+    }
+
+    /// The worst health of its objects. The message names the object that decides it.
+    pub fn health(&self, itself: &ObjectKey) -> Health {
+        let counted = || self.resources.iter().filter(|resource| !resource.is_hook() && resource.key != *itself);
+        let verdicts = counted().filter_map(|resource| Some((health_of(resource)?, &resource.key)));
+        let worst = verdicts.min_by(|(left, _), (right, _)| right.code.cmp(&left.code));
+        let is_absent = |resource: &Resource| matches!(resource.live, Presence::Absent | Presence::KindNotServed);
+        match worst {
+            _ if counted().next().is_some() && counted().all(is_absent) => {
+                Health { code: HealthCode::Missing, message: "none of its objects exists".to_owned() }
+            }
+            None | Some((Health { code: HealthCode::Healthy, .. }, _)) => {
+                Health { code: HealthCode::Healthy, message: String::new() }
+            }
+            // The details of progress change with every Pod, and each change would be a write.
+            Some((Health { code: HealthCode::Progressing, .. }, key)) => {
+                Health { code: HealthCode::Progressing, message: format!("{key} is Progressing") }
+            }
+            Some((Health { code, message }, key)) => Health { message: format!("{key} is {code}: {message}"), code },
+        }
+    }
+
+    pub fn notices(&self) -> Vec<Notice> {
+        let mut notices = self.targets.as_ref().map(|targets| targets.notices.clone()).unwrap_or_default();
+        for Resource { key, live, also_declared_by, .. } in &self.resources {
+            if let Presence::Unknown(cause) = live {
+                notices.push(Notice::new(ConditionType::ComparisonError, &**cause));
+            }
+            if let Some(other) = also_declared_by {
+                let message = format!("{key} is also declared by the Application {other}; declare it in only one");
+                notices.push(Notice::new(ConditionType::SharedResourceWarning, message));
+            }
+        }
+        notices
+    }
+}
+
+fn is_ours(candidate: &Resource, instance: &str, placement: &Placement) -> bool {
+    let is_marked = match &candidate.live {
+        Presence::Present(facts) => facts.owner.as_deref() == Some(instance) && !facts.is_derived,
+        // It stays in the inventory until we can tell.
+        Presence::Unknown(_) => true,
+        Presence::Absent | Presence::KindNotServed => false,
+    };
+    is_marked && candidate.also_declared_by.is_none() && placement.check_object(&candidate.key).is_ok()
+}
+
+fn health_of(resource: &Resource) -> Option<Health> {
+    match &resource.live {
+        Presence::Present(facts) => facts.health.clone().filter(|_| !facts.directives.ignore_health),
+        Presence::Unknown(_) => Some(Health { code: HealthCode::Unknown, message: "it cannot be read".to_owned() }),
+        Presence::Absent | Presence::KindNotServed => None,
+    }
+}

@@ -1,0 +1,73 @@
+//! The Kubernetes Events that a change of status deserves. They are few, since each is a write.
+
+use headway_model::application::{Application, Condition, HealthCode, OperationState, Phase};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Event {
+    pub is_warning: bool,
+    /// Argo CD's reasons, which alerts filter on.
+    pub reason: &'static str,
+    pub message: String,
+}
+
+pub fn between(before: &Application, after: &Application) -> Vec<Event> {
+    let mut events = Vec::new();
+    let was_running = before.operation_state().is_some_and(|state| !state.phase.is_final());
+    if let Some(state) = after.operation_state().filter(|state| before.operation_state() != Some(state)) {
+        if !was_running {
+            events.push(Event { is_warning: false, reason: "OperationStarted", message: started(state) });
+        }
+        if state.phase.is_final() {
+            let is_warning = state.phase != Phase::Succeeded;
+            events.push(Event { is_warning, reason: "OperationCompleted", message: completed(state) });
+        }
+    }
+    if let (Some(old), Some(new)) = (health(before), health(after))
+        && old != new
+        && [old, new].contains(&&HealthCode::Degraded)
+    {
+        let message = format!("Updated health status: {old} -> {new}");
+        events.push(Event { is_warning: *new == HealthCode::Degraded, reason: "ResourceUpdated", message });
+    }
+    let is_new = |kind| conditions(before).all(|old| old.r#type != kind);
+    for condition in
+        conditions(after).filter(|new| new.r#type.as_str().ends_with("Error") && is_new(new.r#type.clone()))
+    {
+        let message = format!("{}: {}", condition.r#type, condition.message);
+        events.push(Event { is_warning: true, reason: "StatusRefreshed", message });
+    }
+    events
+}
+
+fn health(app: &Application) -> Option<&HealthCode> {
+    app.status.as_ref()?.health.as_ref()?.status.as_ref()
+}
+
+fn conditions(app: &Application) -> impl Iterator<Item = &Condition> {
+    app.status.iter().flat_map(|status| &status.conditions)
+}
+
+fn started(state: &OperationState) -> String {
+    let username = state.operation.initiated_by.as_ref().and_then(|by| by.username.as_deref());
+    match username.filter(|name| !name.is_empty()) {
+        Some(name) => format!("{name} initiated sync{}", to_revisions(state)),
+        None if state.operation.is_automated() => format!("Initiated automated sync{}", to_revisions(state)),
+        None => format!("Initiated sync{}", to_revisions(state)),
+    }
+}
+
+fn completed(state: &OperationState) -> String {
+    let is_partial = state.operation.sync.as_ref().is_some_and(|sync| !sync.selection().is_empty());
+    let subject = format!("{} operation{}", if is_partial { "Partial sync" } else { "Sync" }, to_revisions(state));
+    match state.phase {
+        Phase::Succeeded => format!("{subject} succeeded"),
+        _ => format!("{subject} failed: {}", state.message.as_deref().unwrap_or_default()),
+    }
+}
+
+fn to_revisions(state: &OperationState) -> String {
+    match state.sync_result.as_ref().map(|result| result.revisions()).unwrap_or_default() {
+        [] => String::new(),
+        revisions => format!(" to {}", revisions.join(", ")),
+    }
+}

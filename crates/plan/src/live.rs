@@ -1,0 +1,89 @@
+//! What decisions need to know of a live object, read once for each of its states.
+
+use headway_model::names::{APPLY_FIELD_MANAGER, annotation};
+use headway_model::{ObjectKey, Tracking};
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::health::{self, Health};
+use crate::options::Directives;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Facts {
+    pub uid: String,
+    /// The Application that its marks name.
+    pub owner: Option<String>,
+    /// Made by a controller from another object, which is where it got any marks.
+    pub is_derived: bool,
+    pub deletion: Option<Box<Deletion>>,
+    pub directives: Directives,
+    pub health: Option<Health>,
+    pub images: Vec<String>,
+    pub urls: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Deletion {
+    pub since: Timestamp,
+    pub finalizers: Vec<String>,
+}
+
+impl Facts {
+    pub fn of(key: &ObjectKey, object: &Value, tracking: &Tracking) -> Self {
+        let metadata = &object["metadata"];
+        let has_owner_references = items(&metadata["ownerReferences"]).next().is_some();
+        let since = metadata["deletionTimestamp"].as_str().and_then(|time| time.parse().ok());
+        let finalizers = || items(&metadata["finalizers"]).filter_map(Value::as_str).map(str::to_owned).collect();
+        Self {
+            uid: metadata["uid"].as_str().unwrap_or_default().to_owned(),
+            owner: tracking.owner(key, &tracking.marks_in(metadata)).map(str::to_owned),
+            is_derived: has_owner_references || (!tracking.uses_annotation() && !was_applied(metadata)),
+            deletion: since.map(|since| Box::new(Deletion { since, finalizers: finalizers() })),
+            directives: Directives::of(object),
+            health: health::built_in(&key.kind, object),
+            images: images(object),
+            urls: urls(key, object),
+        }
+    }
+}
+
+/// A label cannot describe the object that carries it, and controllers copy labels without leaving an owner
+/// reference: to Endpoints, or to a StatefulSet's claims. So a label counts only on an object that was applied.
+fn was_applied(metadata: &Value) -> bool {
+    metadata["annotations"][annotation::LAST_APPLIED].is_string()
+        || items(&metadata["managedFields"]).any(|entry| entry["manager"] == APPLY_FIELD_MANAGER)
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+fn images(object: &Value) -> Vec<String> {
+    let pod_specs = ["/spec", "/spec/template/spec", "/spec/jobTemplate/spec/template/spec"];
+    let pod_specs = pod_specs.into_iter().filter_map(|pointer| object.pointer(pointer));
+    let containers = pod_specs.flat_map(|spec| items(&spec["initContainers"]).chain(items(&spec["containers"])));
+    containers.filter_map(|container| container["image"].as_str().map(str::to_owned)).collect()
+}
+
+fn urls(key: &ObjectKey, object: &Value) -> Vec<String> {
+    let annotations = object["metadata"]["annotations"].as_object().into_iter().flatten();
+    let links = annotations.filter(|(name, _)| name.starts_with(annotation::LINK_PREFIX));
+    let mut urls: Vec<String> = links.filter_map(|(_, url)| url.as_str().map(str::to_owned)).collect();
+    if key.kind.is("networking.k8s.io", "Ingress") {
+        let address = &object["status"]["loadBalancer"]["ingress"][0];
+        for rule in items(&object["spec"]["rules"]) {
+            let host = [&rule["host"], &address["hostname"], &address["ip"]].into_iter().find_map(Value::as_str);
+            let Some(host) = host else { continue };
+            let scheme =
+                if items(&object["spec"]["tls"]).any(|tls| covers(&tls["hosts"], host)) { "https" } else { "http" };
+            let paths = items(&rule["http"]["paths"]).map(|path| path["path"].as_str().unwrap_or_default());
+            urls.extend(paths.map(|path| format!("{scheme}://{host}{}", path.trim_end_matches('*'))));
+        }
+    }
+    urls
+}
+
+fn covers(tls_hosts: &Value, host: &str) -> bool {
+    let matches = |name: &str| name == host || name.strip_prefix('*').is_some_and(|suffix| host.ends_with(suffix));
+    tls_hosts.is_null() || items(tls_hosts).filter_map(Value::as_str).any(matches)
+}

@@ -1,0 +1,131 @@
+//! What an operation remembers about itself, in `operationState.operation.info`.
+//!
+//! The Application is the only memory, so that any process can go on with a sync, and Argo CD's CRD has no
+//! other place for it.
+
+use headway_model::Digester;
+use headway_model::application::{Application, NameValue, Operation, OperationState, Source};
+use headway_model::desired::Rendered;
+use headway_model::settings::Settings;
+
+/// The input digest of the render.
+const INPUTS: &str = "headway/inputs";
+/// A digest of the parts of the spec and the settings that decide what a sync writes.
+const SPEC: &str = "headway/spec";
+/// Why the attempt failed, where that decides whether there is another.
+const ENDED_BY: &str = "headway/ended-by";
+/// The waves of the objects to prune when the sync began. Pruned objects take their waves with them.
+const PRUNE_WAVES: &str = "headway/prune-waves";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum EndedBy {
+    /// Newer inputs, or another operation, took its place. That was no attempt at its target.
+    Replacement,
+    /// Something that may arrive without a commit: a kind, a permission.
+    Lack,
+}
+
+impl EndedBy {
+    fn as_str(self) -> &'static str {
+        match self {
+            Self::Replacement => "replacement",
+            Self::Lack => "lack",
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Attempt<'a>(&'a OperationState);
+
+impl<'a> Attempt<'a> {
+    pub fn of(state: &'a OperationState) -> Self {
+        Self(state)
+    }
+
+    /// The sources and revisions that it applies, once it has pinned them.
+    pub fn pins(self) -> Option<(&'a [Source], &'a [String])> {
+        let result = self.0.sync_result.as_ref()?;
+        Some((result.sources(), result.revisions()))
+            .filter(|(sources, revisions)| !sources.is_empty() && sources.len() == revisions.len())
+    }
+
+    pub(crate) fn ended_by(self, cause: EndedBy) -> bool {
+        self.0.operation.info(ENDED_BY) == Some(cause.as_str())
+    }
+
+    /// Whether it was an attempt at what the Application asks for now.
+    pub(crate) fn was_at(self, app: &Application, rendered: &Rendered, settings: &Settings) -> bool {
+        let operation = &self.0.operation;
+        let is_whole = operation
+            .sync
+            .as_ref()
+            .is_some_and(|sync| !sync.is_dry_run() && (sync.selection().is_empty() || operation.is_automated()));
+        is_whole
+            && !self.ended_by(EndedBy::Replacement)
+            && self.pins().is_some_and(|(_, revisions)| revisions == rendered.revisions)
+            && self.has_spec_of(app, settings)
+            && self.has_inputs_of(rendered) != Some(false)
+    }
+
+    /// Whether a new commit or a new spec has changed what there is to apply.
+    pub(crate) fn is_outdated(self, app: &Application, rendered: &Rendered, settings: &Settings) -> bool {
+        let Some((_, revisions)) = self.pins() else { return false };
+        !self.has_spec_of(app, settings)
+            || (revisions != rendered.revisions && self.has_inputs_of(rendered) != Some(true))
+    }
+
+    /// None for an operation of Argo CD's, which records no digest.
+    fn has_inputs_of(self, rendered: &Rendered) -> Option<bool> {
+        self.0.operation.info(INPUTS).map(|digest| digest == rendered.digest.to_string())
+    }
+
+    fn has_spec_of(self, app: &Application, settings: &Settings) -> bool {
+        self.pins().is_some_and(|(sources, _)| sources == app.spec.sources())
+            && self.0.operation.info(SPEC).is_none_or(|digest| digest == spec_digest(app, settings))
+    }
+
+    pub(crate) fn prune_waves(self) -> Vec<i32> {
+        let waves = self.0.operation.info(PRUNE_WAVES).into_iter().flat_map(|waves| waves.split(','));
+        waves.filter_map(|wave| wave.parse().ok()).collect()
+    }
+}
+
+pub(crate) fn record_inputs(operation: &mut Operation, app: &Application, rendered: &Rendered, settings: &Settings) {
+    set_info(operation, INPUTS, Some(rendered.digest.to_string()));
+    set_info(operation, SPEC, Some(spec_digest(app, settings)));
+}
+
+pub(crate) fn record_prune_waves(operation: &mut Operation, waves: &[i32]) {
+    let list = || waves.iter().map(i32::to_string).collect::<Vec<_>>().join(",");
+    set_info(operation, PRUNE_WAVES, (waves.len() > 1).then(list));
+}
+
+pub(crate) fn record_end(operation: &mut Operation, cause: Option<EndedBy>) {
+    set_info(operation, ENDED_BY, cause.map(|cause| cause.as_str().to_owned()));
+}
+
+fn set_info(operation: &mut Operation, name: &str, value: Option<String>) {
+    let mut info = operation.info.take().unwrap_or_default();
+    info.retain(|item| item.name != name);
+    info.extend(value.map(|value| NameValue { name: name.to_owned(), value, ..NameValue::default() }));
+    operation.info = Some(info).filter(|info| !info.is_empty());
+}
+
+/// This is stored, so what goes into it must not change between releases: a different digest is a new target.
+fn spec_digest(app: &Application, settings: &Settings) -> String {
+    let (destination, tracking) = (&app.spec.destination, &settings.tracking);
+    let flags = [
+        app.spec.automated().is_some_and(|automated| automated.prune == Some(true)),
+        tracking.uses_annotation(),
+        tracking.uses_label(),
+    ];
+    let texts = [
+        destination.server(),
+        destination.name(),
+        destination.namespace(),
+        &tracking.label_key,
+        &tracking.installation_id,
+    ];
+    let texts = texts.into_iter().chain(app.spec.sync_options().iter().map(String::as_str));
+    texts.fold(Digester::default().part(flags.map(u8::from)), Digester::part).finish().to_string()
+}

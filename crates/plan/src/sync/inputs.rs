@@ -1,0 +1,57 @@
+//! Which sources, at which revisions, an operation applies.
+
+use headway_model::application::{Application, OperationState, Source, SyncOperation, SyncResult};
+use headway_model::desired::Rendered;
+
+use super::Attempt;
+
+/// What the Application's operation needs rendered.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Wanted {
+    pub sources: Vec<Source>,
+    /// One for each source. An empty one is left to the source's `targetRevision`.
+    pub revisions: Vec<String>,
+}
+
+impl Wanted {
+    pub fn by(app: &Application) -> Option<Self> {
+        let requested = app.operation.as_ref()?.sync.as_ref()?;
+        let under_way = app.operation_state().filter(|state| !state.phase.is_final());
+        let (sources, revisions) = match under_way.and_then(|state| Attempt::of(state).pins()) {
+            Some(pins) => pins,
+            None => (sources_of(app, requested), requested.revisions()),
+        };
+        let revisions = (0..sources.len()).map(|index| revisions.get(index).cloned().unwrap_or_default());
+        Some(Self { sources: sources.to_vec(), revisions: revisions.collect() })
+    }
+
+    /// Whether a render of these sources is at the wanted revisions.
+    pub fn is_met_by(&self, sources: &[Source], rendered: &Rendered) -> bool {
+        self.sources == sources && self.revisions == rendered.revisions
+    }
+
+    pub fn pinned_sources(&self) -> Vec<Source> {
+        let pin = |(source, revision): (&Source, &String)| match revision.as_str() {
+            "" => source.clone(),
+            _ => Source { target_revision: Some(revision.clone()), ..source.clone() },
+        };
+        self.sources.iter().zip(&self.revisions).map(pin).collect()
+    }
+}
+
+pub(crate) fn sources_of<'a>(app: &'a Application, sync: &'a SyncOperation) -> &'a [Source] {
+    if sync.sources().is_empty() { app.spec.sources() } else { sync.sources() }
+}
+
+/// Records the revisions, so that retries and other processes apply the same ones.
+pub(crate) fn pin(app: &Application, state: &mut OperationState, sync: &SyncOperation, rendered: &Rendered) {
+    let sources = sources_of(app, sync);
+    let mut result = SyncResult::default();
+    if sources.len() > 1 || app.spec.has_plural_sources() {
+        (result.sources, result.revisions) = (sources.to_vec(), rendered.revisions.clone());
+    } else {
+        (result.source, result.revision) =
+            (sources.first().cloned(), rendered.revisions.first().cloned().unwrap_or_default());
+    }
+    state.sync_result = Some(result);
+}

@@ -1,0 +1,181 @@
+//! Turns rendered manifests into the objects that one Application wants in one cluster.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use headway_model::application::ConditionType;
+use headway_model::names::annotation;
+use headway_model::{Digest, Digester, GroupKind, Manifest, Marks, ObjectKey, ObjectType, Tracking};
+use serde_json::{Map, Value};
+
+use crate::diff;
+use crate::notice::Notice;
+use crate::options::{Directives, Hook};
+
+/// Who claims objects, and how.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Claimant {
+    pub instance: Arc<str>,
+    pub destination_namespace: String,
+    pub tracking: Tracking,
+}
+
+/// One declared object.
+#[derive(Debug)]
+pub struct Target {
+    pub key: ObjectKey,
+    /// Its kind is namespaced, but neither the manifest nor the destination says where it goes.
+    pub lacks_namespace: bool,
+    pub directives: Directives,
+    /// Covers everything that `marked` returns.
+    pub digest: Digest,
+    /// For a CRD, what it defines.
+    pub defines: Option<Box<Definition>>,
+    pub manifest: Manifest,
+    pub claimant: Arc<Claimant>,
+}
+
+#[derive(Debug)]
+pub struct Definition {
+    pub kind: GroupKind,
+    pub versions: Vec<String>,
+    pub namespaced: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Targets {
+    /// Sorted by key. Hooks are not among them.
+    pub objects: Vec<Arc<Target>>,
+    pub hooks: Vec<Arc<Target>>,
+    pub notices: Vec<Notice>,
+}
+
+/// What the destination says of a kind.
+pub trait Kinds {
+    /// None where the cluster does not serve the kind.
+    fn is_namespaced(&self, kind: &GroupKind) -> Option<bool>;
+    fn is_excluded(&self, kind: &GroupKind) -> bool;
+}
+
+impl Targets {
+    pub fn resolve(manifests: &[Manifest], claimant: Claimant, kinds: &impl Kinds) -> Self {
+        let claimant = Arc::new(claimant);
+        let definitions = manifests.iter().filter_map(definition_in);
+        let declared_scopes: HashMap<_, _> = definitions.map(|defined| (defined.kind, defined.namespaced)).collect();
+        let mut targets = Self::default();
+        let mut objects = BTreeMap::new();
+        for manifest in manifests {
+            let kind = &manifest.object_type.kind;
+            let namespaced = kinds.is_namespaced(kind).or_else(|| declared_scopes.get(kind).copied()).unwrap_or(true);
+            let target = Arc::new(Target::new(manifest, namespaced, claimant.clone()));
+            let (key, origin) = (&target.key, &manifest.origin);
+            if kinds.is_excluded(kind) {
+                let message = format!("{key} ({origin}) is not deployed, because the settings exclude its kind");
+                targets.notices.push(Notice::new(ConditionType::ExcludedResourceWarning, message));
+            } else if target.directives.hook == Hook::Runs {
+                targets.hooks.push(target);
+            } else if target.directives.hook == Hook::No
+                && let Some(earlier) = objects.insert(key.clone(), target.clone())
+            {
+                let first = &earlier.manifest.origin;
+                let message = format!("{key} is declared in {first} and again in {origin}; the last one counts");
+                targets.notices.push(Notice::new(ConditionType::RepeatedResourceWarning, message));
+            }
+        }
+        targets.objects = objects.into_values().collect();
+        targets
+    }
+
+    pub fn declares(&self, key: &ObjectKey) -> bool {
+        self.objects.binary_search_by(|target| target.key.cmp(key)).is_ok()
+    }
+}
+
+impl Target {
+    fn new(manifest: &Manifest, namespaced: bool, claimant: Arc<Claimant>) -> Self {
+        let namespace = match (namespaced, manifest.namespace.as_str()) {
+            (false, _) => "",
+            (true, "") => &claimant.destination_namespace,
+            (true, own) => own,
+        };
+        let key = ObjectKey::new(manifest.object_type.kind.clone(), namespace, &manifest.name);
+        let digest = Digester::default().part(manifest.json()).part(namespace).part(format!("{claimant:?}")).finish();
+        Self {
+            lacks_namespace: namespaced && namespace.is_empty(),
+            key,
+            digest,
+            directives: Directives::of(&manifest.to_value()),
+            defines: definition_in(manifest).map(Box::new),
+            manifest: manifest.clone(),
+            claimant,
+        }
+    }
+
+    pub fn object_type(&self) -> &ObjectType {
+        &self.manifest.object_type
+    }
+
+    /// CRDs are never marked, so that they are never pruned: that would delete all their resources.
+    pub fn takes_marks(&self) -> bool {
+        !self.key.kind.is_crd()
+    }
+
+    /// The object as it is applied.
+    pub fn marked(&self) -> Value {
+        let mut object = self.unmarked();
+        if self.takes_marks() {
+            let Claimant { instance, destination_namespace, tracking } = &*self.claimant;
+            let marks = tracking.marks_for(instance, &self.key, destination_namespace);
+            let written = tracking.marks_in(&object["metadata"]);
+            let annotated = if tracking.uses_annotation() { marks.clone() } else { written.clone() };
+            set_marks(&mut object, tracking, Marks { label: marks.label.or(written.label), ..annotated });
+        }
+        object
+    }
+
+    /// The object with only the marks that its manifest has.
+    pub(crate) fn unmarked(&self) -> Value {
+        let mut object = self.manifest.to_value();
+        diff::normalize(&self.key.kind, &mut object);
+        if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) {
+            match self.key.namespace.as_str() {
+                "" => metadata.remove("namespace"),
+                namespace => metadata.insert("namespace".to_owned(), namespace.into()),
+            };
+        }
+        object
+    }
+}
+
+pub(crate) fn set_marks(object: &mut Value, tracking: &Tracking, marks: Marks) {
+    set_metadata(object, "annotations", annotation::TRACKING_ID, marks.tracking_id);
+    set_metadata(object, "annotations", annotation::INSTALLATION_ID, marks.installation_id);
+    set_metadata(object, "labels", &tracking.label_key, marks.label);
+}
+
+/// Sets or removes one label or annotation.
+pub(crate) fn set_metadata(object: &mut Value, map: &str, key: &str, value: Option<String>) {
+    let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) else { return };
+    match (metadata.get_mut(map).and_then(Value::as_object_mut), value) {
+        (Some(entries), Some(value)) => drop(entries.insert(key.to_owned(), value.into())),
+        (Some(entries), None) => drop(entries.remove(key)),
+        (None, Some(value)) => {
+            drop(metadata.insert(map.to_owned(), Map::from_iter([(key.to_owned(), value.into())]).into()))
+        }
+        (None, None) => {}
+    }
+}
+
+fn definition_in(manifest: &Manifest) -> Option<Definition> {
+    if !manifest.object_type.kind.is_crd() {
+        return None;
+    }
+    let crd = manifest.to_value();
+    let spec = &crd["spec"];
+    let served = spec["versions"].as_array()?.iter().filter(|version| version["served"] == true);
+    Some(Definition {
+        kind: GroupKind::new(spec["group"].as_str()?, spec["names"]["kind"].as_str()?),
+        versions: served.filter_map(|version| version["name"].as_str().map(str::to_owned)).collect(),
+        namespaced: spec["scope"] != "Cluster",
+    })
+}

@@ -1,0 +1,112 @@
+use headway_model::application::{Phase, SyncCode};
+use serde_json::json;
+
+use super::world::*;
+
+fn drift(world: &mut World) -> Vec<String> {
+    world.edit("a", json!({"data": {"value": "edited"}})).settle()
+}
+
+#[test]
+fn a_first_sync_costs_two_status_writes_and_then_none() {
+    let mut world = World::new();
+    assert_eq!(world.commit(&[config_map("a", "1")]).settle(), ["apply a"]);
+    assert_eq!((world.status_writes, world.wake_at), (2, None));
+    assert_eq!(world.wait(3600).settle(), NOTHING);
+    assert_eq!(world.status_writes, 2);
+}
+
+#[test]
+fn nothing_starts_unless_automated_sync_is_on() {
+    for automated in [json!(null), json!({"enabled": false})] {
+        let mut world = World::new();
+        assert_eq!(world.policy(json!({"automated": automated})).commit(&[config_map("a", "1")]).settle(), NOTHING);
+        assert_eq!(world.sync_code(), SyncCode::OutOfSync);
+    }
+}
+
+#[test]
+fn without_self_heal_drift_stays_until_the_next_commit() {
+    let mut world = World::synced(&[config_map("a", "1")]);
+    world.policy(json!({"automated": {"selfHeal": null}}));
+    assert_eq!(drift(&mut world), NOTHING);
+    assert_eq!(world.sync_code(), SyncCode::OutOfSync);
+    assert_eq!(world.commit(&[config_map("a", "2")]).settle(), ["apply a"]);
+}
+
+#[test]
+fn self_heal_backs_off_in_a_fight_and_forgets_it_afterwards() {
+    let mut world = World::synced(&[config_map("a", "1"), config_map("b", "1")]);
+    assert_eq!(drift(&mut world), ["apply a"]);
+    for seconds in [2, 6, 18] {
+        assert_eq!(drift(&mut world), NOTHING);
+        assert_eq!(world.wake_at, Some(world.now + jiff::SignedDuration::from_secs(seconds)));
+        assert_eq!(world.wait(seconds.unsigned_abs()).settle(), ["apply a"]);
+    }
+    assert_eq!(drift(world.wait(600)), ["apply a"]);
+    assert_eq!(world.status()["operationState"]["operation"]["sync"]["autoHealAttemptsCount"], 1);
+    assert_eq!(world.status()["history"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn leftovers_that_may_not_be_pruned_start_nothing() {
+    let kept = annotated(config_map("kept", "1"), "sync-options", "Prune=false");
+    let mut world = World::synced(&[config_map("a", "1"), config_map("b", "1"), kept]);
+    world.policy(json!({"automated": {"prune": false}}));
+    assert_eq!(world.commit(&[config_map("a", "1")]).settle(), NOTHING);
+    assert_eq!(world.status()["operationState"]["syncResult"]["revision"], "r0");
+    assert_eq!(world.policy(json!({"automated": {"prune": true}})).settle(), ["delete b"]);
+    assert_eq!((world.sync_code(), world.wake_at), (SyncCode::OutOfSync, None));
+}
+
+#[test]
+fn an_empty_render_prunes_only_where_that_is_allowed() {
+    let mut world = World::synced(&[config_map("a", "1")]);
+    assert_eq!(world.commit(&[]).settle(), NOTHING);
+    assert_mentions(&world.conditions(), &["SyncError", "allowEmpty"]);
+    assert_eq!(world.policy(json!({"automated": {"allowEmpty": true}})).settle(), ["delete a"]);
+    assert_eq!(world.conditions(), "");
+}
+
+#[test]
+fn a_target_that_failed_is_left_alone_until_a_commit_or_the_spec_changes() {
+    let changes: [fn(&mut World) -> &mut World; 2] = [
+        |world| world.commit(&[config_map("a", "1")]),
+        |world| world.policy(json!({"syncOptions": ["Validate=false"]})),
+    ];
+    for change in changes {
+        let mut world = World::new();
+        world.refused.insert("a".to_owned());
+        world.policy(json!({"retry": {"limit": 0}})).commit(&[config_map("a", "1")]).settle();
+        world.refused.clear();
+        assert_eq!(world.wait(3600).settle(), NOTHING);
+        assert_mentions(&world.conditions(), &["SyncError", "the server says no"]);
+        assert_eq!(change(&mut world).settle(), ["apply a"]);
+    }
+}
+
+#[test]
+fn a_sync_that_lacked_a_kind_or_a_permission_goes_on_when_it_arrives() {
+    for retries in [0, 5] {
+        let mut world = World::new();
+        world.unserved_kinds.insert("Widget".to_owned());
+        world.policy(json!({"retry": {"limit": retries}}));
+        assert_eq!(world.commit(&[config_map("a", "1"), object("a.example/v1", "Widget", "w")]).settle(), NOTHING);
+        assert_mentions(&world.message(), &["a.example/v1 Widget", "install its CRD"]);
+        world.unserved_kinds.clear();
+        assert_eq!(world.settle(), ["apply a", "apply w"]);
+    }
+    let mut world = World::new();
+    world.project["spec"]["namespaceResourceWhitelist"] = json!([]);
+    assert_eq!(world.commit(&[config_map("a", "1")]).settle(), NOTHING);
+    assert_eq!(world.phase(), Phase::Failed);
+    world.project["spec"]["namespaceResourceWhitelist"] = json!(null);
+    assert_eq!(world.settle(), ["apply a"]);
+}
+
+#[test]
+fn an_attempt_that_argo_cd_made_counts() {
+    let mut world = World::synced(&[config_map("a", "1")]);
+    world.patch(json!({"status": {"operationState": {"operation": {"info": null}}}}));
+    assert_eq!(drift(world.policy(json!({"automated": {"selfHeal": false}}))), NOTHING);
+}

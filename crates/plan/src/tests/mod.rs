@@ -1,0 +1,10 @@
+//! The planner as a whole, driven against objects held in memory.
+
+mod auto_sync;
+mod deletion;
+mod histories;
+mod policy;
+mod status;
+mod sync;
+mod takeover;
+mod world;

@@ -1,0 +1,366 @@
+//! Does for the planner what the controller does, with a map in place of the cluster and a clock that tests move.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use headway_model::application::{Application, Phase, SourceType, SyncCode};
+use headway_model::desired::{Desired, RenderFailure, Rendered};
+use headway_model::settings::Settings;
+use headway_model::{Digest, GroupKind, Manifest, ObjectKey, Origin};
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use crate::admission::Admission;
+use crate::comparison::{Comparison, Presence, Resource};
+use crate::diff::{self, Schema};
+use crate::drift::{self, Finding};
+use crate::live::Facts;
+use crate::observed::{Observed, SyncInputs};
+use crate::options::SyncOptions;
+use crate::policy::{Placement, Policy};
+use crate::sync::Wanted;
+use crate::target::{Claimant, Kinds, Targets};
+use crate::work::{Done, Outcome, Task, Work, namespace_key};
+use crate::write::{self, Write};
+
+pub struct World {
+    pub app: Application,
+    pub project: Value,
+    pub settings: Settings,
+    pub live: BTreeMap<ObjectKey, Value>,
+    pub now: Timestamp,
+    /// Each change to the cluster, such as `apply a`.
+    pub log: Vec<String>,
+    pub status_writes: usize,
+    pub wake_at: Option<Timestamp>,
+    /// Names of objects whose writes the server refuses.
+    pub refused: BTreeSet<String>,
+    /// Names of objects that another Application declares.
+    pub declared_elsewhere: BTreeSet<String>,
+    pub unserved_kinds: BTreeSet<String>,
+    pub unreadable_kinds: BTreeSet<String>,
+    pub peers_caught_up: bool,
+    commits: Vec<Result<Arc<Rendered>, RenderFailure>>,
+    done: Option<Done>,
+}
+
+pub fn object(api_version: &str, kind: &str, name: &str) -> Value {
+    json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}})
+}
+
+pub fn config_map(name: &str, value: &str) -> Value {
+    merged(object("v1", "ConfigMap", name), json!({"data": {"value": value}}))
+}
+
+/// Progressing until `World::set_claim_phase`.
+pub fn claim(name: &str) -> Value {
+    object("v1", "PersistentVolumeClaim", name)
+}
+
+pub fn annotated(object: Value, name: &str, value: &str) -> Value {
+    merged(object, json!({"metadata": {"annotations": {format!("argocd.argoproj.io/{name}"): value}}}))
+}
+
+pub fn in_wave(wave: i32, object: Value) -> Value {
+    annotated(object, "sync-wave", &wave.to_string())
+}
+
+/// Applies a JSON merge patch.
+pub fn merged(base: Value, patch: Value) -> Value {
+    let Value::Object(patch) = patch else { return patch };
+    let mut fields = if let Value::Object(fields) = base { fields } else { Default::default() };
+    for (name, value) in patch {
+        let before = fields.remove(&name).unwrap_or_default();
+        if !value.is_null() {
+            fields.insert(name, merged(before, value));
+        }
+    }
+    fields.into()
+}
+
+impl Kinds for World {
+    fn is_namespaced(&self, kind: &GroupKind) -> Option<bool> {
+        Some(!kind.is_namespace() && !kind.is_crd())
+    }
+
+    fn is_excluded(&self, kind: &GroupKind) -> bool {
+        self.settings.resource_filter.excludes(kind, "")
+    }
+}
+
+impl World {
+    /// An Application that syncs automatically, with prune and self-heal.
+    pub fn new() -> Self {
+        let app = json!({
+            "metadata": {"name": "web", "namespace": "argocd"},
+            "spec": {
+                "project": "default",
+                "source": {"repoURL": "https://git.example/web", "path": "."},
+                "destination": {"server": "https://kubernetes.default.svc", "namespace": "shop"},
+                "syncPolicy": {"automated": {"prune": true, "selfHeal": true}},
+            },
+        });
+        Self {
+            app: serde_json::from_value(app).unwrap(),
+            project: json!({"metadata": {"name": "default"}, "spec": {
+                "sourceRepos": ["*"],
+                "destinations": [{"server": "*", "namespace": "*"}],
+                "clusterResourceWhitelist": [{"group": "*", "kind": "*"}],
+            }}),
+            settings: Settings::default(),
+            live: BTreeMap::new(),
+            now: "2026-01-01T12:00:00Z".parse().unwrap(),
+            log: Vec::new(),
+            status_writes: 0,
+            wake_at: None,
+            refused: BTreeSet::new(),
+            declared_elsewhere: BTreeSet::new(),
+            unserved_kinds: BTreeSet::new(),
+            unreadable_kinds: BTreeSet::new(),
+            peers_caught_up: true,
+            commits: Vec::new(),
+            done: None,
+        }
+    }
+
+    /// Already synced at these objects, with an empty log.
+    pub fn synced(objects: &[Value]) -> Self {
+        let mut world = Self::new();
+        world.commit(objects).settle();
+        assert_eq!(world.sync_code(), SyncCode::Synced);
+        world
+    }
+
+    pub fn patch(&mut self, patch: Value) -> &mut Self {
+        self.app = serde_json::from_value(merged(json!(self.app), patch)).unwrap();
+        self
+    }
+
+    pub fn policy(&mut self, patch: Value) -> &mut Self {
+        self.patch(json!({"spec": {"syncPolicy": patch}}))
+    }
+
+    pub fn sync_by_hand(&mut self, sync: Value) -> &mut Self {
+        self.patch(json!({"operation": {"initiatedBy": {"username": "admin"}, "sync": sync}}))
+    }
+
+    pub fn delete_app(&mut self) -> &mut Self {
+        let finalizers = ["resources-finalizer.argocd.argoproj.io"];
+        self.patch(json!({"metadata": {"finalizers": finalizers, "deletionTimestamp": self.now}}))
+    }
+
+    /// The revisions are `r0`, `r1` and so on.
+    pub fn commit(&mut self, objects: &[Value]) -> &mut Self {
+        let origin = |line| Origin { file: "all.yaml".into(), line };
+        let manifests = objects.iter().zip(1..).map(|(object, line)| Manifest::new(object, origin(line)).unwrap());
+        self.commits.push(Ok(Arc::new(Rendered {
+            revisions: vec![format!("r{}", self.commits.len())],
+            source_types: vec![SourceType::Directory],
+            digest: Digest::of(json!(objects).to_string()),
+            manifests: manifests.collect(),
+        })));
+        self
+    }
+
+    pub fn commit_broken(&mut self) -> &mut Self {
+        self.commits.push(Err(RenderFailure { message: "all.yaml:3: broken".to_owned(), transient: false }));
+        self
+    }
+
+    pub fn wait(&mut self, seconds: u64) -> &mut Self {
+        self.now += Duration::from_secs(seconds);
+        self
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        self.live.iter().find(|(key, _)| key.name == name).map(|(_, object)| object)
+    }
+
+    pub fn edit(&mut self, name: &str, patch: Value) -> &mut Self {
+        for (_, object) in self.live.iter_mut().filter(|(key, _)| key.name == name) {
+            *object = merged(object.take(), patch.clone());
+        }
+        self
+    }
+
+    pub fn remove(&mut self, name: &str) -> &mut Self {
+        self.live.retain(|key, _| key.name != name);
+        self
+    }
+
+    pub fn set_claim_phase(&mut self, name: &str, phase: &str) -> &mut Self {
+        self.edit(name, json!({"status": {"phase": phase}}))
+    }
+
+    pub fn sync_code(&self) -> SyncCode {
+        self.app.status.as_ref().unwrap().sync.as_ref().unwrap().status.clone()
+    }
+
+    pub fn phase(&self) -> Phase {
+        self.app.operation_state().unwrap().phase.clone()
+    }
+
+    pub fn message(&self) -> String {
+        self.app.operation_state().unwrap().message.clone().unwrap()
+    }
+
+    pub fn conditions(&self) -> String {
+        let conditions = self.app.status.iter().flat_map(|status| &status.conditions);
+        conditions.map(|condition| format!("{}: {}\n", condition.r#type, condition.message)).collect()
+    }
+
+    pub fn status(&self) -> Value {
+        json!(self.app.status)
+    }
+
+    /// Makes passes until one changes nothing, and returns the changes to the cluster.
+    pub fn settle(&mut self) -> Vec<String> {
+        let comes_to_rest = (0..200).any(|_| !self.pass());
+        assert!(comes_to_rest, "the planner does not come to rest: {:#?}", self.log);
+        std::mem::take(&mut self.log)
+    }
+
+    /// The process dies, and what its last work did is never recorded.
+    pub fn crash(&mut self) {
+        self.done = None;
+    }
+
+    /// Returns whether anything was written.
+    pub fn pass(&mut self) -> bool {
+        let policy = Arc::new(Policy::new(serde_json::from_value(self.project.clone()).unwrap()));
+        let admission = Admission::of(&self.app, Some(policy), &[], &self.settings);
+        let outcome = self.commits.last().cloned().filter(|_| !self.app.is_being_deleted());
+        let desired = Desired { outcome, settled: true, outage: None };
+        let compare = |outcome: Option<&Result<Arc<Rendered>, _>>| {
+            let rendered = outcome.and_then(|outcome| outcome.as_deref().ok());
+            admission.placement().ok().map(|placement| self.compare(rendered, placement))
+        };
+        let for_sync = Wanted::by(&self.app).and_then(|wanted| match wanted.revisions[0].strip_prefix('r') {
+            Some(number) => self.commits.get(number.parse::<usize>().unwrap()),
+            None => self.commits.last(),
+        });
+        let (comparison, sync_comparison) = (compare(desired.outcome.as_ref()), compare(for_sync));
+        let observed = Observed {
+            now: self.now,
+            settings: &self.settings,
+            admission: &admission,
+            desired: &desired,
+            comparison: comparison.as_ref(),
+            sync_inputs: match (for_sync, &sync_comparison) {
+                (Some(Ok(rendered)), Some(comparison)) => SyncInputs::Ready(rendered, comparison),
+                (Some(Err(failure)), _) => SyncInputs::Failed(failure),
+                _ => SyncInputs::Pending,
+            },
+            peers_caught_up: self.peers_caught_up,
+        };
+        let plan = crate::plan(&self.app, &observed, self.done.as_ref());
+        let changed = plan.app != self.app;
+        self.status_writes += usize::from(changed);
+        if !Done::outlasts_a_plan_of(&self.app) {
+            self.done = None;
+        }
+        // Through JSON, as through the API server.
+        self.app = serde_json::from_value(json!(plan.app)).unwrap();
+        self.wake_at = plan.wake_at;
+        plan.work.iter().for_each(|work| self.carry_out(work));
+        changed || plan.work.is_some()
+    }
+
+    fn compare(&self, rendered: Option<&Rendered>, placement: &Placement) -> Comparison {
+        let claimant = Claimant {
+            instance: "web".into(),
+            destination_namespace: self.app.spec.destination.namespace().to_owned(),
+            tracking: self.settings.tracking.clone(),
+        };
+        let targets = rendered.map(|rendered| Arc::new(Targets::resolve(&rendered.manifests, claimant, self)));
+        // Like the controller, this sees only the kinds that are declared or in the inventory.
+        let declared = || targets.iter().flat_map(|targets| &targets.objects);
+        let inventory = self.app.inventory().iter().map(|entry| entry.key());
+        let known: BTreeSet<ObjectKey> = declared().map(|target| target.key.clone()).chain(inventory).collect();
+        let watched = self.live.keys().filter(|key| {
+            known.iter().any(|known| known.kind == key.kind) && !self.unreadable_kinds.contains(&key.kind.kind)
+        });
+        let keys: BTreeSet<&ObjectKey> = known.iter().chain(watched).collect();
+        let resources = keys.into_iter().map(|key| {
+            let target = declared().find(|target| target.key == *key).cloned();
+            let is_shared = self.declared_elsewhere.contains(&key.name);
+            let in_sync = target.as_ref().zip(self.live.get(key)).is_some_and(|(target, live)| {
+                let options = SyncOptions::parse(self.app.spec.sync_options());
+                match drift::find(target, live, options, &Schema::schemaless(), is_shared) {
+                    Finding::AskServer(write) => diff::same_content(live, &written(Some(live.clone()), write)),
+                    finding => finding == Finding::InSync,
+                }
+            });
+            let live = self.presence(key);
+            let also_declared_by = is_shared.then(|| "other".into());
+            let in_sync = in_sync && matches!(live, Presence::Present(_));
+            Resource { key: key.clone(), version: "v1".to_owned(), target, live, in_sync, also_declared_by }
+        });
+        let namespace = Some(self.presence(&namespace_key("shop")));
+        Comparison { namespace, ..Comparison::new(resources.collect(), targets.clone(), "web", placement) }
+    }
+
+    fn presence(&self, key: &ObjectKey) -> Presence {
+        match self.live.get(key) {
+            _ if self.unserved_kinds.contains(&key.kind.kind) => Presence::KindNotServed,
+            _ if self.unreadable_kinds.contains(&key.kind.kind) => {
+                Presence::Unknown(format!("cannot list {}", key.kind).into())
+            }
+            Some(object) => Presence::Present(Arc::new(Facts::of(key, object, &self.settings.tracking))),
+            None => Presence::Absent,
+        }
+    }
+
+    fn carry_out(&mut self, work: &Work) {
+        let invalid: Vec<&Task> =
+            work.check_first.iter().filter(|task| self.refused.contains(&task.key().name)).collect();
+        let tasks = if invalid.is_empty() { work.stages.iter().flatten().collect() } else { invalid };
+        let outcomes = tasks.into_iter().map(|task| {
+            let created = !self.live.contains_key(&task.key());
+            let result = match self.refused.contains(&task.key().name) {
+                true => Err("the server says no".to_owned()),
+                false if work.dry_run => Ok(Vec::new()),
+                false => Ok(self.run(task, work.options)),
+            };
+            Outcome { task: task.clone(), result, created }
+        });
+        self.done = Some(Done { outcomes: outcomes.collect(), at: self.now });
+    }
+
+    fn run(&mut self, task: &Task, options: SyncOptions) -> Vec<String> {
+        let key = task.key();
+        let live = self.live.remove(&key);
+        let write = match task {
+            Task::CreateNamespace(name) => write::create_namespace(name),
+            Task::Apply(target) => write::apply(target, live.as_ref(), options, &Schema::schemaless()).unwrap(),
+            Task::Delete { .. } => {
+                self.log.push(format!("delete {}", key.name));
+                let held = live.filter(|live| live["metadata"]["finalizers"].is_array());
+                let deleting = json!({"metadata": {"deletionTimestamp": self.now}});
+                self.live.extend(held.map(|held| (key, merged(held, deleting))));
+                return Vec::new();
+            }
+        };
+        self.log.push(format!("apply {}", key.name));
+        self.live.insert(key, written(live, write));
+        Vec::new()
+    }
+}
+
+fn written(live: Option<Value>, write: Write) -> Value {
+    match write {
+        Write::Create(object) if object["kind"] == "PersistentVolumeClaim" => {
+            merged(object, json!({"status": {"phase": "Pending"}}))
+        }
+        Write::Create(object) | Write::ServerSideApply { object, .. } => object,
+        Write::MergePatch(patch) | Write::StrategicPatch(patch) => merged(live.unwrap(), patch),
+    }
+}
+
+#[track_caller]
+pub fn assert_mentions(text: &str, parts: &[&str]) {
+    parts.iter().for_each(|part| assert!(text.contains(part), "{part:?} is not in {text:?}"));
+}
+
+pub const NOTHING: [&str; 0] = [];

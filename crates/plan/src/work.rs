@@ -1,0 +1,72 @@
+//! Changes to the cluster, and how they went.
+
+use std::sync::Arc;
+
+use headway_model::application::Application;
+use headway_model::{GroupKind, ObjectKey, ObjectType};
+use jiff::Timestamp;
+
+use crate::options::SyncOptions;
+use crate::target::Target;
+use crate::write::Propagation;
+
+#[derive(Clone, Debug)]
+pub enum Task {
+    CreateNamespace(String),
+    Apply(Arc<Target>),
+    Delete { key: ObjectKey, version: String, uid: String, propagation: Propagation },
+}
+
+impl Task {
+    pub fn key(&self) -> ObjectKey {
+        match self {
+            Self::CreateNamespace(name) => namespace_key(name),
+            Self::Apply(target) => target.key.clone(),
+            Self::Delete { key, .. } => key.clone(),
+        }
+    }
+
+    pub fn object_type(&self) -> ObjectType {
+        match self {
+            Self::CreateNamespace(_) => ObjectType::new("v1", "Namespace"),
+            Self::Apply(target) => target.object_type().clone(),
+            Self::Delete { key, version, .. } => ObjectType { kind: key.kind.clone(), version: version.clone() },
+        }
+    }
+}
+
+pub fn namespace_key(name: &str) -> ObjectKey {
+    ObjectKey::new(GroupKind::new("", "Namespace"), "", name)
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Work {
+    /// Tried as dry runs first. If the server calls any invalid, nothing else is done.
+    pub check_first: Vec<Task>,
+    /// One after the other. The tasks of a stage run side by side.
+    pub stages: Vec<Vec<Task>>,
+    pub options: SyncOptions,
+    pub dry_run: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub task: Task,
+    /// The server's warnings, or its error.
+    pub result: Result<Vec<String>, String>,
+    pub created: bool,
+}
+
+/// The outcomes of the last work.
+#[derive(Clone, Debug)]
+pub struct Done {
+    pub outcomes: Vec<Outcome>,
+    pub at: Timestamp,
+}
+
+impl Done {
+    /// A sync's outcomes go into its status with the next plan. A deletion has no such place for them.
+    pub fn outlasts_a_plan_of(app: &Application) -> bool {
+        app.is_being_deleted() && !crate::sync::is_active(app)
+    }
+}
