@@ -1,0 +1,53 @@
+//! Finds the credentials for the cluster that Headway runs against.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::{Client, Config};
+
+use crate::Api;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ConnectError {
+    #[error("cannot use the kubeconfig {}; check the file and its current context", path.display())]
+    Kubeconfig { path: PathBuf, source: kube::config::KubeconfigError },
+    #[error("no kubeconfig was given and there are no in-cluster credentials; pass --kubeconfig, or run in a Pod")]
+    NoCredentials(#[source] kube::config::InClusterError),
+    #[error("cannot set up a client for the cluster; check its certificates and credentials")]
+    Client(#[source] Box<kube::Error>),
+}
+
+/// Uses these kubeconfig files, merged as kubectl merges them, or else the Pod's service account.
+///
+/// Also returns the namespace that the credentials name, if they name one.
+pub async fn connect(kubeconfigs: &[PathBuf]) -> Result<(Api, Option<String>), ConnectError> {
+    let (mut config, namespace) = match kubeconfigs {
+        [] => {
+            let config = Config::incluster().map_err(ConnectError::NoCredentials)?;
+            let namespace = config.default_namespace.clone();
+            (config, Some(namespace))
+        }
+        [first, rest @ ..] => from_files(first, rest).await?,
+    };
+    config.connect_timeout = Some(Duration::from_secs(10));
+    // The client's own retries would repeat writes that may have happened, and hide an outage for minutes.
+    config.default_retry = false;
+    let client = Client::try_from(config).map_err(|error| ConnectError::Client(Box::new(error)))?;
+    Ok((Api::new(client), namespace))
+}
+
+async fn from_files(first: &Path, rest: &[PathBuf]) -> Result<(Config, Option<String>), ConnectError> {
+    let blame = |path: &Path| {
+        let path = path.to_owned();
+        |source| ConnectError::Kubeconfig { path, source }
+    };
+    let mut merged = Kubeconfig::read_from(first).map_err(blame(first))?;
+    for path in rest {
+        merged = Kubeconfig::read_from(path).and_then(|next| merged.merge(next)).map_err(blame(path))?;
+    }
+    let current = merged.contexts.iter().find(|named| Some(&named.name) == merged.current_context.as_ref());
+    let namespace = current.and_then(|named| named.context.as_ref()?.namespace.clone());
+    let config = Config::from_custom_kubeconfig(merged, &KubeConfigOptions::default()).await.map_err(blame(first))?;
+    Ok((config, namespace))
+}

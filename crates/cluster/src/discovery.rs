@@ -1,0 +1,216 @@
+//! Which kinds a cluster serves.
+
+use std::collections::{BTreeMap, HashMap};
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::StreamExt;
+use headway_model::{GroupKind, ObjectType};
+use serde::Deserialize;
+use tokio::sync::{Notify, watch};
+use tokio::time::{sleep, timeout};
+
+use crate::mirror::{Change, Detail, mirror};
+use crate::{Api, ApiError, Path};
+
+/// Asks for all groups in one reply. A server too old for that sends the plain list of groups.
+const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
+/// Discovery lags a change of a CRD by a moment, so each change is followed by a few more looks.
+const LOOKS_AFTER_A_CHANGE: [Duration; 3] =
+    [Duration::from_millis(200), Duration::from_secs(1), Duration::from_secs(5)];
+const DEBOUNCE: Duration = Duration::from_millis(50);
+/// For when a group is failing, or we may not watch CRDs.
+const LOOK_WHILE_BLIND: Duration = Duration::from_secs(15);
+const GROUP_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// How one version of a kind is served.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Served {
+    pub version: String,
+    pub plural: String,
+    pub namespaced: bool,
+    pub watchable: bool,
+}
+
+impl Served {
+    pub(crate) fn collection(&self, kind: &GroupKind, namespace: &str) -> Path {
+        Path::collection(&kind.group, &self.version, namespace, &self.plural)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Discovery {
+    /// The preferred version comes first.
+    kinds: HashMap<GroupKind, Vec<Served>>,
+    /// Groups whose kinds are unknown, with the cause.
+    failing_groups: BTreeMap<String, String>,
+}
+
+impl Discovery {
+    pub fn versions(&self, kind: &GroupKind) -> &[Served] {
+        self.kinds.get(kind).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn find(&self, object_type: &ObjectType) -> Option<&Served> {
+        self.versions(&object_type.kind).iter().find(|served| served.version == object_type.version)
+    }
+
+    /// Why a kind of this group that is not found may exist all the same.
+    pub fn failure(&self, group: &str) -> Option<&str> {
+        self.failing_groups.get(group).map(String::as_str)
+    }
+
+    /// Every kind, in its preferred version.
+    pub fn kinds(&self) -> impl Iterator<Item = (&GroupKind, &Served)> {
+        self.kinds.iter().filter_map(|(kind, versions)| Some((kind, versions.first()?)))
+    }
+
+    fn add(&mut self, group: &str, version: &str, resource: Resource) {
+        let kind = resource.response_kind.map_or(resource.kind, |response| response.kind);
+        if kind.is_empty() || resource.name.contains('/') {
+            return;
+        }
+        let allows = |verb: &str| resource.verbs.iter().flatten().any(|allowed| allowed == verb);
+        self.kinds.entry(GroupKind::new(group, &kind)).or_default().push(Served {
+            version: version.to_owned(),
+            namespaced: resource.namespaced || resource.scope == "Namespaced",
+            watchable: allows("list") && allows("watch"),
+            plural: resource.name,
+        });
+    }
+}
+
+// One set of types reads both the aggregated and the older format.
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Root {
+    items: Option<Vec<Group>>,
+    groups: Vec<Group>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Group {
+    metadata: Named,
+    name: String,
+    versions: Vec<Version>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Named {
+    name: String,
+    kind: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Version {
+    version: String,
+    freshness: String,
+    resources: Vec<Resource>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Resource {
+    #[serde(alias = "resource")]
+    name: String,
+    kind: String,
+    response_kind: Option<Named>,
+    namespaced: bool,
+    scope: String,
+    verbs: Option<Vec<String>>,
+}
+
+async fn discover(api: &Api) -> Result<Discovery, ApiError> {
+    let mut discovery = Discovery::default();
+    let mut to_ask = Vec::new();
+    for prefix in ["api", "apis"] {
+        let root: Root = api.get_as(&Path::root(prefix), AGGREGATED).await?.json()?;
+        if prefix == "api" && root.items.is_none() {
+            to_ask.push((String::new(), "v1".to_owned()));
+        }
+        for group in root.groups {
+            to_ask.extend(group.versions.into_iter().map(|version| (group.name.clone(), version.version)));
+        }
+        for Group { metadata: Named { name: group, .. }, versions, .. } in root.items.into_iter().flatten() {
+            for Version { version, freshness, resources } in versions {
+                if freshness == "Stale" {
+                    let cause = format!("the API {group}/{version} is unavailable; check its APIService");
+                    discovery.failing_groups.insert(group.clone(), cause);
+                }
+                resources.into_iter().for_each(|resource| discovery.add(&group, &version, resource));
+            }
+        }
+    }
+    let mut answers = futures::stream::iter(to_ask).map(|(group, version)| ask_group(api, group, version)).buffered(8);
+    while let Some((group, version, answer)) = answers.next().await {
+        match answer {
+            Ok(resources) => resources.into_iter().for_each(|resource| discovery.add(&group, &version, resource)),
+            Err(error) => {
+                let cause = format!("the API {group}/{version} is unavailable: {error}");
+                discovery.failing_groups.insert(group, cause);
+            }
+        }
+    }
+    Ok(discovery)
+}
+
+async fn ask_group(api: &Api, group: String, version: String) -> (String, String, Result<Vec<Resource>, ApiError>) {
+    let reply = timeout(GROUP_TIMEOUT, api.get(&Path::api(&group, &version))).await;
+    let reply = reply.unwrap_or(Err(ApiError::TimedOut(GROUP_TIMEOUT.as_secs())));
+    (group, version, reply.and_then(|reply| Ok(reply.json::<Version>()?.resources)))
+}
+
+/// Publishes the cluster's kinds, and again whenever a CRD or an APIService changes them.
+pub(crate) async fn keep_fresh(api: &Api, published: &watch::Sender<Option<Arc<Discovery>>>) -> Infallible {
+    let stale = Notify::new();
+    let follow = async |group: &str, plural: &str| {
+        let path = Path::collection(group, "v1", "", plural);
+        let mut last_blind_look = tokio::time::Instant::now();
+        mirror(api, &path, Detail::MetadataOnly, |change: Change<'_>| {
+            match change {
+                Change::ListEnded | Change::Put(_) | Change::Deleted(_) => stale.notify_one(),
+                Change::Failed(_) if last_blind_look.elapsed() > LOOK_WHILE_BLIND => {
+                    last_blind_look = tokio::time::Instant::now();
+                    stale.notify_one();
+                }
+                _ => {}
+            }
+            Ok(())
+        })
+        .await
+    };
+    tokio::select! {
+        never = follow("apiextensions.k8s.io", "customresourcedefinitions") => never,
+        never = follow("apiregistration.k8s.io", "apiservices") => never,
+        never = look_when_stale(api, &stale, published) => never,
+    }
+}
+
+async fn look_when_stale(api: &Api, stale: &Notify, published: &watch::Sender<Option<Arc<Discovery>>>) -> Infallible {
+    let mut further_looks = LOOKS_AFTER_A_CHANGE.iter();
+    loop {
+        let complete = match discover(api).await {
+            Ok(discovery) => {
+                let complete = discovery.failing_groups.is_empty();
+                if published.borrow().as_deref() != Some(&discovery) {
+                    published.send_replace(Some(Arc::new(discovery)));
+                }
+                complete
+            }
+            Err(error) => {
+                tracing::warn!(%error, "cannot discover the cluster's kinds; trying again");
+                false
+            }
+        };
+        let pause = further_looks.next().copied().unwrap_or(if complete { Duration::MAX } else { LOOK_WHILE_BLIND });
+        if timeout(pause, stale.notified()).await.is_ok() {
+            further_looks = LOOKS_AFTER_A_CHANGE.iter();
+            sleep(DEBOUNCE).await;
+        }
+    }
+}

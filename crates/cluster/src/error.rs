@@ -1,0 +1,69 @@
+//! How a request to the API server fails.
+
+use std::error::Error;
+
+use serde::Deserialize;
+
+/// The server quotes whole objects in some errors, and every message ends up in a status.
+const MAX_MESSAGE_CHARS: usize = 100_000;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ApiError {
+    #[error("{message}")]
+    Refused { code: u16, message: String },
+    #[error("the API server cannot be reached: {0}")]
+    Unreachable(String),
+    #[error("the API server did not answer in {0} s")]
+    TimedOut(u64),
+    #[error("the API server's reply cannot be read: {0}")]
+    Unreadable(String),
+}
+
+impl ApiError {
+    /// From the `Status` object in a reply or a watch event.
+    pub(crate) fn from_status(http_code: u16, body: &[u8]) -> Self {
+        #[derive(Deserialize)]
+        struct Status {
+            code: Option<u16>,
+            message: String,
+        }
+        let (code, message) = match serde_json::from_slice::<Status>(body) {
+            Ok(status) => (status.code.unwrap_or(http_code), status.message),
+            Err(_) => (http_code, format!("HTTP {http_code}: {}", String::from_utf8_lossy(body).trim())),
+        };
+        Self::Refused { code, message: message.chars().take(MAX_MESSAGE_CHARS).collect() }
+    }
+
+    /// Keeps only the root cause: the layers above it say nothing that a user could act on.
+    pub(crate) fn unreachable(error: &(dyn Error + 'static)) -> Self {
+        let root = std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error);
+        Self::Unreachable(root.to_string())
+    }
+
+    pub fn code(&self) -> Option<u16> {
+        match self {
+            Self::Refused { code, .. } => Some(*code),
+            _ => None,
+        }
+    }
+
+    pub fn is_not_found(&self) -> bool {
+        self.code() == Some(404)
+    }
+
+    pub fn is_conflict(&self) -> bool {
+        self.code() == Some(409)
+    }
+
+    /// The request itself is at fault, so sending it again cannot help.
+    pub fn is_invalid(&self) -> bool {
+        matches!(self.code(), Some(400 | 413 | 422))
+    }
+}
+
+impl From<serde_json::Error> for ApiError {
+    fn from(error: serde_json::Error) -> Self {
+        // The error's own text may quote a value, and the object may be a Secret.
+        Self::Unreadable(format!("{:?} error at column {}", error.classify(), error.column()))
+    }
+}

@@ -1,0 +1,176 @@
+//! Lists a collection in pages, then watches it, for ever.
+//!
+//! Objects are handed on as raw JSON, so that those of no interest are never parsed in full, and with the
+//! resource version that the stream has reached, which the caches need to order our own writes against it.
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use http_body_util::BodyExt;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use tokio::time::{Instant, sleep, timeout};
+
+use crate::api::JSON;
+use crate::{Api, ApiError, Path, ResourceVersion};
+
+/// Bounds the memory that a list takes, whatever the size of the collection.
+const PAGE_SIZE: &str = "250";
+/// The server sends a bookmark every minute, so a watch that is silent for longer has stalled.
+const WATCH_SILENCE: Duration = Duration::from_secs(90);
+const WATCH_SECONDS: std::ops::Range<u32> = 1200..1800;
+const MAX_EVENT_BYTES: usize = 64 << 20;
+const FIRST_RETRY: Duration = Duration::from_millis(250);
+const LAST_RETRY: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Detail {
+    Whole,
+    MetadataOnly,
+}
+
+impl Detail {
+    fn accept(self, shape: &str) -> String {
+        match self {
+            Self::Whole => JSON.to_owned(),
+            Self::MetadataOnly => format!("{JSON};as={shape};g=meta.k8s.io;v=v1,{JSON}"),
+        }
+    }
+}
+
+pub(crate) enum Change<'a> {
+    /// A list begins, of the collection as it was at this version.
+    ListBegan(ResourceVersion),
+    Listed(&'a RawValue),
+    /// What was not listed since `ListBegan` is gone.
+    ListEnded,
+    Put(&'a RawValue),
+    Deleted(&'a RawValue),
+    /// The mirror is behind until the next `ListEnded` or `Resumed`.
+    Failed(&'a ApiError),
+    Resumed,
+}
+
+/// Takes the changes. An error makes it a failure of the mirror.
+pub(crate) trait Sink: FnMut(Change<'_>) -> Result<(), ApiError> {}
+impl<F: FnMut(Change<'_>) -> Result<(), ApiError>> Sink for F {}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Position {
+    resource_version: String,
+    r#continue: String,
+}
+
+pub(crate) async fn mirror(api: &Api, path: &Path, detail: Detail, mut sink: impl Sink) -> Infallible {
+    let mut reached: Option<String> = None;
+    let mut pause = FIRST_RETRY;
+    let mut failures = 0;
+    loop {
+        let began = Instant::now();
+        let result = match &mut reached {
+            None => list(api, path, detail, &mut sink).await.map(|version| reached = Some(version)),
+            Some(version) => watch(api, path, detail, version, &mut sink).await,
+        };
+        let was_list = reached.is_none();
+        if began.elapsed() > LAST_RETRY {
+            (pause, failures) = (FIRST_RETRY, 0);
+        }
+        if let Err(error) = result {
+            let expired = error.code() == Some(410);
+            if !matches!(error, ApiError::Unreachable(_) | ApiError::TimedOut(_)) {
+                reached = None;
+            }
+            failures += 1;
+            // One dropped connection is routine, and the watch goes on where it was.
+            if !expired && (was_list || failures > 1) {
+                let _ = sink(Change::Failed(&error));
+            }
+            sleep(pause.mul_f64(0.75 + fastrand::f64() / 2.0)).await;
+            pause = (pause * 2).min(LAST_RETRY);
+        }
+    }
+}
+
+/// Lists once, and returns the version from which to watch.
+pub(crate) async fn list(api: &Api, path: &Path, detail: Detail, sink: &mut impl Sink) -> Result<String, ApiError> {
+    #[derive(Deserialize)]
+    struct Page<'a> {
+        metadata: Position,
+        #[serde(borrow)]
+        items: Option<Vec<&'a RawValue>>,
+    }
+    let accept = detail.accept("PartialObjectMetadataList");
+    let first_page = path.clone().query("limit", PAGE_SIZE);
+    let mut next_page = first_page.clone();
+    loop {
+        let reply = api.get_as(&next_page, &accept).await?;
+        let page: Page<'_> = serde_json::from_slice(&reply.body)?;
+        if next_page == first_page {
+            sink(Change::ListBegan(ResourceVersion::parse(&page.metadata.resource_version)))?;
+        }
+        page.items.into_iter().flatten().try_for_each(|item| sink(Change::Listed(item)))?;
+        if page.metadata.r#continue.is_empty() {
+            sink(Change::ListEnded)?;
+            return Ok(page.metadata.resource_version);
+        }
+        next_page = first_page.clone().query("continue", &page.metadata.r#continue);
+    }
+}
+
+/// Follows one watch request to its end, moving `version` along.
+async fn watch(
+    api: &Api,
+    path: &Path,
+    detail: Detail,
+    version: &mut String,
+    sink: &mut impl Sink,
+) -> Result<(), ApiError> {
+    let request = path
+        .clone()
+        .query("watch", "true")
+        .query("allowWatchBookmarks", "true")
+        .query("timeoutSeconds", &fastrand::u32(WATCH_SECONDS).to_string())
+        .query("resourceVersion", version);
+    let mut body = api.stream(&request, &detail.accept("PartialObjectMetadata")).await?;
+    let opened = Instant::now();
+    sink(Change::Resumed)?;
+    let mut line = Vec::new();
+    while let Ok(Some(frame)) = timeout(WATCH_SILENCE, body.frame()).await {
+        let Ok(data) = frame.map_err(|error| ApiError::unreachable(&error))?.into_data() else { continue };
+        for piece in data.split_inclusive(|&byte| byte == b'\n') {
+            line.extend_from_slice(piece);
+            if piece.ends_with(b"\n") {
+                deliver(&std::mem::take(&mut line), version, sink)?;
+            }
+        }
+        if line.len() > MAX_EVENT_BYTES {
+            return Err(ApiError::Unreadable(format!("a watch event is over {} MiB", MAX_EVENT_BYTES >> 20)));
+        }
+    }
+    // A server that ends every watch at once must not be asked in a tight loop.
+    sleep(FIRST_RETRY.saturating_sub(opened.elapsed())).await;
+    Ok(())
+}
+
+fn deliver(line: &[u8], version: &mut String, sink: &mut impl Sink) -> Result<(), ApiError> {
+    #[derive(Deserialize)]
+    struct Event<'a> {
+        r#type: &'a str,
+        #[serde(borrow)]
+        object: &'a RawValue,
+    }
+    #[derive(Deserialize)]
+    struct Versioned {
+        metadata: Position,
+    }
+    let Event { r#type, object } = serde_json::from_slice(line)?;
+    match r#type {
+        "ERROR" => return Err(ApiError::from_status(500, object.get().as_bytes())),
+        "ADDED" | "MODIFIED" => sink(Change::Put(object))?,
+        "DELETED" => sink(Change::Deleted(object))?,
+        _ => {}
+    }
+    *version = serde_json::from_str::<Versioned>(object.get())?.metadata.resource_version;
+    Ok(())
+}
