@@ -1,1 +1,79 @@
-//! The loops that gather, ask the planner, act and report.
+//! The loops that gather, ask the planner, act and report. They make no decision of their own.
+//!
+//! Each Application has a task that sleeps until something that concerns it changes: its own object, a
+//! source, a live object, a setting, or a time that the planner named. So nothing runs at rest. A task that
+//! wakes makes one *pass*, which never waits for Git, a render or a first list: those wake it when they are done.
+
+mod application;
+mod claims;
+mod configuration;
+mod context;
+mod dispatch;
+mod events;
+mod peers;
+mod readiness;
+mod slot;
+mod turns;
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use headway_cluster::{Api, Cluster};
+use headway_render::Renderer;
+use tokio_util::sync::CancellationToken;
+
+use context::Context;
+pub use readiness::Readiness;
+
+/// How long a stop waits for the passes under way. What they leave undone, the next process does.
+const GRACE: Duration = Duration::from_secs(5);
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot use the data folder {path}; choose a writable one with --data-dir")]
+pub struct StartError {
+    path: String,
+    source: Box<dyn std::error::Error + Send + Sync>,
+}
+
+pub struct Controller {
+    context: Arc<Context>,
+    stop_rendering: CancellationToken,
+}
+
+impl Controller {
+    /// `namespace` holds the Applications, projects and settings.
+    pub fn new(api: Api, namespace: &str, data_dir: &Path) -> Result<Self, StartError> {
+        let stop_rendering = CancellationToken::new();
+        let renderer = Renderer::new(data_dir, stop_rendering.clone())
+            .map_err(|error| StartError { path: data_dir.display().to_string(), source: error.into() })?;
+        Ok(Self { context: Arc::new(Context::new(namespace, Cluster::start(api), renderer)), stop_rendering })
+    }
+
+    pub fn readiness(&self) -> Readiness {
+        self.context.readiness.clone()
+    }
+
+    pub async fn run(self, stop: CancellationToken) {
+        let context = &self.context;
+        let wind_down = async {
+            stop.cancelled().await;
+            context.stopping.cancel();
+            context.tasks.close();
+            let finished = async {
+                context.tasks.wait().await;
+                context.events.flushed().await;
+            };
+            if tokio::time::timeout(GRACE, finished).await.is_err() {
+                tracing::info!("stopping with work under way; it resumes at the next start");
+            }
+        };
+        tokio::select! {
+            () = wind_down => {}
+            () = configuration::follow(context) => {}
+            () = dispatch::follow(context) => {}
+            () = context.events.deliver(context.cluster.api()) => {}
+        }
+        self.stop_rendering.cancel();
+    }
+}

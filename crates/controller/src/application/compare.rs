@@ -1,0 +1,190 @@
+//! Gathers what the planner needs to know of an Application's objects.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::StreamExt;
+use headway_cluster::Discovery;
+use headway_model::application::Application;
+use headway_model::settings::Settings;
+use headway_model::{GroupKind, ObjectKey, ObjectType};
+use headway_plan::comparison::{Comparison, Presence, Resource};
+use headway_plan::options::SyncOptions;
+use headway_plan::policy::Placement;
+use headway_plan::target::{Target, Targets};
+use headway_plan::work::namespace_key;
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+
+use super::assess::{Assessment, Doubt};
+use super::kinds::{Seen, WatchedKinds};
+use crate::claims::Claimant;
+use crate::context::Context;
+use crate::peers::Peer;
+
+/// How many of one Application's objects may wait for the server at once.
+pub(super) const REQUESTS_AT_ONCE: usize = 8;
+const LOOK_AGAIN: Duration = Duration::from_secs(10);
+
+pub(super) struct Subject<'a> {
+    pub context: &'a Context,
+    pub app: &'a Application,
+    pub instance: &'a Arc<str>,
+    pub wake: &'a Arc<Notify>,
+    pub settings: &'a Settings,
+    pub discovery: &'a Discovery,
+    pub placement: &'a Placement,
+}
+
+impl Subject<'_> {
+    pub fn excludes(&self, kind: &GroupKind) -> bool {
+        self.settings.resource_filter.excludes(kind, &self.placement.cluster.server)
+    }
+
+    /// The destination namespace, where a sync may have to create it.
+    fn namespace_to_watch(&self) -> Option<ObjectKey> {
+        let requested = self.app.operation.iter().flat_map(|operation| &operation.sync).flat_map(|sync| sync.options());
+        let creates = SyncOptions::parse(self.app.spec.sync_options()).create_namespace
+            || SyncOptions::parse(requested).create_namespace;
+        Some(self.app.spec.destination.namespace()).filter(|name| creates && !name.is_empty()).map(namespace_key)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Comparisons {
+    pub latest: Option<Arc<Comparison>>,
+    pub for_sync: Option<Arc<Comparison>>,
+    pub peers_caught_up: bool,
+    /// Set where something could not be read that no watch will announce.
+    pub look_again_at: Option<Timestamp>,
+}
+
+#[derive(Default)]
+pub(super) struct Comparer {
+    pub kinds: WatchedKinds,
+    pub assessments: Mutex<HashMap<ObjectKey, Assessment>>,
+}
+
+impl Comparer {
+    pub async fn compare(
+        &mut self,
+        subject: &Subject<'_>,
+        targets: Option<Arc<Targets>>,
+        sync_targets: Option<Arc<Targets>>,
+        claimant: &mut Claimant,
+        peer: &Peer,
+    ) -> Comparisons {
+        let namespace = subject.namespace_to_watch().map(|key| (ObjectType::new("v1", "Namespace"), key));
+        let declared = || [&targets, &sync_targets].into_iter().flatten().flat_map(|targets| &targets.objects);
+        let wanted = declared().map(|target| (target.object_type(), &target.key));
+        self.kinds.follow(subject, wanted.chain(namespace.iter().map(|(object_type, key)| (object_type, key))));
+        if let Some(look_again_at) = self.kinds.pending(subject.app) {
+            return Comparisons { look_again_at, ..Comparisons::default() };
+        }
+        let candidates = self.kinds.candidates(subject);
+        let declared_keys: HashSet<&ObjectKey> = declared().map(|target| &target.key).collect();
+        self.assessments.get_mut().retain(|key, _| declared_keys.contains(key) || candidates.contains_key(key));
+        let is_undeclared = |key: &&ObjectKey| {
+            targets.as_ref().is_none_or(|targets| !targets.declares(key))
+                || sync_targets.as_ref().is_some_and(|targets| !targets.declares(key))
+        };
+        let leftovers: HashSet<ObjectKey> = candidates.keys().filter(is_undeclared).cloned().collect();
+        let may_delete =
+            !leftovers.is_empty() && (targets.is_some() || sync_targets.is_some() || subject.app.is_being_deleted());
+        let shares = || declared().any(|target| claimant.other_declarer(&target.key, None).is_some());
+        // Asked before the claims are read: a peer that has caught up has made its claims.
+        let peers_caught_up = (may_delete || shares()) && peer.all_caught_up();
+        claimant.watch_leftovers(leftovers);
+
+        let namespace = match &namespace {
+            Some((object_type, key)) => Some(self.observe(subject, claimant, object_type, key, None).await.0.live),
+            None => None,
+        };
+        let mut in_doubt = false;
+        let mut compare = async |targets: &Option<Arc<Targets>>| {
+            let declared = targets.iter().flat_map(|targets| &targets.objects);
+            let declared = declared.map(|target| (target.object_type(), &target.key, Some(target)));
+            let undeclared =
+                candidates.iter().filter(|(key, _)| targets.as_ref().is_none_or(|targets| !targets.declares(key)));
+            let objects = declared.chain(undeclared.map(|(key, object_type)| (object_type, key, None)));
+            let looks: Vec<_> = objects
+                .map(|(object_type, key, target)| self.observe(subject, claimant, object_type, key, target))
+                .collect();
+            let (resources, doubts): (Vec<_>, Vec<bool>) =
+                futures::stream::iter(looks).buffered(REQUESTS_AT_ONCE).unzip().await;
+            in_doubt |= doubts.contains(&true);
+            let comparison = Comparison::new(resources, targets.clone(), subject.instance, subject.placement);
+            Arc::new(Comparison { namespace: namespace.clone(), ..comparison })
+        };
+        let latest = compare(&targets).await;
+        let for_sync = match (&targets, &sync_targets) {
+            (_, None) => None,
+            (Some(targets), Some(same)) if Arc::ptr_eq(targets, same) => Some(latest.clone()),
+            _ => Some(compare(&sync_targets).await),
+        };
+        if targets.is_some() {
+            self.kinds.note_compared();
+        }
+        let look_again_at = Timestamp::now().checked_add(LOOK_AGAIN).ok().filter(|_| in_doubt);
+        Comparisons { latest: Some(latest), for_sync, peers_caught_up, look_again_at }
+    }
+
+    /// Also returns whether it is worth looking again unprompted.
+    async fn observe(
+        &self,
+        subject: &Subject<'_>,
+        claimant: &Claimant,
+        object_type: &ObjectType,
+        key: &ObjectKey,
+        target: Option<&Arc<Target>>,
+    ) -> (Resource, bool) {
+        let mut resource = Resource {
+            key: key.clone(),
+            version: object_type.version.clone(),
+            target: target.cloned(),
+            live: Presence::Absent,
+            in_sync: false,
+            also_declared_by: None,
+        };
+        let also_declared_by = |owner: Option<&str>| match target {
+            Some(target) => claimant.other_declarer(key, owner).filter(|_| target.takes_marks()),
+            // Deleting a Namespace deletes what is in it.
+            None => claimant.other_declarer(key, owner).or_else(|| claimant.inhabitant(key)),
+        };
+        let object = match self.kinds.look(subject.discovery, object_type, key).await {
+            Seen::Object(object) => object,
+            Seen::Nothing(live) => {
+                let in_doubt = matches!(live, Presence::Unknown(_));
+                return (Resource { live, also_declared_by: also_declared_by(None), ..resource }, in_doubt);
+            }
+        };
+        let mut assessment = self.assessments.lock().get(key).cloned().unwrap_or_default();
+        let facts = assessment.facts(key, &object, &subject.settings.tracking);
+        resource.also_declared_by = also_declared_by(facts.owner.as_deref());
+        let owner_declares_it =
+            resource.also_declared_by.is_some() && resource.also_declared_by.as_deref() == facts.owner.as_deref();
+        resource.live = Presence::Present(facts);
+        let mut in_doubt = false;
+        // Not even a dry run goes to an object that the project forbids.
+        if let Some(target) = target.filter(|_| subject.placement.check_object(key).is_ok())
+            && let Some(subscription) = self.kinds.subscription(object_type)
+        {
+            let options = SyncOptions::parse(subject.app.spec.sync_options());
+            let verdict =
+                assessment.is_in_sync(&subject.context.cluster, subscription, target, options, owner_declares_it).await;
+            in_doubt = verdict.is_err();
+            match verdict {
+                Ok(in_sync) => resource.in_sync = in_sync,
+                Err(Doubt::NoAnswer) => {}
+                Err(Doubt::NoSchema(error)) => {
+                    resource.live =
+                        Presence::Unknown(format!("cannot read the schema of {object_type}: {error}").into());
+                }
+            }
+        }
+        self.assessments.lock().insert(key.clone(), assessment);
+        (resource, in_doubt)
+    }
+}

@@ -1,0 +1,112 @@
+//! The renders that an Application follows: that of its spec, and that of its operation where it differs.
+
+use std::sync::Arc;
+
+use headway_model::application::{Application, Refresh, Source};
+use headway_model::desired::{Desired, RenderFailure, Rendered};
+use headway_plan::admission::source_faults;
+use headway_plan::policy::Placement;
+use headway_plan::sync::Wanted;
+use headway_render::{Feed, Recorded, Renderer, Request};
+use tokio::sync::Notify;
+
+type Outcome = Result<Arc<Rendered>, RenderFailure>;
+
+#[derive(Default)]
+pub(super) struct Sources {
+    spec: Option<Followed>,
+    operation: Option<Box<Followed>>,
+    /// A sync keeps the render that it began with.
+    kept: Option<(Vec<Source>, Arc<Rendered>)>,
+    /// The refresh that has been passed on and not yet answered.
+    refreshing: Option<Refresh>,
+}
+
+struct Followed {
+    request: Request,
+    feed: Arc<Feed>,
+}
+
+impl Sources {
+    /// Returns what the spec declares, and what the operation applies, if that is known.
+    pub fn follow(
+        &mut self,
+        renderer: &Renderer,
+        app: &Application,
+        placement: &Placement,
+        wake: &Arc<Notify>,
+    ) -> (Desired, Option<Outcome>) {
+        let follow = |known: Option<Followed>, sources: Vec<Source>, recorded: Recorded| {
+            let request = Request {
+                instance: app.name().to_owned(),
+                project: app.spec.project().to_owned(),
+                destination_namespace: app.spec.destination.namespace().to_owned(),
+                sources,
+            };
+            match known {
+                Some(known) if known.request == request => {
+                    known.feed.set_recorded(recorded);
+                    known
+                }
+                _ => Followed { feed: Arc::new(renderer.follow(request.clone(), recorded, wake.clone())), request },
+            }
+        };
+        let spec = follow(self.spec.take(), app.spec.sources().to_vec(), recorded(app, app.spec.sources()));
+        if let Some(depth) = app.requested_refresh().filter(|depth| Some(*depth) > self.refreshing) {
+            spec.feed.refresh(depth);
+        }
+        self.refreshing = app.requested_refresh();
+        let desired = self.spec.insert(spec).feed.current();
+
+        let Some(wanted) = Wanted::by(app).filter(|wanted| source_faults(&wanted.sources, placement).is_empty()) else {
+            (self.operation, self.kept) = (None, None);
+            return (desired, None);
+        };
+        let latest =
+            desired.outcome.clone().and_then(Result::ok).map(|rendered| (app.spec.sources().to_vec(), rendered));
+        self.kept =
+            self.kept.take().into_iter().chain(latest).find(|(sources, rendered)| wanted.is_met_by(sources, rendered));
+        if let Some((_, rendered)) = &self.kept {
+            self.operation = None;
+            return (desired, Some(Ok(rendered.clone())));
+        }
+        // A new feed resolves its revisions afresh, as an operation that names no commit must.
+        let known = self.operation.take().map(|followed| *followed);
+        let operation = follow(known, wanted.pinned_sources(), recorded(app, &wanted.sources));
+        let for_sync = self.operation.insert(Box::new(operation)).feed.current();
+        // The same listing may have moved the spec's pins, and the status at the end of the sync must show that.
+        let outcome = for_sync.outcome.filter(|_| for_sync.settled && desired.settled);
+        self.kept = outcome.clone().and_then(Result::ok).map(|rendered| (wanted.sources, rendered));
+        (desired, outcome)
+    }
+
+    pub fn feed(&self) -> Option<&Arc<Feed>> {
+        self.spec.as_ref().map(|followed| &followed.feed)
+    }
+
+    pub fn refresh_answered(&mut self) {
+        self.refreshing = None;
+    }
+}
+
+/// The commits that the status records for these sources.
+fn recorded(app: &Application, sources: &[Source]) -> Recorded {
+    let Some(status) = &app.status else { return Recorded::default() };
+    let align = |then: &[Source], revisions: &[String], counts: fn(&Source, &Source) -> bool| {
+        let revision =
+            |(index, now)| then.get(index).filter(|then| counts(then, now)).and(revisions.get(index)).cloned();
+        sources.iter().enumerate().map(revision).map(Option::unwrap_or_default).collect()
+    };
+    let compared = status.sync.as_ref().and_then(|sync| {
+        // This one may stand in for the pin, so it must be of the same revision too.
+        let is_same = |then: &Source, now: &Source| {
+            then.repo_url == now.repo_url && then.target_revision() == now.target_revision()
+        };
+        Some(align(sync.compared_to.as_ref()?.sources(), sync.revisions(), is_same))
+    });
+    let synced = status
+        .history
+        .last()
+        .map(|entry| align(entry.sources(), entry.revisions(), |then, now| then.repo_url == now.repo_url));
+    Recorded { compared: compared.unwrap_or_default(), synced: synced.unwrap_or_default() }
+}

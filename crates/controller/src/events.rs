@@ -1,0 +1,106 @@
+//! Writes Kubernetes Events from a queue of their own, so that they delay no sync.
+
+use headway_cluster::{Api, Path};
+use headway_model::application::Application;
+use headway_model::names::{self, STATUS_FIELD_MANAGER};
+use headway_plan::events::Event;
+use jiff::Timestamp;
+use serde_json::json;
+use tokio::sync::{Mutex, mpsc, oneshot};
+
+const QUEUE_LENGTH: usize = 20_000;
+const MAX_NAME_PREFIX: usize = 200;
+
+struct Queued {
+    event: Event,
+    at: Timestamp,
+    namespace: String,
+    name: String,
+    uid: Option<String>,
+}
+
+enum Message {
+    Event(Box<Queued>),
+    Flush(oneshot::Sender<()>),
+}
+
+pub(crate) struct Events {
+    sender: mpsc::Sender<Message>,
+    receiver: Mutex<mpsc::Receiver<Message>>,
+}
+
+impl Default for Events {
+    fn default() -> Self {
+        let (sender, receiver) = mpsc::channel(QUEUE_LENGTH);
+        Self { sender, receiver: Mutex::new(receiver) }
+    }
+}
+
+impl Events {
+    /// The log always gets the event. The cluster does not when the queue is full.
+    pub fn record(&self, app: &Application, event: Event) {
+        let (application, reason) = (app.name(), event.reason);
+        if event.is_warning {
+            tracing::warn!(application, reason, "{}", event.message);
+        } else {
+            tracing::info!(application, reason, "{}", event.message);
+        }
+        let (namespace, name, uid) = (app.namespace().to_owned(), app.name().to_owned(), app.metadata.uid.clone());
+        let _ = self.sender.try_send(Message::Event(Box::new(Queued {
+            event,
+            at: Timestamp::now(),
+            namespace,
+            name,
+            uid,
+        })));
+    }
+
+    pub async fn flushed(&self) {
+        let (flushed, wait) = oneshot::channel();
+        if self.sender.send(Message::Flush(flushed)).await.is_ok() {
+            let _ = wait.await;
+        }
+    }
+
+    pub async fn deliver(&self, api: &Api) {
+        let mut receiver = self.receiver.lock().await;
+        let mut last_failed = false;
+        while let Some(message) = receiver.recv().await {
+            match message {
+                Message::Flush(flushed) => drop(flushed),
+                Message::Event(queued) => {
+                    let error = write(api, &queued).await.err();
+                    if let Some(error) = error.as_ref().filter(|_| !last_failed) {
+                        tracing::warn!(%error, "cannot write Kubernetes Events; they are only logged");
+                    }
+                    last_failed = error.is_some();
+                }
+            }
+        }
+    }
+}
+
+async fn write(
+    api: &Api,
+    Queued { event, at, namespace, name, uid }: &Queued,
+) -> Result<(), headway_cluster::ApiError> {
+    let prefix: String = name.chars().take(MAX_NAME_PREFIX).collect();
+    let time = headway_model::Time(*at);
+    let object = json!({
+        "apiVersion": "v1",
+        "kind": "Event",
+        "metadata": {"name": format!("{}.{:x}", prefix.trim_end_matches(['.', '-']), at.as_nanosecond())},
+        "involvedObject": {
+            "apiVersion": names::API_VERSION, "kind": "Application", "namespace": namespace, "name": name, "uid": uid,
+        },
+        "source": {"component": "headway"},
+        "type": if event.is_warning { "Warning" } else { "Normal" },
+        "reason": event.reason,
+        "message": event.message,
+        "firstTimestamp": time,
+        "lastTimestamp": time,
+        "count": 1,
+    });
+    let path = Path::collection("", "v1", namespace, "events").query("fieldManager", STATUS_FIELD_MANAGER);
+    api.create(&path, &object).await.map(drop)
+}

@@ -1,0 +1,84 @@
+//! Whether the controller has read all that it works from.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use headway_cluster::{ApiError, Update};
+use tokio::sync::watch;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Input {
+    Kinds,
+    Settings,
+    Secrets,
+    Projects,
+    Applications,
+}
+
+impl Input {
+    const ALL: [Self; 5] = [Self::Kinds, Self::Settings, Self::Secrets, Self::Projects, Self::Applications];
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Kinds => "the cluster's kinds",
+            Self::Settings => "the ConfigMap argocd-cm",
+            Self::Secrets => "the cluster Secrets",
+            Self::Projects => "the AppProjects",
+            Self::Applications => "the Applications",
+        }
+    }
+}
+
+/// Holds the inputs that are not current, each with the reason.
+#[derive(Clone)]
+pub struct Readiness(Arc<watch::Sender<BTreeMap<Input, String>>>);
+
+impl Default for Readiness {
+    fn default() -> Self {
+        let unread = Input::ALL.map(|input| (input, format!("reading {}", input.name())));
+        Self(Arc::new(watch::Sender::new(unread.into())))
+    }
+}
+
+impl Readiness {
+    /// Empty when the controller is ready.
+    pub fn obstacles(&self) -> Vec<String> {
+        self.0.borrow().values().cloned().collect()
+    }
+
+    pub(crate) async fn reached(&self) {
+        // The sender is in `self`, so the channel cannot close.
+        let _ = self.0.subscribe().wait_for(BTreeMap::is_empty).await;
+    }
+
+    pub(crate) fn set_current(&self, input: Input) {
+        self.0.send_if_modified(|obstacles| obstacles.remove(&input).is_some());
+    }
+
+    /// Notes the updates that are about the watch and not about an object, and logs each failure once.
+    pub(crate) fn follow<T>(&self, input: Input, update: &Update<T>) {
+        match update {
+            Update::CaughtUp => self.set_current(input),
+            Update::Failed(error) => {
+                let reason = format!("cannot read {}: {error}{}", input.name(), remedy(error));
+                if self.0.borrow().get(&input) != Some(&reason) {
+                    tracing::error!("{reason}");
+                    self.0.send_modify(|obstacles| drop(obstacles.insert(input, reason)));
+                }
+            }
+            Update::Unreadable { name, cause } => {
+                tracing::error!(name, cause, "one of {} is malformed and is left alone; correct it", input.name());
+            }
+            Update::Put { .. } | Update::Removed { .. } => {}
+        }
+    }
+}
+
+fn remedy(error: &ApiError) -> &'static str {
+    match error.code() {
+        Some(404) => "; install the CRDs with `headway crds | kubectl apply --server-side -f -`",
+        Some(401) => "; check the credentials",
+        Some(403) => "; allow Headway's account to list and watch them",
+        _ => "",
+    }
+}

@@ -1,0 +1,76 @@
+//! The newest known state of one Application, between the watch that delivers it and the task that works on it.
+
+use std::sync::Arc;
+
+use headway_cluster::ResourceVersion;
+use headway_model::application::{Application, Phase};
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+
+#[derive(Default)]
+pub(crate) struct Slot {
+    pub wake: Arc<Notify>,
+    /// Cuts the pass under way short, so that a slow server cannot hold up a terminate or a delete.
+    pub interrupt: Notify,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    app: Option<Arc<Application>>,
+    /// The state came in a reply, and the watch has not got that far.
+    is_ahead: bool,
+}
+
+fn version(app: &Application) -> ResourceVersion {
+    ResourceVersion::parse(app.metadata.resource_version.as_deref().unwrap_or_default())
+}
+
+fn urgent_requests(app: &Application) -> [bool; 2] {
+    [app.is_being_deleted(), app.operation_state().is_some_and(|state| state.phase == Phase::Terminating)]
+}
+
+impl Slot {
+    /// None once the Application is gone.
+    pub fn latest(&self) -> Option<Arc<Application>> {
+        self.state.lock().app.clone()
+    }
+
+    pub fn on_watch(&self, app: Application) {
+        let mut state = self.state.lock();
+        if let Some(known) = state.app.clone() {
+            if state.is_ahead && version(&known).is_after(version(&app)) {
+                return;
+            }
+            state.is_ahead = false;
+            if known.metadata.resource_version == app.metadata.resource_version {
+                return;
+            }
+            if urgent_requests(&app).into_iter().zip(urgent_requests(&known)).any(|(now, before)| now && !before) {
+                self.interrupt.notify_waiters();
+            }
+        }
+        state.app = Some(compact(app));
+        self.wake.notify_one();
+    }
+
+    pub fn on_reply(&self, app: Application) {
+        let mut state = self.state.lock();
+        let Some(known) = state.app.as_deref().map(version).filter(|known| !known.is_after(version(&app))) else {
+            return;
+        };
+        state.is_ahead |= version(&app).is_after(known);
+        state.app = Some(compact(app));
+    }
+
+    pub fn on_removal(&self) {
+        *self.state.lock() = State::default();
+        self.interrupt.notify_waiters();
+        self.wake.notify_one();
+    }
+}
+
+fn compact(mut app: Application) -> Arc<Application> {
+    app.metadata.managed_fields = None;
+    Arc::new(app)
+}

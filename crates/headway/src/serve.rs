@@ -1,0 +1,96 @@
+//! `headway serve`.
+
+use std::env;
+use std::net::TcpListener;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Context;
+use clap::builder::BoolishValueParser;
+use headway_controller::Controller;
+use headway_server::Transport;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+
+use crate::logging;
+
+const DEFAULT_NAMESPACE: &str = "argocd";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The cluster to run against [default: $KUBECONFIG, else the Pod's service account, else ~/.kube/config]
+    #[arg(long, env = "HEADWAY_KUBECONFIG", value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+    /// The namespace of the Applications, projects and settings [default: the Pod's or the context's, else argocd]
+    #[arg(long, short, env = "HEADWAY_NAMESPACE")]
+    namespace: Option<String>,
+    /// The address to serve on
+    #[arg(long, env = "HEADWAY_LISTEN", value_name = "ADDR", default_value = "0.0.0.0:8080")]
+    listen: String,
+    /// Where repositories are cached; it may be lost at any time [default: headway/data in the user's cache folder]
+    #[arg(long, env = "HEADWAY_DATA_DIR", value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+    /// Serve plain HTTP instead of HTTPS with a self-signed certificate
+    #[arg(long, env = "HEADWAY_INSECURE", value_parser = BoolishValueParser::new())]
+    insecure: bool,
+    #[command(flatten)]
+    logging: logging::Args,
+}
+
+pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+    logging::start(&args.logging);
+    let stop = stop_on_signal()?;
+    let (api, own_namespace) = headway_cluster::connect(&kubeconfigs(args.kubeconfig)).await?;
+    let namespace = args.namespace.or(own_namespace).unwrap_or_else(|| DEFAULT_NAMESPACE.to_owned());
+    anyhow::ensure!(!namespace.is_empty(), "--namespace is empty; name the namespace that holds the Applications");
+    let data_dir = args.data_dir.unwrap_or_else(default_data_dir);
+    // Go programs read `:8080` as every interface.
+    let listen = if args.listen.starts_with(':') { format!("0.0.0.0{}", args.listen) } else { args.listen };
+    let listener =
+        TcpListener::bind(&listen).with_context(|| format!("cannot listen on {listen}; choose another --listen"))?;
+    let controller = Controller::new(api, &namespace, &data_dir)?;
+    tracing::info!(
+        version = env!("CARGO_PKG_VERSION"),
+        namespace,
+        listen = %listener.local_addr()?,
+        data_dir = %data_dir.display(),
+        "starting"
+    );
+    let transport = if args.insecure { Transport::Plain } else { Transport::SelfSignedTls };
+    tokio::select! {
+        result = headway_server::serve(listener, transport, controller.readiness()) => result.context("the HTTP server failed")?,
+        () = controller.run(stop) => tracing::info!("stopped"),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn stop_on_signal() -> anyhow::Result<CancellationToken> {
+    let stop = CancellationToken::new();
+    for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
+        let (mut signals, stop) = (signal(kind).context("cannot handle signals")?, stop.clone());
+        tokio::spawn(async move {
+            signals.recv().await;
+            tracing::info!("stopping");
+            stop.cancel();
+        });
+    }
+    Ok(stop)
+}
+
+/// None means the Pod's service account.
+fn kubeconfigs(flag: Option<PathBuf>) -> Vec<PathBuf> {
+    if let Some(file) = flag {
+        return vec![file];
+    }
+    if let Some(list) = env::var_os("KUBECONFIG").filter(|list| !list.is_empty()) {
+        return env::split_paths(&list).filter(|file| !file.as_os_str().is_empty()).collect();
+    }
+    let in_a_pod = env::var_os("KUBERNETES_SERVICE_HOST").is_some();
+    let in_home = env::home_dir().map(|home| home.join(".kube/config"));
+    in_home.into_iter().filter(|file| !in_a_pod && file.is_file()).collect()
+}
+
+fn default_data_dir() -> PathBuf {
+    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+    cache.or_else(|| Some(env::home_dir()?.join(".cache"))).unwrap_or_else(env::temp_dir).join("headway/data")
+}
