@@ -21,7 +21,8 @@ pub(super) fn default(definition: &str, field: &str) -> Option<Value> {
         | ("apiextensions.v1.CustomResourceColumnDefinition", "priority")
         | ("core.v1.Probe", "initialDelaySeconds") => json!(0),
 
-        ("core.v1.EmptyDirVolumeSource", "medium")
+        ("admissionregistration.v1.WebhookClientConfig", "caBundle")
+        | ("core.v1.EmptyDirVolumeSource", "medium")
         | ("core.v1.EnvVar" | "core.v1.Toleration", "value")
         | ("core.v1.VolumeMount", "subPath") => json!(""),
 

@@ -38,6 +38,11 @@ impl<'a> Identified<'a> {
     pub fn contains(&self, id: &ItemId) -> bool {
         self.positions.contains_key(id)
     }
+
+    /// Whether this list has the item, or one that it repeats.
+    pub fn contains_namesake(&self, id: &ItemId) -> bool {
+        self.contains(&ItemId { name: id.name.clone(), occurrence: 0 })
+    }
 }
 
 /// Items go by their merge key, as on the server. Where some version repeats a key, the items with that key

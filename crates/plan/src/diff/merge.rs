@@ -76,7 +76,8 @@ fn merge_set(original: &[Value], desired: &[Value], live: &[Value], place: Place
 
 fn merge_list(original: &[Value], desired: &[Value], live: &[Value], place: Place) -> Result<Value, PatchError> {
     let [original, desired, live] = identify([original, desired, live], place);
-    let is_foreign = |id| !desired.contains(id) && !original.contains(id);
+    // Repeating a declared item overrides it, as with an environment variable, so that is drift.
+    let is_foreign = |id| !desired.contains_namesake(id) && !original.contains_namesake(id);
     let mut foreign = live.iter().enumerate().filter(|(_, (id, _))| is_foreign(*id)).peekable();
     let mut merged = Vec::new();
     for (index, (id, wanted)) in desired.iter().enumerate() {
