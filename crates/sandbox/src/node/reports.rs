@@ -90,7 +90,10 @@ pub(super) fn claim(claim: &DynamicObject) -> Option<Change> {
 
 fn pod_status(pod: &DynamicObject, stage: Stage) -> Value {
     let spec = &pod.data["spec"];
-    let condition = |kind: &str, holds: bool| json!({"type": kind, "status": if holds { "True" } else { "False" }, "lastTransitionTime": now()});
+    let condition = |kind: &str, holds: bool| {
+        let status = if holds { "True" } else { "False" };
+        json!({"type": kind, "status": status, "lastTransitionTime": now()})
+    };
     let init_status = |container: &Value| match stage {
         Stage::Creating => container_status(container, stage),
         // A sidecar.
@@ -120,7 +123,10 @@ fn pod_status(pod: &DynamicObject, stage: Stage) -> Value {
 }
 
 fn container_status(container: &Value, stage: Stage) -> Value {
-    let ended = |code: u8, reason: &str| json!({"terminated": {"exitCode": code, "reason": reason, "startedAt": now(), "finishedAt": now()}});
+    let ended = |code: u8, reason: &str| {
+        let time = now();
+        json!({"terminated": {"exitCode": code, "reason": reason, "startedAt": time, "finishedAt": time}})
+    };
     json!({
         "name": container["name"],
         "image": container["image"],
