@@ -27,6 +27,7 @@ impl<T> Omit for Vec<T> {
     }
 }
 
+impl<T> Omit for Box<[T]> {}
 impl Omit for String {}
 impl Omit for i64 {}
 impl Omit for crate::ObjectMeta {}
@@ -52,8 +53,9 @@ macro_rules! lossless_structs {
 }
 
 /// Declares enums that are strings on the wire, and keep a string that they do not know in `Other`.
+/// The string is the variant's name, unless `= "text"` gives another.
 macro_rules! lossless_enums {
-    ($($(#[$meta:meta])* pub enum $name:ident { $($(#[$variant_meta:meta])* $variant:ident,)* })*) => {$(
+    ($($(#[$meta:meta])* pub enum $name:ident { $($(#[$variant_meta:meta])* $variant:ident $(= $text:literal)?,)* })*) => {$(
         #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
         #[serde(from = "String", into = "String")]
         $(#[$meta])*
@@ -65,7 +67,7 @@ macro_rules! lossless_enums {
         impl $name {
             pub fn as_str(&self) -> &str {
                 match self {
-                    $(Self::$variant => stringify!($variant),)*
+                    $(Self::$variant => [$($text,)? stringify!($variant)][0],)*
                     Self::Other(text) => text,
                 }
             }
@@ -79,10 +81,7 @@ macro_rules! lossless_enums {
 
         impl From<String> for $name {
             fn from(text: String) -> Self {
-                match text.as_str() {
-                    $(stringify!($variant) => Self::$variant,)*
-                    _ => Self::Other(text),
-                }
+                [$(Self::$variant),*].into_iter().find(|known| known.as_str() == text).unwrap_or(Self::Other(text))
             }
         }
 

@@ -16,6 +16,7 @@ use crate::names::annotation;
 lossless_structs! {
     /// Keeps a destination cluster in sync with the manifests that its sources declare.
     pub struct Application {
+        /// `argoproj.io/v1alpha1`.
         pub api_version: Option<String>,
         pub kind: Option<String>,
         pub metadata: ObjectMeta,

@@ -12,6 +12,7 @@ lossless_structs! {
         pub info: Option<Vec<NameValue>>,
     }
 
+    /// Who asked for the sync.
     pub struct Initiator {
         pub username: Option<String>,
         pub automated: Option<bool>,
@@ -64,6 +65,7 @@ lossless_structs! {
         pub phase: Phase,
         /// What the sync waits for, or how it ended.
         pub message: Option<String>,
+        /// When the sync began.
         pub started_at: Option<Time>,
         /// While the phase is Running: when the attempt failed that is about to be retried.
         pub finished_at: Option<Time>,
@@ -71,6 +73,7 @@ lossless_structs! {
         pub sync_result: Option<SyncResult>,
     }
 
+    /// What the sync deployed, and what became of each object.
     pub struct SyncResult {
         /// Empty where there are several sources.
         pub revision: String,

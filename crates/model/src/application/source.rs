@@ -110,6 +110,7 @@ lossless_structs! {
 
     pub struct KustomizeReplicas {
         pub name: String,
+        /// A number, or a string that holds one.
         pub count: Option<IntOrString>,
     }
 

@@ -13,6 +13,7 @@ lossless_structs! {
         pub source: Option<Source>,
         /// Several sources. Where there are any, `source` does not count.
         pub sources: Option<Vec<Source>>,
+        /// Renders one branch into another, and syncs from that.
         pub source_hydrator: Option<crate::Unknown>,
         pub destination: Destination,
         pub sync_policy: Option<SyncPolicy>,
@@ -25,12 +26,14 @@ lossless_structs! {
 
     /// A cluster, by `server` or by `name`.
     pub struct Destination {
+        /// The URL of the API server. `https://kubernetes.default.svc` is the cluster that Headway runs against.
         pub server: Option<String>,
         pub name: Option<String>,
         /// The namespace of the objects whose manifests name none.
         pub namespace: Option<String>,
     }
 
+    /// When and how to sync.
     pub struct SyncPolicy {
         /// Sync without being asked.
         pub automated: Option<Automated>,
@@ -60,13 +63,17 @@ lossless_structs! {
         pub refresh: Option<bool>,
     }
 
+    /// The waits between retries.
     pub struct Backoff {
         /// The first wait, as a duration or in seconds.
         pub duration: Option<String>,
+        /// Each wait is this many times the last.
         pub factor: Option<i64>,
+        /// The longest wait.
         pub max_duration: Option<String>,
     }
 
+    /// Put on the namespace that `CreateNamespace=true` makes.
     pub struct NamespaceMetadata {
         pub labels: Option<BTreeMap<String, String>>,
         pub annotations: Option<BTreeMap<String, String>>,
@@ -80,6 +87,7 @@ lossless_structs! {
         pub namespace: Option<String>,
         pub json_pointers: Option<Vec<String>>,
         pub jq_path_expressions: Option<Vec<String>>,
+        /// Ignore the fields that these managers own.
         pub managed_fields_managers: Option<Vec<String>>,
     }
 }

@@ -24,6 +24,7 @@ lossless_structs! {
         pub resource_health_source: Option<String>,
     }
 
+    /// Whether the cluster matches the sources.
     pub struct SyncStatus {
         /// Synced, OutOfSync or Unknown.
         pub status: SyncCode,
@@ -41,10 +42,12 @@ lossless_structs! {
         pub ignore_differences: Vec<IgnoredDifference>,
     }
 
+    /// Whether what is deployed works.
     pub struct HealthStatus {
         /// Healthy, Suspended, Progressing, Missing, Degraded or Unknown.
         pub status: Option<HealthCode>,
         pub message: Option<String>,
+        /// When this last changed.
         pub last_transition_time: Option<Time>,
     }
 
@@ -66,6 +69,7 @@ lossless_structs! {
         /// Ends in Error or Warning.
         pub r#type: ConditionType,
         pub message: String,
+        /// When this last changed.
         pub last_transition_time: Option<Time>,
     }
 
@@ -75,11 +79,14 @@ lossless_structs! {
         pub revisions: Vec<String>,
         pub source: Option<Source>,
         pub sources: Vec<Source>,
+        /// When the sync began.
         pub deploy_started_at: Option<Time>,
+        /// When the sync ended.
         pub deployed_at: Option<Time>,
         pub initiated_by: Option<Initiator>,
     }
 
+    /// What the live objects run and expose.
     pub struct Summary {
         pub images: Vec<String>,
         #[serde(rename = "externalURLs")]
