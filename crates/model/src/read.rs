@@ -50,7 +50,7 @@ impl ReadError {
 pub fn read_manifests(file: &str, bytes: &[u8]) -> Result<Vec<Manifest>, ReadError> {
     let text = yaml::decode(bytes).map_err(|error| ReadError::unreadable(&file.into(), error))?;
     if file.ends_with(".json") {
-        read_documents(file, &text, yaml::json::document(&text).transpose().into_iter())
+        read_documents(file, &text, std::iter::once(yaml::json::document(&text)))
     } else {
         read_manifest_stream(file, &text)
     }

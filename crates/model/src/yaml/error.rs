@@ -46,9 +46,20 @@ impl ErrorKind {
 }
 
 impl Error {
-    pub(super) fn from_parser(error: &ScanError) -> Self {
+    pub(super) fn from_parser(text: &str, error: &ScanError) -> Self {
+        let line = error.marker().line().max(1);
+        // The parser often stops one line after the mistake.
+        let nearby = || text.lines().take(line).skip(line.saturating_sub(2));
         let kind = match error.kind() {
             ParserError::RecursionLimitExceeded => ErrorKind::TooDeep,
+            _ if nearby().any(|line| line.starts_with("```")) => {
+                ErrorKind::syntax("a Markdown code fence is not YAML; remove it")
+            }
+            _ if nearby()
+                .any(|line| line.contains(":\u{A0}") || line.trim_start_matches(' ').starts_with('\u{A0}')) =>
+            {
+                ErrorKind::syntax("this line or the one before has a no-break space; replace it with a plain space")
+            }
             ParserError::UnexpectedCharacter { .. } => {
                 ErrorKind::syntax("a value starts with a character that YAML reserves; put the value in quotes")
             }
@@ -58,6 +69,9 @@ impl Error {
             ParserError::MappingValueNotAllowed | ParserError::InvalidColonPlacement => ErrorKind::syntax(
                 "a `:` is where no key can be; check the indentation, or put the value that holds it in quotes",
             ),
+            ParserError::ExpectedDocumentStart => {
+                ErrorKind::syntax("text follows the end of the document; check its indentation, or put `---` before it")
+            }
             ParserError::TabNotAllowed
             | ParserError::TabInBlockIndentation
             | ParserError::TabAtBlockScalarStart
@@ -65,7 +79,12 @@ impl Error {
             | ParserError::TabInPlainScalar => ErrorKind::syntax("a tab is used to indent; use spaces"),
             _ => ErrorKind::Syntax(error.info()),
         };
-        kind.at(error.marker().line().max(1))
+        if *error.kind() != ParserError::TabInPlainScalar {
+            return kind.at(line);
+        }
+        // The parser points at the value before the tab.
+        let is_tab_indented = |line: &str| line.trim_start_matches(' ').starts_with('\t') && !line.trim().is_empty();
+        kind.at(text.lines().skip(line).position(is_tab_indented).map_or(line, |later| line + later + 1))
     }
 
     /// Serde's messages quote the value that they found, so only what they expected is kept.

@@ -9,12 +9,12 @@ use serde_json::{Map, Value};
 use super::split::{BYTE_ORDER_MARK, Text};
 use super::{Document, Error, ErrorKind, MAX_DEPTH, scalar};
 
-/// Reads a text that holds one JSON value, or nothing but white space.
-pub(crate) fn document(text: &str) -> Result<Option<Document>, Error> {
+/// Reads a text that holds one JSON value.
+pub(crate) fn document(text: &str) -> Result<Document, Error> {
     let mut start = Text { text, line: 1 };
     skip_space(&mut start);
     if start.text.is_empty() {
-        return Ok(None);
+        return Err(ErrorKind::syntax("the file is empty, which is not JSON; restore or delete it").at(1));
     }
     let refusal = Cell::new(None);
     let mut parser = serde_json::Deserializer::from_str(start.text);
@@ -22,13 +22,14 @@ pub(crate) fn document(text: &str) -> Result<Option<Document>, Error> {
     let value = Reader { depth: 0, refusal: &refusal }.deserialize(&mut parser).map_err(|error| {
         let message = error.to_string();
         let cause = message.split(" at line ").next().unwrap_or_default();
-        refusal.take().unwrap_or_else(|| ErrorKind::Syntax(format!("invalid JSON: {cause}"))).at(line_of(&error))
+        let hint = if start.text.starts_with(['{', '[']) { "" } else { "; remove what is before the first `{`" };
+        refusal.take().unwrap_or_else(|| ErrorKind::Syntax(format!("invalid JSON: {cause}{hint}"))).at(line_of(&error))
     })?;
     parser.end().map_err(|error| {
         ErrorKind::syntax("text follows the JSON value; put several objects in a List, or each in its own file")
             .at(line_of(&error))
     })?;
-    Ok(Some(Document { value, line: start.line }))
+    Ok(Document { value, line: start.line })
 }
 
 /// Removes a leading JSON object that only another, or the end of the text, follows. All else is left to YAML.
@@ -46,7 +47,7 @@ pub(super) fn take_streamed_object(rest: &mut Text<'_>) -> Option<Document> {
     if !after.text.is_empty() && !after.text.starts_with('{') {
         return None;
     }
-    let Document { value, .. } = document(&start.text[..stream.byte_offset()]).ok()??;
+    let Document { value, .. } = document(&start.text[..stream.byte_offset()]).ok()?;
     *rest = after;
     Some(Document { value, line: start.line })
 }

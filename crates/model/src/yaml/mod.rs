@@ -106,12 +106,12 @@ impl Reader<'_> {
                     return Ok(value);
                 }
                 Err(tree::Failure::Refused(error)) => return Err(error),
-                Err(tree::Failure::Parser(error)) => {
-                    self.reparsed += text.len();
-                    match repair::repair(&text, &error).filter(|_| self.reparsed <= repair::MAX_REPARSED_BYTES) {
-                        Some(repaired) => text = repaired.into(),
-                        None => return Err(Error::from_parser(&error)),
+                Err(tree::Failure::Repairable { error, text: repaired }) => {
+                    self.reparsed += repaired.len();
+                    if self.reparsed > repair::MAX_REPARSED_BYTES {
+                        return Err(error);
                     }
+                    text = repaired.into();
                 }
             }
         }

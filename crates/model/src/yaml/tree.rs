@@ -7,17 +7,21 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
-use granit_parser::{Event, Parser, ScalarStyle, ScanError, StrInput, Tag};
+use granit_parser::{Event, Parser, ScalarStyle, Span, StrInput, Tag};
 use serde_json::Value;
 
 use super::scalar::Scalar;
-use super::{Error, ErrorKind, MAX_ALIAS_BYTES, MAX_ALIAS_NODES, MAX_DEPTH};
+use super::{Error, ErrorKind, MAX_ALIAS_BYTES, MAX_ALIAS_NODES, MAX_DEPTH, repair};
 
 const STANDARD_TAGS: &str = "tag:yaml.org,2002:";
 
 pub(super) enum Failure {
-    Parser(ScanError),
     Refused(Error),
+    /// The document may be readable as `text`.
+    Repairable {
+        error: Error,
+        text: String,
+    },
 }
 
 /// How much a node holds with its aliases expanded.
@@ -37,7 +41,7 @@ impl Size {
 pub(super) fn parse(text: &str, aliased: Size) -> Result<(Value, Size), Failure> {
     let options = granit_parser::options! { emit_comments: false, block_scalar_indent_at_least_one: true };
     let parser = Parser::new_from_str_with_options(text, options);
-    let mut builder = Builder { parser, anchors: HashMap::new(), aliased, line: 1 };
+    let mut builder = Builder { text, parser, anchors: HashMap::new(), aliased, span: Span::default() };
     let mut root = None;
     loop {
         match builder.next_event()? {
@@ -92,23 +96,31 @@ impl<'a> Node<'a> {
 }
 
 struct Builder<'a> {
+    text: &'a str,
     parser: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, Rc<Node<'a>>>,
     aliased: Size,
     /// Of the latest event.
-    line: usize,
+    span: Span,
 }
 
 impl<'a> Builder<'a> {
     fn next_event(&mut self) -> Result<Event<'a>, Failure> {
         let next = self.parser.next_event().ok_or_else(|| self.syntax("the document ends too early"))?;
-        let (event, span) = next.map_err(Failure::Parser)?;
-        self.line = span.start.line().max(1);
+        let (event, span) = next.map_err(|error| match repair::repair(self.text, &error) {
+            Some(text) => Failure::Repairable { error: Error::from_parser(self.text, &error), text },
+            None => Failure::Refused(Error::from_parser(self.text, &error)),
+        })?;
+        self.span = span;
         Ok(event)
     }
 
+    fn line(&self) -> usize {
+        self.span.start.line().max(1)
+    }
+
     fn refuse(&self, kind: ErrorKind) -> Failure {
-        Failure::Refused(kind.at(self.line))
+        Failure::Refused(kind.at(self.line()))
     }
 
     fn syntax(&self, message: &str) -> Failure {
@@ -184,6 +196,12 @@ impl<'a> Builder<'a> {
     }
 
     fn key(&mut self, event: Event<'a>, depth: usize) -> Result<Cow<'a, str>, Failure> {
+        if let Some((_, ScalarStyle::Plain { .. })) = event.scalar()
+            && let Some(text) = self.span.byte_range().and_then(|key| repair::quote_false_key(self.text, key))
+        {
+            let error = ErrorKind::syntax("a value in brackets ends in `:`; put it in quotes").at(self.line());
+            return Err(Failure::Repairable { error, text });
+        }
         match &self.node(event, depth)?.shape {
             Shape::Scalar(scalar) => scalar.to_key().map_err(|kind| self.refuse(kind)),
             _ => Err(self.syntax("a key is a mapping or a list; if this is `{{ … }}`, put it in quotes")),
