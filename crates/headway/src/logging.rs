@@ -8,7 +8,7 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct Options {
     /// The form of log lines
     #[arg(long, env = "HEADWAY_LOG_FORMAT", value_name = "FORMAT", default_value = "auto")]
     log_format: Format,
@@ -25,12 +25,12 @@ enum Format {
     Text,
 }
 
-pub fn start(args: &Args) {
+pub fn start(options: &Options) {
     // Libraries log each failed request, and at their finer levels what requests hold. We report causes ourselves.
-    let ours = Targets::new().with_target("headway", args.log_level);
+    let ours = Targets::new().with_target("headway", options.log_level);
     let is_terminal = std::io::stderr().is_terminal();
     let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
-    let lines = match args.log_format {
+    let lines = match options.log_format {
         Format::Text | Format::Auto if is_terminal => lines.boxed(),
         Format::Text => lines.with_ansi(false).boxed(),
         Format::Json | Format::Auto => lines.json().flatten_event(true).boxed(),

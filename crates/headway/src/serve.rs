@@ -34,7 +34,7 @@ pub struct Args {
     #[arg(long, env = "HEADWAY_INSECURE", value_parser = BoolishValueParser::new())]
     insecure: bool,
     #[command(flatten)]
-    logging: logging::Args,
+    logging: logging::Options,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
