@@ -47,7 +47,9 @@ fn document() -> Value {
         "rules": list(&port),
         "selector": {"allOf": [fields(json!({"matchLabels": map(&text)}))], "x-kubernetes-patch-strategy": "replace"},
         "since": {"type": "string", "format": "date-time"},
-        "strategy": {"allOf": [named("io.k8s.api.apps.v1.DeploymentStrategy")], "x-kubernetes-patch-strategy": "retainKeys"},
+        "strategy": {
+            "allOf": [named("io.k8s.api.apps.v1.DeploymentStrategy")], "x-kubernetes-patch-strategy": "retainKeys",
+        },
         "volumes": keyed(fields(json!({"name": text, "emptyDir": {"type": "object"}})), "merge,retainKeys", &["name"]),
     }));
     json!({

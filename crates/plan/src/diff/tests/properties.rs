@@ -104,7 +104,7 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn the_server_makes_the_merged_object_of_the_patch(original in workloads(), desired in workloads(), live in workloads()) {
+    fn a_patch_yields_the_merged_object(original in workloads(), desired in workloads(), live in workloads()) {
         for (schema, merged_lists) in both_ways() {
             let applied = apply(&live, &patch(Some(&original), &desired, &live, &schema).unwrap(), merged_lists);
             prop_assert_eq!(applied, merge(&original, &desired, &live, schema.root()).unwrap());
