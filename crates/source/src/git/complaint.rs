@@ -38,7 +38,7 @@ pub(crate) fn cause(stderr: &str, remote: &Remote) -> String {
     }
     let cause = kept.join(" ");
     let cause = remote.secret().map_or(cause.clone(), |secret| cause.replace(secret, "***"));
-    cause.trim_end_matches('.').chars().filter(|it| !it.is_control()).take(MAX_CAUSE_CHARS).collect()
+    cause.trim_end_matches(['.', ':']).chars().filter(|it| !it.is_control()).take(MAX_CAUSE_CHARS).collect()
 }
 
 /// Whether Git blames the objects on our own disk.

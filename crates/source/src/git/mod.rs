@@ -90,7 +90,7 @@ pub(crate) struct Git {
     inherited: Vec<(&'static str, OsString)>,
     timing: Timing,
     healthy: Gate,
-    /// Repositories that are failing queue apart, so that any number of them leaves room for the rest.
+    /// The listings of repositories that are failing queue apart, so that any number of them leaves room for the rest.
     failing: Gate,
 }
 
@@ -103,7 +103,7 @@ impl Git {
             .map(|folder| folder.join("git"))
             .find(|path| path.is_absolute() && is_program(path))?;
         let inherited = INHERITED.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))).collect();
-        Some(Self { program, inherited, timing, healthy: Gate::new(), failing: Gate::new() })
+        Some(Self { program, inherited, timing, healthy: Gate::for_healthy(), failing: Gate::for_failing() })
     }
 }
 
@@ -124,7 +124,8 @@ impl Client<'_> {
         let mut command = self.command(Path::new("/dev/null"));
         command.args(["ls-remote", "--", self.remote.expose()]);
         let silence = self.git.timing.silence;
-        self.run(command, Limits { deadline: silence, silence, output_bytes: MAX_OUTPUT_BYTES }).await
+        let gate = if self.failures == 0 { &self.git.healthy } else { &self.git.failing };
+        self.run(gate, command, Limits { deadline: silence, silence, output_bytes: MAX_OUTPUT_BYTES }).await
     }
 
     pub async fn fetch(self, refspecs: &[String]) -> Result<(), GitError> {
@@ -133,7 +134,9 @@ impl Client<'_> {
         command.args(["fetch", "--progress", "--prune", "--no-tags", "--no-recurse-submodules"]);
         command.args(["--update-shallow", "--no-write-fetch-head", "--", self.remote.expose()]).args(refspecs);
         let Timing { transfer: deadline, silence, .. } = self.git.timing;
-        self.run(command, Limits { deadline, silence, output_bytes: MAX_OUTPUT_BYTES }).await.map(drop)
+        self.run(&self.git.healthy, command, Limits { deadline, silence, output_bytes: MAX_OUTPUT_BYTES })
+            .await
+            .map(drop)
     }
 
     /// Fails if a ref of the mirror leads to an object that is missing or unreadable.
@@ -156,7 +159,9 @@ impl Client<'_> {
         command.args(arguments);
         let deadline = self.git.timing.transfer;
         let silence = deadline;
-        self.run(command, Limits { deadline, silence, output_bytes: MAX_OUTPUT_BYTES }).await.map(drop)
+        self.run(&self.git.healthy, command, Limits { deadline, silence, output_bytes: MAX_OUTPUT_BYTES })
+            .await
+            .map(drop)
     }
 
     fn command(self, git_dir: &Path) -> Command {
@@ -166,8 +171,7 @@ impl Client<'_> {
         command
     }
 
-    async fn run(self, command: Command, limits: Limits) -> Result<Vec<u8>, GitError> {
-        let gate = if self.failures == 0 { &self.git.healthy } else { &self.git.failing };
+    async fn run(self, gate: &Gate, command: Command, limits: Limits) -> Result<Vec<u8>, GitError> {
         let pass = gate.enter(self.queued).await;
         process::run(command, limits, pass).await.map_err(|failure| match failure {
             Failure::Io(error) => GitError::no_answer(format!("git could not be run: {error}")),

@@ -11,10 +11,6 @@ use tokio::time::{Instant, sleep_until};
 
 use super::gate::Pass;
 
-/// How soon a child that only waits gives up its place among those that work.
-const MOMENT: Duration = Duration::from_millis(50);
-/// How long even a busy child keeps that place, so that large clones do not hold up listings.
-const LONGEST_TURN: Duration = Duration::from_secs(2);
 const KEPT_STDERR_BYTES: usize = 8 << 10;
 
 #[derive(Clone, Copy)]
@@ -49,32 +45,33 @@ pub(crate) async fn run(mut command: Command, limits: Limits, mut pass: Pass<'_>
     let (mut output, mut complaints) = (Vec::new(), Vec::new());
     let (mut stdout_is_open, mut stderr_is_open, mut printed) = (true, true, 0);
     let started = Instant::now();
-    let (mut last_active, mut next_look) = (started, started + MOMENT);
+    let (mut last_active, mut next_look) = (started, started + pass.next_review().unwrap_or_default());
     loop {
         let read = tokio::select! {
-            read = stdout.read_buf(&mut output), if stdout_is_open => read.inspect(|&n| stdout_is_open = n > 0)?,
-            read = stderr.read_buf(&mut complaints), if stderr_is_open => read.inspect(|&n| stderr_is_open = n > 0)?,
-            // Reaping comes last: until then the group's id cannot pass to another process.
-            status = group.0.wait(), if !stdout_is_open && !stderr_is_open => {
-                let stderr = String::from_utf8_lossy(&complaints).into_owned();
-                return if status?.success() { Ok(output) } else { Err(Failure::Exited { stderr }) };
-            }
-            () = sleep_until(next_look) => {
-                let now = Instant::now();
-                let is_busy = group.0.id().is_some_and(|pid| is_busy(pid, 0));
-                if is_busy {
-                    last_active = now;
-                }
-                if now - started >= limits.deadline || now - last_active >= limits.silence {
-                    return Err(Failure::TimedOut);
-                }
-                if !is_busy || now - started >= LONGEST_TURN {
-                    pass.step_aside();
-                }
-                next_look = now + if pass.is_working() { MOMENT } else { limits.silence / 10 };
-                continue;
-            }
-        };
+                    read = stdout.read_buf(&mut output), if stdout_is_open => read.inspect(|&n| stdout_is_open = n > 0)?,
+                    read = stderr.read_buf(&mut complaints), if stderr_is_open => read.inspect(|&n| stderr_is_open = n > 0)?,
+                    // Reaping comes last: until then the group's id cannot pass to another process.
+                    status = group.0.wait(), if !stdout_is_open && !stderr_is_open => {
+                        if !status?.success() {
+                            return Err(Failure::Exited { stderr: String::from_utf8_lossy(&complaints).into_owned() });
+                        }
+                        pass.succeeded();
+                        return Ok(output);
+                    }
+                    () = sleep_until(next_look) => {
+                        let now = Instant::now();
+                        let is_busy = group.0.id().is_some_and(|pid| is_busy(pid, 0));
+                        if is_busy {
+                            last_active = now;
+                        }
+                        if now - started >= limits.deadline || now - last_active >= limits.silence {
+                            return Err(Failure::TimedOut);
+                        }
+                        pass.review(is_busy, now - started);
+        next_look = now + pass.next_review().unwrap_or(limits.silence / 10);
+                        continue;
+                    }
+                };
         last_active = Instant::now();
         printed += read;
         if printed > limits.output_bytes {
@@ -119,7 +116,7 @@ mod tests {
         command.args(["-c", script]);
         let (deadline, silence) = (Duration::from_millis(deadline_ms), Duration::from_millis(silence_ms));
         let limits = Limits { deadline, silence, output_bytes: 1 << 16 };
-        run(command, limits, Gate::new().enter(&false.into()).await).await
+        run(command, limits, Gate::for_healthy().enter(&false.into()).await).await
     }
 
     #[tokio::test]

@@ -48,7 +48,8 @@ pub(crate) enum Upkeep {
 }
 
 pub(crate) fn upkeep_due(mirror: &Path) -> Option<Upkeep> {
-    if age(&mirror.join(COLLECTED)) > COLLECT_EVERY {
+    // A mirror without the marker is being deleted or is damaged, and is best left alone.
+    if age(&mirror.join(COLLECTED)).is_some_and(|age| age > COLLECT_EVERY) {
         return Some(Upkeep::CollectGarbage);
     }
     let files = files(&mirror.join("objects/pack"));
@@ -92,7 +93,7 @@ pub(crate) fn unused(root: &Path, is_used: impl Fn(&Path) -> bool) -> Vec<Unused
     let paths = fs::read_dir(root).into_iter().flatten().flatten().map(|entry| entry.path());
     let describe = |path: PathBuf| {
         let was_set_aside = path.extension().is_some();
-        let idle = if was_set_aside { Duration::MAX } else { age(&path.join(USED)) };
+        let idle = age(&path.join(USED)).filter(|_| !was_set_aside).unwrap_or(Duration::MAX);
         Unused { idle, bytes: files(&path).iter().map(|(_, bytes)| bytes).sum(), path }
     };
     paths.filter(|path| !is_used(path)).map(describe).collect()
@@ -113,8 +114,8 @@ fn touch(file: &Path) -> io::Result<()> {
     File::create(file)?.set_modified(SystemTime::now())
 }
 
-fn age(file: &Path) -> Duration {
-    file.metadata().and_then(|it| it.modified()).map_or(Duration::MAX, |time| time.elapsed().unwrap_or_default())
+fn age(file: &Path) -> Option<Duration> {
+    Some(file.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default())
 }
 
 /// Every file below a folder, with its size.

@@ -86,7 +86,7 @@ impl Subscription {
         if self.awaited_round.is_none_or(|round| round <= answered) {
             (self.awaited_round, self.deadline, self.is_overdue) = (None, None, false);
         } else if self.deadline.is_some_and(|deadline| deadline <= now) {
-            if self.extensions_left > 0 && self.watcher.queued.load(Ordering::Relaxed) {
+            if self.extensions_left > 0 && state.outage.is_none() && self.watcher.queued.load(Ordering::Relaxed) {
                 self.extensions_left -= 1;
                 self.deadline = Some(now + self.watcher.shared.timing.overdue);
             } else {

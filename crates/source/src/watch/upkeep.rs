@@ -67,7 +67,6 @@ pub(super) async fn tidy(watcher: &Watcher, client: Client<'_>) {
         watcher.book.lock().followed.values().filter_map(|it| it.value.state.borrow().pin?.ok()).collect();
     let mirror = watcher.mirror.clone();
     let due = watcher.shared.disk.run(move || match folder::upkeep_due(mirror.path()) {
-        _ if !mirror.exists() => Ok(None),
         due @ Some(Upkeep::CollectGarbage) => folder::keep_only(mirror.path(), &pins).map(|()| due),
         due => Ok(due),
     });
