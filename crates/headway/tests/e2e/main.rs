@@ -14,9 +14,13 @@ mod manifests;
 mod waiting;
 mod world;
 
+mod apply;
+mod at_rest;
+mod deletion;
 mod demo;
 mod deploy;
+mod faults;
 
 fn main() -> std::process::ExitCode {
-    runner::run([deploy::SCENARIOS, demo::SCENARIOS].concat())
+    runner::run([deploy::SCENARIOS, apply::SCENARIOS, deletion::SCENARIOS, faults::SCENARIOS, at_rest::SCENARIOS, demo::SCENARIOS].concat())
 }
