@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use headway_model::application::Source;
-use headway_model::desired::{Desired, RenderFailure, Rendered};
+use headway_model::desired::{RenderFailure, Rendered};
 use headway_model::normalize_repo_url;
 use headway_render::Feed;
 use parking_lot::Mutex;
@@ -28,28 +28,27 @@ impl Progress {
         match self {
             Self::NotStarted => false,
             Self::Idle => true,
-            Self::Claimed(feed, claimed) => match (feed.current(), claimed) {
-                (Desired { settled: false, .. }, _) => false,
-                (Desired { outcome: Some(Ok(now)), .. }, Some(Ok(claimed))) => {
-                    Arc::ptr_eq(&now.manifests, &claimed.manifests)
-                }
-                (Desired { outcome: Some(Ok(_)), .. }, _) => false,
+            Self::Claimed(feed, claimed) => feed.caught_up().is_some_and(|desired| match (desired.outcome, claimed) {
+                (Some(Ok(now)), Some(Ok(claimed))) => Arc::ptr_eq(&now.manifests, &claimed.manifests),
+                (Some(Ok(_)), _) => false,
                 // One that cannot render goes by its last good render.
                 _ => true,
-            },
+            }),
         }
     }
 }
 
+type Member = Arc<Mutex<Progress>>;
+
 /// By repository.
 #[derive(Clone, Default)]
-pub(crate) struct Peers(Arc<Mutex<HashMap<String, Vec<Arc<Mutex<Progress>>>>>>);
+pub(crate) struct Peers(Arc<Mutex<HashMap<String, Vec<Member>>>>);
 
 /// One Application's entry. Dropping it removes it.
 pub(crate) struct Peer {
     peers: Peers,
     repositories: Vec<String>,
-    progress: Arc<Mutex<Progress>>,
+    progress: Member,
 }
 
 impl Peers {

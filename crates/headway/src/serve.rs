@@ -9,6 +9,7 @@ use anyhow::Context;
 use clap::builder::BoolishValueParser;
 use headway_controller::Controller;
 use headway_server::Transport;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
@@ -39,6 +40,7 @@ pub struct Args {
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     logging::start(&args.logging);
+    raise_open_file_limit();
     let stop = stop_on_signal()?;
     let (api, own_namespace) = headway_cluster::connect(&kubeconfigs(args.kubeconfig)).await?;
     let namespace = args.namespace.or(own_namespace).unwrap_or_else(|| DEFAULT_NAMESPACE.to_owned());
@@ -62,6 +64,14 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         () = controller.run(stop) => tracing::info!("stopped"),
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Each watch and each Git command takes descriptors, and the usual soft limit of 1,024 exists only for `select`.
+fn raise_open_file_limit() {
+    let limit = getrlimit(Resource::Nofile);
+    if let Err(error) = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit }) {
+        tracing::debug!(%error, "cannot raise the limit on open files");
+    }
 }
 
 fn stop_on_signal() -> anyhow::Result<CancellationToken> {

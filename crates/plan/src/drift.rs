@@ -34,12 +34,13 @@ pub fn find(target: &Target, live: &Value, options: SyncOptions, schema: &Schema
     };
     match diff::compare(original.as_ref(), &desired, live, schema) {
         Verdict::Same => Finding::InSync,
-        Verdict::Different => Finding::OutOfSync,
-        Verdict::Doubtful if was_server_side || (server_side && original.is_none()) => {
+        // Managed fields hold what webhooks made of our values, so they do not show that Git has moved.
+        Verdict::Different if !was_server_side => Finding::OutOfSync,
+        _ if was_server_side || (server_side && original.is_none()) => {
             Finding::AskServer(Write::ServerSideApply { object: desired, adopt_from: Vec::new() })
         }
         // A server-side dry run would not show the removal of fields that were applied client-side.
-        Verdict::Doubtful => match write::client_side_patch(original.as_ref(), &desired, live, schema) {
+        _ => match write::client_side_patch(original.as_ref(), &desired, live, schema) {
             Ok(write) => Finding::AskServer(write),
             Err(_) => Finding::OutOfSync,
         },
@@ -57,7 +58,8 @@ fn tolerated_marks(target: &Target, live: &Value, original: Option<&Value>, owne
     let applied = original.map(|original| tracking.marks_in(&original["metadata"])).unwrap_or_default();
     let is_unmarked =
         |marks: &Marks| marks.tracking_id.is_none() && (tracking.uses_annotation() || marks.label.is_none());
-    if !owner_declares_it && !(is_unmarked(&carried) && is_unmarked(&applied)) {
+    let was_never_marked = is_unmarked(&carried) && is_unmarked(&applied);
+    if !owner_declares_it && !was_never_marked {
         return None;
     }
     let is_a_mark = carried.label.as_deref() == Some(instance) || (owner_declares_it && tracking.uses_label());

@@ -28,6 +28,8 @@ pub(crate) enum Fault {
         "with {file:?} the files to read exceed {limit_mib} MiB; exclude some, or split them among several sources"
     )]
     TooManyBytes { file: String, limit_mib: u64 },
+    #[error("with {file:?} the manifests expand to more than {limit_mib} MiB; use fewer YAML aliases")]
+    TooManyAliases { file: String, limit_mib: usize },
     #[error("{folder:?} has more than {limit} {what}; narrow `path`, or split it among several sources")]
     TooMany { folder: String, limit: usize, what: &'static str },
     #[error(

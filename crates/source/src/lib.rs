@@ -21,7 +21,7 @@ pub use remote::{InvalidUrl, Remote, RepoKey};
 pub use repositories::{Repositories, SetupError};
 pub use revision::{CommitId, Revision, Unresolved};
 pub use timing::Timing;
-pub use watch::{PinState, Status, Subscription};
+pub use watch::{PinMark, PinState, Status, Subscription};
 
 #[cfg(test)]
 mod tests;

@@ -48,6 +48,7 @@ impl Sources {
                     known.feed.set_recorded(recorded);
                     known
                 }
+                // The old feed ends only after this, so that the pins in force outlast a change of the spec.
                 _ => Followed { feed: Arc::new(renderer.follow(request.clone(), recorded, wake.clone())), request },
             }
         };

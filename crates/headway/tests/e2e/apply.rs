@@ -182,6 +182,7 @@ async fn a_refused_secret_is_reported_without_its_values(w: &World) {
     )
     .await;
     eventually("the failure", async || w.conditions("web").await.contains("is invalid")).await;
+    assert_eq!(w.phase("web").await, "Failed");
     let shown = format!("{} {} {:?}", w.status("web").await, w.log(), w.events("web").await);
     for value in ["swordfish", "marlinspike", "c3dvcmRmaXNo", "bWFybGluc3Bpa2U"] {
         assert!(!shown.contains(value), "{value} is in {shown}");

@@ -3,8 +3,6 @@
 //! To add one, write an `async fn(w: &World)` in the module of its topic and name it in that module's `scenarios!`.
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
-// The harness is a vocabulary for scenarios, and not every word is in use at all times.
-#![allow(dead_code)]
 
 #[macro_use]
 mod runner;
@@ -22,5 +20,15 @@ mod deploy;
 mod faults;
 
 fn main() -> std::process::ExitCode {
-    runner::run([deploy::SCENARIOS, apply::SCENARIOS, deletion::SCENARIOS, faults::SCENARIOS, at_rest::SCENARIOS, demo::SCENARIOS].concat())
+    runner::run(
+        [
+            deploy::SCENARIOS,
+            apply::SCENARIOS,
+            deletion::SCENARIOS,
+            faults::SCENARIOS,
+            at_rest::SCENARIOS,
+            demo::SCENARIOS,
+        ]
+        .concat(),
+    )
 }

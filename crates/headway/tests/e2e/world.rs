@@ -195,10 +195,6 @@ impl World {
         self.objects().patch(kind, &self.namespace, name, &patch).await.unwrap()
     }
 
-    pub async fn patch_status(&self, kind: &str, name: &str, status: Value) -> Value {
-        self.objects().patch_status(kind, &self.namespace, name, &status).await.unwrap()
-    }
-
     pub async fn delete(&self, kind: &str, name: &str) {
         self.objects().delete(kind, &self.namespace, name).await.unwrap();
     }

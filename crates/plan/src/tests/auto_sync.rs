@@ -70,7 +70,7 @@ fn an_empty_render_prunes_only_where_that_is_allowed() {
 
 #[test]
 fn a_target_that_failed_is_left_alone_until_a_commit_or_the_spec_changes() {
-    let changes: [fn(&mut World) -> &mut World; 2] = [
+    let changes: [Change; 2] = [
         |world| world.commit(&[config_map("a", "1")]),
         |world| world.policy(json!({"syncOptions": ["Validate=false"]})),
     ];

@@ -37,8 +37,7 @@ fn child_applications_are_gone_before_their_project_goes() {
     let child =
         merged(object("argoproj.io/v1alpha1", "Application", "child"), json!({"metadata": {"finalizers": ["x"]}}));
     let objects = [child, object("argoproj.io/v1alpha1", "AppProject", "team"), in_wave(-1, config_map("a", "1"))];
-    let removals: [fn(&mut World) -> &mut World; 2] =
-        [World::delete_app, |world| world.commit(&[in_wave(-1, config_map("a", "1"))])];
+    let removals: [Change; 2] = [World::delete_app, |world| world.commit(&[in_wave(-1, config_map("a", "1"))])];
     for remove in removals {
         let mut world = World::synced(&objects);
         assert_eq!(remove(&mut world).settle(), ["delete child"]);

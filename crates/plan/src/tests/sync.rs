@@ -77,7 +77,7 @@ fn a_sync_by_hand_keeps_its_revision() {
 
 #[test]
 fn terminate_removal_and_the_deadline_end_a_sync_for_good() {
-    let endings: [(fn(&mut World) -> &mut World, &str); 3] = [
+    let endings: [(Change, &str); 3] = [
         (|world| world.patch(json!({"status": {"operationState": {"phase": "Terminating"}}})), "terminated"),
         (|world| world.patch(json!({"operation": null})), "was removed"),
         (

@@ -363,4 +363,6 @@ pub fn assert_mentions(text: &str, parts: &[&str]) {
     parts.iter().for_each(|part| assert!(text.contains(part), "{part:?} is not in {text:?}"));
 }
 
+pub type Change = fn(&mut World) -> &mut World;
+
 pub const NOTHING: [&str; 0] = [];

@@ -12,6 +12,8 @@ use crate::paths::show;
 pub(super) const MAX_BYTES: u64 = 10 << 20;
 /// Files with the marker do not count towards `MAX_BYTES`, but have to be read to find it.
 const MAX_MARKED_BYTES: u64 = 100 << 20;
+/// Aliases are bounded in each file, and this bounds them over all files.
+const MAX_EXPANDED_BYTES: usize = 64 << 20;
 const SKIP_MARKER: &str = "+argocd:skip-file-rendering";
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 
@@ -42,7 +44,7 @@ pub(crate) fn read(snapshot: &Snapshot<'_>, inputs: &Inputs) -> Result<Output, F
         }
     }
 
-    let (mut manifests, mut skipped) = (Vec::new(), Vec::new());
+    let (mut manifests, mut skipped, mut expanded_bytes) = (Vec::new(), Vec::new(), 0);
     for (file, content) in contents {
         let name = show(&file.path);
         if content.starts_with(LFS_POINTER) {
@@ -52,7 +54,13 @@ pub(crate) fn read(snapshot: &Snapshot<'_>, inputs: &Inputs) -> Result<Output, F
             return Err(Fault::Jsonnet(name));
         }
         match read_manifests(&name, &content) {
-            Ok(declared) => manifests.extend(declared),
+            Ok(declared) => {
+                expanded_bytes += declared.iter().map(|manifest| manifest.json().len()).sum::<usize>();
+                if expanded_bytes > MAX_EXPANDED_BYTES {
+                    return Err(Fault::TooManyAliases { file: name, limit_mib: MAX_EXPANDED_BYTES >> 20 });
+                }
+                manifests.extend(declared);
+            }
             Err(error) if error.looks_like_manifest() => return Err(Fault::Unreadable(error)),
             Err(error) => skipped.push(Skipped { file: file.clone(), error }),
         }

@@ -6,7 +6,7 @@ use futures::future::select_all;
 use headway_model::Digester;
 use headway_model::application::Refresh;
 use headway_model::desired::{Desired, RenderFailure, Rendered};
-use headway_source::{CommitId, PinState, Remote, Revision, Status, Subscription};
+use headway_source::{CommitId, PinMark, PinState, Remote, Revision, Status, Subscription};
 use tokio::time::{Instant, sleep_until};
 
 use super::Link;
@@ -119,8 +119,9 @@ impl Follower {
             }
         };
         // Pins that moved during the render are taken up at once, and the feed is not settled in between.
-        let has_news = self.subscriptions.iter().zip(&states).any(|(it, state)| it.has_moved_from(state));
-        self.link.publish(Desired { outcome: Some(outcome), settled: !is_waiting && !has_news, outage });
+        let marks: Vec<_> = self.subscriptions.iter().zip(&states).map(|(it, state)| it.mark(state)).collect();
+        let has_news = marks.iter().any(PinMark::has_moved);
+        self.link.publish(Desired { outcome: Some(outcome), settled: !is_waiting && !has_news, outage }, marks);
         if has_news {
             self.link.wake.notify_one();
         }

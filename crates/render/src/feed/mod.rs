@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use headway_model::application::Refresh;
 use headway_model::desired::{Desired, RenderFailure};
+use headway_source::PinMark;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::task::AbortHandle;
@@ -33,6 +34,8 @@ struct Link {
 
 struct State {
     desired: Desired,
+    /// The pins that `desired` was made from.
+    marks: Vec<PinMark>,
     recorded: Arc<Recorded>,
     /// A refresh that the task has not seen yet.
     refresh: Option<Refresh>,
@@ -40,7 +43,7 @@ struct State {
 
 impl Feed {
     pub(crate) fn start(engine: &Arc<Engine>, request: &Request, recorded: Recorded, changed: Arc<Notify>) -> Self {
-        let state = State { desired: Desired::default(), recorded: recorded.into(), refresh: None };
+        let state = State { desired: Desired::default(), marks: Vec::new(), recorded: recorded.into(), refresh: None };
         let link = Arc::new(Link { state: state.into(), wake: Notify::new(), changed });
         let task = match recipe::read_sources(&request.sources) {
             Ok(sources) => {
@@ -50,7 +53,7 @@ impl Feed {
             }
             Err(invalid) => {
                 let failure = RenderFailure { message: invalid.to_string(), transient: false };
-                link.publish(Desired { outcome: Some(Err(failure)), settled: true, outage: None });
+                link.publish(Desired { outcome: Some(Err(failure)), settled: true, outage: None }, Vec::new());
                 None
             }
         };
@@ -60,6 +63,13 @@ impl Feed {
     /// Never blocks.
     pub fn current(&self) -> Desired {
         self.link.state.lock().desired.clone()
+    }
+
+    /// Like [`Self::current`], but None unless it is settled and no pin has moved since. The feeds of one
+    /// repository hear of a commit one after the other, and this does not wait for that.
+    pub fn caught_up(&self) -> Option<Desired> {
+        let state = self.link.state.lock();
+        (state.desired.settled && !state.marks.iter().any(PinMark::has_moved)).then(|| state.desired.clone())
     }
 
     /// `current().settled` is false from this call until a listing that began after it has been rendered, or is
@@ -92,8 +102,9 @@ impl Drop for Feed {
 }
 
 impl Link {
-    fn publish(&self, mut desired: Desired) {
+    fn publish(&self, mut desired: Desired, marks: Vec<PinMark>) {
         let mut state = self.state.lock();
+        state.marks = marks;
         desired.settled &= state.refresh.is_none();
         if state.desired != desired {
             state.desired = desired;

@@ -16,7 +16,7 @@ use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-pub use self::subscription::{Status, Subscription};
+pub use self::subscription::{PinMark, Status, Subscription};
 use self::upkeep::Repairs;
 use crate::repositories::Shared;
 use crate::{CommitId, Mirror, Remote, RepoKey, Revision, Unresolved};

@@ -21,6 +21,17 @@ pub struct Status {
     pub is_waiting: bool,
 }
 
+pub struct PinMark {
+    changes: watch::Receiver<PinState>,
+    marked: PinState,
+}
+
+impl PinMark {
+    pub fn has_moved(&self) -> bool {
+        self.changes.borrow().pin != self.marked.pin
+    }
+}
+
 /// Follows one revision of one repository until it is dropped.
 pub struct Subscription {
     watcher: Arc<Watcher>,
@@ -100,9 +111,9 @@ impl Subscription {
         Status { known: self.is_informed.then_some(state), is_waiting: self.deadline.is_some() }
     }
 
-    /// Whether the pin is no longer the one in `state`.
-    pub fn has_moved_from(&self, state: &PinState) -> bool {
-        self.changes.borrow().pin != state.pin
+    /// Lets anyone tell, at any later time, whether the pin is still the one in `state`.
+    pub fn mark(&self, state: &PinState) -> PinMark {
+        PinMark { changes: self.changes.clone(), marked: state.clone() }
     }
 
     /// Returns when `status` may have something new to say. It is safe to cancel.
