@@ -35,3 +35,12 @@ pub struct RenderFailure {
     /// True for an outage, false for a fault of the inputs.
     pub transient: bool,
 }
+
+/// What a destination cluster offers, as Helm's `.Capabilities` and plugins see it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Capabilities {
+    /// Such as `1.34.3`. Empty where there is no cluster, and the tool's own default applies.
+    pub kube_version: String,
+    /// Both `group/version` and `group/version/Kind`, sorted.
+    pub api_versions: Vec<String>,
+}

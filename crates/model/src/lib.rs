@@ -18,6 +18,7 @@ mod object;
 pub mod project;
 mod read;
 mod repo_url;
+pub mod repository;
 pub mod settings;
 mod tracking;
 pub mod yaml;

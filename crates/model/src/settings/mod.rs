@@ -1,10 +1,12 @@
 //! The settings in `argocd-cm`.
 
+mod rendering;
 mod resource_filter;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+pub use rendering::RenderSettings;
 pub use resource_filter::ResourceFilter;
 use resource_filter::Rule;
 
@@ -19,6 +21,7 @@ pub struct Settings {
     pub poll_jitter: Duration,
     pub in_cluster_enabled: bool,
     pub resource_filter: ResourceFilter,
+    pub rendering: RenderSettings,
     /// The keys that are set and have no effect.
     pub unsupported_keys: Vec<String>,
     /// Values that could not be read. Their defaults are in force.
@@ -47,6 +50,7 @@ impl Default for Settings {
             poll_jitter: Duration::from_secs(60),
             in_cluster_enabled: true,
             resource_filter: ResourceFilter::default(),
+            rendering: RenderSettings::default(),
             unsupported_keys: Vec::new(),
             invalid: Vec::new(),
         }
@@ -56,7 +60,9 @@ impl Default for Settings {
 impl Settings {
     pub fn from_config_map(data: &BTreeMap<String, String>) -> Self {
         let mut settings = Self::default();
-        for (key, value) in data.iter().filter(|(_, value)| !value.trim().is_empty()) {
+        // An empty value means the default, except that an empty list of schemes allows none.
+        let is_set = |(key, value): &(&String, &String)| !value.trim().is_empty() || *key == "helm.valuesFileSchemes";
+        for (key, value) in data.iter().filter(is_set) {
             if let Err(cause) = settings.set(key, value) {
                 settings.invalid.push(InvalidSetting { key: key.clone(), cause });
             }
@@ -79,7 +85,10 @@ impl Settings {
             }
             "resource.exclusions" => self.resource_filter.exclusions = Rule::parse_list(text)?,
             "resource.inclusions" => self.resource_filter.inclusions = Rule::parse_list(text)?,
-            _ => self.unsupported_keys.push(key.to_owned()),
+            _ => match self.rendering.set(key, value) {
+                Some(result) => result?,
+                None => self.unsupported_keys.push(key.to_owned()),
+            },
         }
         Ok(())
     }
