@@ -19,6 +19,7 @@ pub mod project;
 mod read;
 mod repo_url;
 pub mod repository;
+pub mod semver;
 pub mod settings;
 mod tracking;
 pub mod yaml;
