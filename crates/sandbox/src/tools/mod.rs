@@ -23,6 +23,8 @@ pub const ETCD: Tool = tool("etcd", "etcd", "3.4.16");
 pub const API_SERVER: Tool = tool("kube-apiserver", "kubernetes-server", KUBERNETES);
 pub const CONTROLLER_MANAGER: Tool = tool("kube-controller-manager", "kubernetes-server", KUBERNETES);
 pub const KUBECTL: Tool = tool("kubectl", "kubernetes-client", KUBERNETES);
+pub const HELM: Tool = tool("helm", "kubernetes-helm", "4.2.0");
+pub const KUSTOMIZE: Tool = tool("kustomize", "kustomize", "5.8.1");
 
 const fn tool(program: &'static str, package: &'static str, version: &'static str) -> Tool {
     Tool { program, package, version }
