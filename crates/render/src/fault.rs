@@ -14,8 +14,6 @@ pub(crate) enum Fault {
     PathEscapes(String),
     #[error("the symbolic link {link:?} {cause}; point it at something in the repository, or remove or exclude it")]
     Link { link: String, cause: &'static str },
-    #[error("{0:?} is a Git submodule, and submodules are not supported yet; exclude it, or give it its own source")]
-    Submodule(String),
     #[error("{0:?} is a Git LFS pointer, and LFS is not supported yet; commit the file itself, or exclude it")]
     LfsPointer(String),
     #[error("{0:?} is Jsonnet, which is not supported yet; exclude it, or commit its output")]
@@ -45,6 +43,6 @@ pub(crate) enum Fault {
 impl Fault {
     /// Whether the same inputs may render on another attempt.
     pub fn is_transient(&self) -> bool {
-        matches!(self, Self::Snapshot(SnapshotError::Damaged) | Self::Crashed(_))
+        matches!(self, Self::Crashed(_)) || matches!(self, Self::Snapshot(error) if error.is_transient())
     }
 }

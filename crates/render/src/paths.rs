@@ -34,7 +34,6 @@ pub(crate) fn resolve(snapshot: &Snapshot<'_>, path: &[u8]) -> Result<Found, Fau
         match folder.get(&name) {
             Some(&Entry { kind: EntryKind::File, id, .. }) if ahead.is_empty() => return Ok(Found::File(id)),
             Some(Entry { kind: EntryKind::File, .. }) | None => return broken(DANGLES).map_or(Ok(Found::Missing), Err),
-            Some(Entry { kind: EntryKind::Submodule, .. }) => return Err(Fault::Submodule(here())),
             Some(&Entry { kind: EntryKind::Folder, id, .. }) => {
                 parents.push((std::mem::replace(&mut folder, snapshot.tree(id)?), name));
             }

@@ -78,7 +78,7 @@ fn read_source(source: &Source, needs_a_path: bool) -> Result<(Remote, Revision,
         return Err(InvalidSpec::Unsupported("Helm charts (`chart`)"));
     }
     let recipe = if needs_a_path && source.path().is_empty() { Recipe::Nothing } else { read_folder(source)? };
-    Ok((Remote::new(&source.repo_url)?, Revision::new(source.target_revision()), recipe))
+    Ok((Remote::new(&source.repo_url, &Default::default())?, Revision::new(source.target_revision(), ""), recipe))
 }
 
 fn read_folder(source: &Source) -> Result<Recipe, InvalidSpec> {

@@ -6,6 +6,8 @@
 //! - Commits land in a [`Mirror`], a bare repository that may be lost at any time, and are read through a
 //!   [`Snapshot`] (`mirror`).
 
+mod files;
+mod folder;
 mod git;
 mod mirror;
 mod pool;
@@ -15,7 +17,9 @@ mod revision;
 mod timing;
 mod watch;
 
-pub use mirror::{Entry, EntryKind, Mirror, ObjectId, Snapshot, SnapshotError, Tree};
+pub use files::{Files, SnapshotError};
+pub use folder::Folder;
+pub use mirror::{Entry, EntryKind, Mirror, ObjectId, Snapshot, Tree};
 pub use pool::{Crashed, Pool};
 pub use remote::{InvalidUrl, Remote, RepoKey};
 pub use repositories::{Repositories, SetupError};

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use headway_model::repository::Access;
 use headway_model::{Digest, Digester, normalize_repo_url, redact_repo_url};
 
 const MAX_URL_BYTES: usize = 4096;
@@ -11,16 +12,23 @@ const MAX_URL_BYTES: usize = 4096;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct RepoKey(Digest);
 
+impl AsRef<[u8]> for RepoKey {
+    fn as_ref(&self) -> &[u8] {
+        self.0.as_ref()
+    }
+}
+
 impl fmt::Display for RepoKey {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(formatter)
     }
 }
 
-/// A URL that is safe to hand to Git. It prints without credentials.
+/// A URL that is safe to hand to Git, and how to reach it. It prints without credentials.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Remote {
     url: Arc<str>,
+    access: Arc<Access>,
     key: RepoKey,
 }
 
@@ -32,22 +40,46 @@ pub struct InvalidUrl {
 }
 
 impl Remote {
-    pub fn new(url: &str) -> Result<Self, InvalidUrl> {
+    pub fn new(url: &str, access: &Access) -> Result<Self, InvalidUrl> {
         let url = url.trim();
         check(url).map_err(|cause| {
             // In a malformed URL there is no telling where a password begins.
             let shown = url.rsplit_once('@').map_or(url.to_owned(), |(_, rest)| format!("***@{rest}"));
             InvalidUrl { url: shown.chars().take(200).collect(), cause }
         })?;
+        Ok(Self::checked(url.into(), access))
+    }
+
+    fn checked(url: Arc<str>, access: &Access) -> Self {
         // On a disk, `App`, `app` and `app.git` are three repositories.
-        let is_local = url.starts_with('/') || url.starts_with("file://");
-        let repository = if is_local { url.to_owned() } else { normalize_repo_url(url) };
-        let key = Digester::default().part(repository).part(credential(url).unwrap_or_default()).finish();
-        Ok(Self { url: url.into(), key: RepoKey(key) })
+        let repository = if is_local(&url) { url.to_string() } else { normalize_repo_url(&url) };
+        // Tokens, host keys and CAs are left out: they rotate, and at one time are the same for all who share a key.
+        let key = Digester::default()
+            .part(repository)
+            .part(credential(&url).unwrap_or_default())
+            .part(access.credential.as_ref().map_or("", |credential| &credential.secret))
+            .part([access.credential.is_some(), access.insecure, access.enable_lfs].map(u8::from))
+            .part(redact_repo_url(access.proxy.expose()))
+            .part(&access.no_proxy);
+        Self { url, access: Arc::new(access.clone()), key: RepoKey(key.finish()) }
+    }
+
+    /// The same URL, reached in another way.
+    pub fn with_access(&self, access: &Access) -> Self {
+        Self::checked(self.url.clone(), access)
+    }
+
+    pub fn access(&self) -> &Access {
+        &self.access
     }
 
     pub fn key(&self) -> RepoKey {
         self.key
+    }
+
+    /// The URL as it was written, which may hold a password.
+    pub(crate) fn url(&self) -> &str {
+        &self.url
     }
 
     /// The URL with its credentials, for Git alone.
@@ -73,6 +105,10 @@ impl fmt::Debug for Remote {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, formatter)
     }
+}
+
+fn is_local(url: &str) -> bool {
+    url.starts_with('/') || url.starts_with("file://")
 }
 
 fn credential(url: &str) -> Option<&str> {
@@ -114,21 +150,25 @@ fn check(url: &str) -> Result<(), &'static str> {
 mod tests {
     use super::*;
 
+    fn remote(url: &str) -> Result<Remote, InvalidUrl> {
+        Remote::new(url, &Access::default())
+    }
+
     #[test]
     fn only_known_transports_are_accepted() {
         let accepted = ["https://a.test/b", "ssh://git@a.test:22/b", "git@a.test:b/c.git", "git://a.test/b", "/a b"];
         for url in accepted {
-            assert!(Remote::new(url).is_ok(), "{url}");
+            assert!(remote(url).is_ok(), "{url}");
         }
         let refused = ["", "--help", "-x:y", "ext::true", "ftp://a.test/b", "ssh://-x/b", "git@-x:b", "a/b", "/a\nb"];
         for url in refused {
-            assert!(Remote::new(url).is_err(), "{url}");
+            assert!(remote(url).is_err(), "{url}");
         }
     }
 
     #[test]
     fn a_key_is_a_repository_and_its_credential() {
-        let same = |left, right| Remote::new(left).unwrap().key() == Remote::new(right).unwrap().key();
+        let same = |left, right| remote(left).unwrap().key() == remote(right).unwrap().key();
         assert!(same("https://A.test/b.git", "https://a.test/b"));
         assert!(same("git@a.test:b.git", "ssh://git@a.test/b"));
         assert!(!same("https://me:pass@a.test/b", "https://me:PASS@a.test/b"));
@@ -138,7 +178,7 @@ mod tests {
     #[test]
     fn no_password_is_shown_even_in_a_malformed_url() {
         for url in ["https://me:hunter2@a.test/b", "https://me:hunter2/x@a.test/b", "me:hunter2@a.test/b"] {
-            let shown = format!("{:?}", Remote::new(url));
+            let shown = format!("{:?}", remote(url));
             assert!(shown.contains("a.test/b") && !shown.contains("hunter2"), "{shown}");
         }
     }

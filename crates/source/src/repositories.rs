@@ -76,6 +76,12 @@ impl Repositories {
         self.0.polling.send_if_modified(|current| std::mem::replace(current, polling) != polling);
     }
 
+    /// Has every repository whose URL matches listed once more, beginning after this call. Returns how many matched.
+    pub fn wake(&self, matches: impl Fn(&str) -> bool) -> usize {
+        let watchers: Vec<Arc<Watcher>> = self.0.watchers.lock().values().cloned().collect();
+        watchers.iter().filter(|watcher| watcher.wake_if(&matches)).count()
+    }
+
     pub fn subscribe(&self, remote: &Remote, revision: &Revision) -> Subscription {
         let mut watchers = self.0.watchers.lock();
         let watcher = watchers.entry(remote.key()).or_insert_with(|| Watcher::start(&self.0, remote.key()));

@@ -37,7 +37,7 @@ pub enum Revision {
 }
 
 impl Revision {
-    pub fn new(text: &str) -> Self {
+    pub fn new(text: &str, _tag_prefix: &str) -> Self {
         match text.trim() {
             "" => Self::Name("HEAD".into()),
             text => CommitId::parse(text).map_or_else(|| Self::Name(text.into()), Self::Commit),
@@ -189,7 +189,7 @@ mod tests {
             (">=1.0.0 <2", Err(Unresolved::VersionRange)),
         ];
         for (revision, expected) in cases {
-            match (listing.resolve(&Revision::new(revision)), expected) {
+            match (listing.resolve(&Revision::new(revision, "")), expected) {
                 (Ok(target), Ok(digit)) => {
                     assert!(target.is(CommitId::parse(&digit.repeat(40)).unwrap()), "{revision}")
                 }
@@ -200,7 +200,7 @@ mod tests {
 
     #[test]
     fn an_unusable_repository_is_told_from_a_missing_ref() {
-        let head = |output: &str| Listing::parse(output.as_bytes()).resolve(&Revision::new("HEAD"));
+        let head = |output: &str| Listing::parse(output.as_bytes()).resolve(&Revision::new("HEAD", ""));
         assert_eq!(head(""), Err(Unresolved::EmptyRepository));
         assert_eq!(head(&format!("{}\trefs/heads/a\n", "1".repeat(40))), Err(Unresolved::NoDefaultBranch));
         assert_eq!(head(&format!("{}\tHEAD\n", "1".repeat(64))), Err(Unresolved::Sha256));

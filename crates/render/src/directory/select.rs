@@ -59,9 +59,6 @@ impl Walk<'_> {
                     self.visit(&*self.snapshot.tree(entry.id)?, &relative, depth + 1)?;
                     continue;
                 }
-                EntryKind::Submodule if self.filter.may_admit_below(&name) => {
-                    return Err(Fault::Submodule(show(&path)));
-                }
                 EntryKind::File if self.filter.admits(&name) => entry.id,
                 EntryKind::Link if self.filter.admits(&name) => match paths::resolve(self.snapshot, &path)? {
                     Found::File(id) => id,

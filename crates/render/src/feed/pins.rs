@@ -44,10 +44,10 @@ mod tests {
 
     #[test]
     fn the_recorded_commit_stands_in_only_for_a_name_that_was_never_resolved() {
-        let remote = Remote::new("/srv/repository").unwrap();
+        let remote = Remote::new("/srv/repository", &Default::default()).unwrap();
         let [new, old] = ["1", "2"].map(|digit| CommitId::parse(&digit.repeat(40)).unwrap());
         let down = || RenderFailure { message: "down".to_owned(), transient: true };
-        let main = Revision::new("main");
+        let main = Revision::new("main", "");
         let cases = [
             ("a pin is in force", &main, Some(Ok(new)), Some(old), Choice::Pinned(new)),
             ("restart", &main, None, Some(old), Choice::Recorded { commit: old, otherwise: down() }),

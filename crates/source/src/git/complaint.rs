@@ -80,7 +80,7 @@ mod tests {
 
     #[test]
     fn a_cause_is_steady_and_keeps_secrets() {
-        let remote = Remote::new("https://me:hunter2@a.test/b").unwrap();
+        let remote = Remote::new("https://me:hunter2@a.test/b", &Default::default()).unwrap();
         let scratch = format!("error: cannot open /data/git/{}/objects: No space left on device", remote.key());
         let cases = [
             (

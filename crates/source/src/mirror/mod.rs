@@ -3,6 +3,7 @@
 pub(crate) mod folder;
 mod snapshot;
 mod tree;
+mod view;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -13,11 +14,11 @@ use gix::objs::{FindHeader, Kind};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-pub use self::snapshot::{Snapshot, SnapshotError};
+pub use self::snapshot::Snapshot;
 pub(crate) use self::tree::TreeCache;
 pub use self::tree::{Entry, EntryKind, ObjectId, Tree};
 use crate::revision::Target;
-use crate::{CommitId, RepoKey, Unresolved};
+use crate::{CommitId, Files, RepoKey, Unresolved};
 
 /// Bounds what a damaged or hostile pack can make a reader allocate.
 const MAX_ALLOCATION_BYTES: usize = 256 << 20;
@@ -56,6 +57,11 @@ impl Mirror {
     /// The files of a commit. If they turn out to be damaged, the mirror is repaired in the background.
     pub fn snapshot(&self, commit: CommitId) -> Snapshot<'_> {
         Snapshot::new(self, commit)
+    }
+
+    /// The files of a commit. Submodules appear as folders, and LFS files as their content.
+    pub fn files(self: &Arc<Self>, commit: CommitId) -> Arc<dyn Files> {
+        Arc::new(view::View { mirror: self.clone(), commit })
     }
 
     /// Blocks.

@@ -7,21 +7,9 @@ use std::sync::atomic::Ordering;
 use gix::objs::{CommitRefIter, Find, FindHeader, Kind};
 
 use super::{Damage, Mirror, ObjectId, Tree};
-use crate::CommitId;
+use crate::{CommitId, SnapshotError};
 
 const MAX_TREE_BYTES: u64 = 16 << 20;
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum SnapshotError {
-    /// A fault of the disk, which the mirror's watcher now repairs.
-    #[error("the local copy of the repository is missing or damaged, and is being fetched again")]
-    Damaged,
-    /// A fault of the commit.
-    #[error("the Git object {0} is malformed; check the repository with `git fsck`")]
-    Malformed(String),
-    #[error("the Git object {id} has {size} bytes, more than the {limit} that are read")]
-    TooLarge { id: String, size: u64, limit: u64 },
-}
 
 /// Every method may block.
 pub struct Snapshot<'a> {
@@ -47,17 +35,17 @@ impl<'a> Snapshot<'a> {
     }
 
     pub fn tree(&self, id: ObjectId) -> Result<Arc<Tree>, SnapshotError> {
-        self.mirror.trees.0.get_or_insert_with(&(self.mirror.key, id.0), || self.decode(id.0))
+        self.mirror.trees.0.get_or_insert_with(&(self.mirror.key, id.hash()), || self.decode(id.hash()))
     }
 
     /// The content of a file, or the target of a link. Its size is checked before it is read.
     pub fn read(&self, id: ObjectId, limit: u64) -> Result<Vec<u8>, SnapshotError> {
-        self.object(id.0, Kind::Blob, limit)
+        self.object(id.hash(), Kind::Blob, limit)
     }
 
     fn decode(&self, id: gix::ObjectId) -> Result<Arc<Tree>, SnapshotError> {
         let data = self.object(id, Kind::Tree, MAX_TREE_BYTES)?;
-        Tree::decode(&data).map(Arc::new).ok_or_else(|| SnapshotError::Malformed(id.to_string()))
+        Tree::decode(&data, self.mirror.key).map(Arc::new).ok_or_else(|| SnapshotError::Malformed(id.to_string()))
     }
 
     fn object(&self, id: gix::ObjectId, kind: Kind, limit: u64) -> Result<Vec<u8>, SnapshotError> {
@@ -68,7 +56,7 @@ impl<'a> Snapshot<'a> {
         let objects = objects.as_ref().map_err(|error| self.damaged(Damage::CommitMissing, error))?;
         let header = objects.try_header(&id).map_err(corrupt)?.ok_or_else(missing)?;
         if header.size > limit {
-            return Err(SnapshotError::TooLarge { id: id.to_string(), size: header.size, limit });
+            return Err(SnapshotError::TooLarge { id: format!("the Git object {id}"), size: header.size, limit });
         }
         let mut buffer = Vec::new();
         let object = objects.try_find(&id, &mut buffer).map_err(corrupt)?.ok_or_else(missing)?;

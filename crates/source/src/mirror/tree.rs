@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use gix::objs::TreeRefIter;
 use gix::objs::tree::EntryKind as Mode;
+use headway_model::Digest;
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 
@@ -11,13 +12,42 @@ use crate::RepoKey;
 
 const CACHE_BYTES: u64 = 64 << 20;
 
-/// Names the content of a file or folder.
+/// Names the content of a file or folder: equal ids mean equal content.
+///
+/// A Git object's id also names its mirror, so nothing that is cached by id passes from one credential to another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ObjectId(pub(super) gix::ObjectId);
+pub struct ObjectId([u8; ID_BYTES]);
+
+/// The hash, the mirror's key, and whether it is a submodule's commit.
+const ID_BYTES: usize = HASH_BYTES + KEY_BYTES + 1;
+const HASH_BYTES: usize = 20;
+const KEY_BYTES: usize = 32;
+
+impl ObjectId {
+    fn new(hash: &gix::oid, key: RepoKey, is_gitlink: bool) -> Self {
+        Self::from_bytes(hash.as_bytes().iter().chain(key.as_ref()).chain(&[is_gitlink.into()]))
+    }
+
+    fn from_bytes<'a>(bytes: impl Iterator<Item = &'a u8>) -> Self {
+        let mut id = [0; ID_BYTES];
+        id.iter_mut().zip(bytes).for_each(|(place, byte)| *place = *byte);
+        Self(id)
+    }
+
+    pub(super) fn hash(&self) -> gix::ObjectId {
+        gix::ObjectId::from_bytes_or_panic(&self.0[..HASH_BYTES])
+    }
+}
+
+impl From<Digest> for ObjectId {
+    fn from(digest: Digest) -> Self {
+        Self::from_bytes(digest.as_ref().iter())
+    }
+}
 
 impl AsRef<[u8]> for ObjectId {
     fn as_ref(&self) -> &[u8] {
-        self.0.as_bytes()
+        &self.0
     }
 }
 
@@ -26,7 +56,6 @@ pub enum EntryKind {
     File,
     Folder,
     Link,
-    Submodule,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,27 +64,32 @@ pub struct Entry {
     pub name: Box<[u8]>,
     pub kind: EntryKind,
     pub id: ObjectId,
+    pub is_executable: bool,
 }
 
 #[derive(Debug)]
 pub struct Tree(Box<[Entry]>);
 
 impl Tree {
-    pub(super) fn decode(data: &[u8]) -> Option<Self> {
-        let decode = |entry: gix::objs::tree::EntryRef<'_>| {
-            let kind = match entry.mode.kind() {
-                Mode::Blob | Mode::BlobExecutable => EntryKind::File,
-                Mode::Tree => EntryKind::Folder,
-                Mode::Link => EntryKind::Link,
-                Mode::Commit => EntryKind::Submodule,
-            };
-            Entry { name: entry.filename.to_vec().into(), kind, id: ObjectId(entry.oid.to_owned()) }
-        };
-        let entries = TreeRefIter::from_bytes(data, gix::hash::Kind::Sha1).map(|entry| entry.ok().map(decode));
-        let mut entries: Box<[Entry]> = entries.collect::<Option<_>>()?;
+    pub fn new(mut entries: Vec<Entry>) -> Self {
         // Git sorts a folder as if its name ended in a slash.
         entries.sort_by(|left, right| left.name.cmp(&right.name));
-        Some(Self(entries))
+        Self(entries.into())
+    }
+
+    pub(super) fn decode(data: &[u8], key: RepoKey) -> Option<Self> {
+        let decode = |entry: gix::objs::tree::EntryRef<'_>| {
+            let mode = entry.mode.kind();
+            let kind = match mode {
+                Mode::Blob | Mode::BlobExecutable => EntryKind::File,
+                Mode::Tree | Mode::Commit => EntryKind::Folder,
+                Mode::Link => EntryKind::Link,
+            };
+            let id = ObjectId::new(entry.oid, key, mode == Mode::Commit);
+            Entry { name: entry.filename.to_vec().into(), kind, id, is_executable: mode == Mode::BlobExecutable }
+        };
+        let entries = TreeRefIter::from_bytes(data, gix::hash::Kind::Sha1).map(|entry| entry.ok().map(decode));
+        entries.collect::<Option<_>>().map(Self::new)
     }
 
     /// In the order of their names.

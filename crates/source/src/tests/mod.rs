@@ -45,7 +45,7 @@ impl World {
     }
 
     fn follow_at(&self, url: &str, revision: &str) -> Subscription {
-        self.repositories.subscribe(&Remote::new(url).unwrap(), &Revision::new(revision))
+        self.repositories.subscribe(&Remote::new(url, &Default::default()).unwrap(), &Revision::new(revision, ""))
     }
 
     async fn commit(&self, content: &str) -> CommitId {

@@ -55,6 +55,15 @@ struct Book {
     is_asked: bool,
 }
 
+impl Book {
+    fn forget_spelling(&mut self, remote: &Remote) {
+        self.spellings.retain_mut(|spelling| {
+            spelling.users -= usize::from(spelling.value == *remote);
+            spelling.users > 0
+        });
+    }
+}
+
 struct Counted<T> {
     value: T,
     users: usize,
@@ -107,6 +116,28 @@ impl Watcher {
         book.round + 1
     }
 
+    pub fn wake_if(&self, matches: impl Fn(&str) -> bool) -> bool {
+        let remotes: Vec<Remote> = self.book.lock().spellings.iter().map(|it| it.value.clone()).collect();
+        let is_meant = remotes.iter().any(|remote| matches(remote.url()));
+        if is_meant {
+            self.ask(&mut self.book.lock());
+        }
+        is_meant
+    }
+
+    /// Moves one subscriber to a new credential. That goes first, and is tried at once.
+    fn respell(&self, old: &Remote, new: &Remote) {
+        let mut book = self.book.lock();
+        book.forget_spelling(old);
+        match book.spellings.iter_mut().find(|spelling| spelling.value == *new) {
+            Some(spelling) => spelling.users += 1,
+            None => {
+                book.spellings.insert(0, Counted { value: new.clone(), users: 1 });
+                self.ask(&mut book);
+            }
+        }
+    }
+
     /// Returns the revision's entry, and the number of the first round that is news to this subscriber.
     fn join(self: &Arc<Self>, remote: &Remote, revision: &Revision) -> (Arc<Followed>, u64) {
         let mut book = self.book.lock();
@@ -157,10 +188,7 @@ impl Watcher {
     fn leave(&self, remote: &Remote, revision: &Revision) {
         let mut watchers = self.shared.watchers.lock();
         let mut book = self.book.lock();
-        book.spellings.retain_mut(|spelling| {
-            spelling.users -= usize::from(spelling.value == *remote);
-            spelling.users > 0
-        });
+        book.forget_spelling(remote);
         if let Some(entry) = book.followed.get_mut(revision) {
             entry.users -= 1;
             if entry.users == 0 {

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use headway_model::repository::Access;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
 
 use super::{Followed, PinState, Watcher};
-use crate::{Mirror, Remote, Revision};
+use crate::{Mirror, Remote, Repositories, Revision};
 
 /// How often a new subscriber waits anew because the delay is in our own queue. When a process starts with
 /// thousands of repositories, those at the back are not having an outage.
@@ -74,6 +75,21 @@ impl Subscription {
 
     pub fn mirror(&self) -> &Arc<Mirror> {
         &self.watcher.mirror
+    }
+
+    /// A rotated credential takes effect, and is tried at once. With another Secret or other trust settings the
+    /// subscription starts anew, on another mirror.
+    pub fn set_access(&mut self, access: &Access) {
+        if self.remote.access() == access {
+            return;
+        }
+        let remote = self.remote.with_access(access);
+        if remote.key() == self.remote.key() {
+            self.watcher.respell(&self.remote, &remote);
+            self.remote = remote;
+        } else {
+            *self = Repositories(self.watcher.shared.clone()).subscribe(&remote, &self.followed.revision);
+        }
     }
 
     /// Asks for a listing that begins after this call.
