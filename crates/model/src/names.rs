@@ -8,6 +8,9 @@ pub const IN_CLUSTER_SERVER: &str = "https://kubernetes.default.svc";
 pub const IN_CLUSTER_NAME: &str = "in-cluster";
 pub const DEFAULT_PROJECT: &str = "default";
 pub const SETTINGS_CONFIG_MAP: &str = "argocd-cm";
+pub const SETTINGS_SECRET: &str = "argocd-secret";
+pub const KNOWN_HOSTS_CONFIG_MAP: &str = "argocd-ssh-known-hosts-cm";
+pub const TLS_CERTIFICATES_CONFIG_MAP: &str = "argocd-tls-certs-cm";
 
 /// Argo CD's own field manager, so that either controller can go on from what the other applied.
 pub const APPLY_FIELD_MANAGER: &str = "argocd-controller";
@@ -20,6 +23,7 @@ pub mod annotation {
     pub const HOOK: &str = "argocd.argoproj.io/hook";
     pub const IGNORE_HEALTHCHECK: &str = "argocd.argoproj.io/ignore-healthcheck";
     pub const INSTALLATION_ID: &str = "argocd.argoproj.io/installation-id";
+    pub const MANIFEST_GENERATE_PATHS: &str = "argocd.argoproj.io/manifest-generate-paths";
     pub const REFRESH: &str = "argocd.argoproj.io/refresh";
     pub const SKIP_RECONCILE: &str = "argocd.argoproj.io/skip-reconcile";
     pub const SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";

@@ -128,6 +128,11 @@ impl RepositorySecret {
         Self { is_template, url: text("url"), name: text("name"), project: text("project"), access }
     }
 
+    /// None for a Secret whose `secret-type` label is that of something else.
+    pub fn of_type(secret_type: &str, secret: &str, data: &BTreeMap<String, String>) -> Option<Self> {
+        matches!(secret_type, "repository" | "repo-creds").then(|| Self::new(secret, secret_type == "repo-creds", data))
+    }
+
     fn serves(&self, project: &str) -> bool {
         self.project.is_empty() || self.project == project
     }
@@ -155,6 +160,16 @@ impl Repositories {
                 self.exact.entry(url).or_default().push(secret);
             }
         }
+    }
+
+    /// From the data of `argocd-ssh-known-hosts-cm`.
+    pub fn set_known_hosts(&mut self, data: &BTreeMap<String, String>) {
+        self.known_hosts = data.get("ssh_known_hosts").map_or("", String::as_str).into();
+    }
+
+    /// From the data of `argocd-tls-certs-cm`.
+    pub fn set_ca_certificates(&mut self, data: &BTreeMap<String, String>) {
+        self.ca_certificates = data.iter().map(|(host, pem)| (host.to_lowercase(), pem.as_str().into())).collect();
     }
 
     /// How an Application of this project reaches this URL.

@@ -22,6 +22,7 @@ pub struct Settings {
     pub in_cluster_enabled: bool,
     pub resource_filter: ResourceFilter,
     pub rendering: RenderSettings,
+    pub webhook_payload_mib: usize,
     /// The keys that are set and have no effect.
     pub unsupported_keys: Vec<String>,
     /// Values that could not be read. Their defaults are in force.
@@ -38,7 +39,7 @@ pub struct InvalidSetting {
 impl InvalidSetting {
     /// Whether going on with the default could write to, or delete, what the user meant to keep out of reach.
     pub fn stops_syncs(&self) -> bool {
-        !self.key.starts_with("timeout.")
+        !self.key.starts_with("timeout.") && !self.key.starts_with("webhook.")
     }
 }
 
@@ -51,6 +52,7 @@ impl Default for Settings {
             in_cluster_enabled: true,
             resource_filter: ResourceFilter::default(),
             rendering: RenderSettings::default(),
+            webhook_payload_mib: 50,
             unsupported_keys: Vec::new(),
             invalid: Vec::new(),
         }
@@ -82,6 +84,9 @@ impl Settings {
             "cluster.inClusterEnabled" => {
                 self.in_cluster_enabled =
                     parse_go_bool(value).ok_or_else(|| format!("{value:?} is not true or false"))?;
+            }
+            "webhook.maxPayloadSizeMB" => {
+                self.webhook_payload_mib = value.parse().map_err(|_| format!("{value:?} is not a whole number"))?;
             }
             "resource.exclusions" => self.resource_filter.exclusions = Rule::parse_list(text)?,
             "resource.inclusions" => self.resource_filter.inclusions = Rule::parse_list(text)?,
