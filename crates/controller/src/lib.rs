@@ -45,7 +45,7 @@ impl Controller {
     /// `namespace` holds the Applications, projects and settings.
     pub fn new(api: Api, namespace: &str, data_dir: &Path) -> Result<Self, StartError> {
         let stop_rendering = CancellationToken::new();
-        let renderer = Renderer::new(data_dir, stop_rendering.clone())
+        let renderer = Renderer::new(data_dir, Default::default(), stop_rendering.clone())
             .map_err(|error| StartError { path: data_dir.display().to_string(), source: error.into() })?;
         Ok(Self { context: Arc::new(Context::new(namespace, Cluster::start(api), renderer)), stop_rendering })
     }

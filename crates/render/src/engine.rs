@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use headway_model::{Digest, Manifest};
-use headway_source::{CommitId, Mirror, Pool, RepoKey, Repositories, SetupError, Snapshot, Timing};
+use headway_source::{CommitId, Mirror, Pool, RepoKey, Repositories, SetupError, Files, Timing};
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 use tokio::runtime::Handle;
@@ -64,7 +64,7 @@ impl Engine {
         reuse: Reuse,
     ) -> Result<Part, Fault> {
         let (reader, recipe) = (mirror.clone(), recipe.clone());
-        let inputs = self.lookups.run(move || inputs(&reader.snapshot(commit), &recipe)).await??;
+        let inputs = self.lookups.run(move || inputs(&*reader.files(commit), &recipe)).await??;
         let (digest, key) = (inputs.digest, (mirror.key(), inputs.digest));
         match reuse {
             Reuse::Anything(Some(part)) if part.digest == digest => return Ok(part),
@@ -73,7 +73,7 @@ impl Engine {
         }
         let reader = mirror.clone();
         let render = async {
-            match self.renders.run(move || directory::read(&reader.snapshot(commit), &inputs)).await? {
+            match self.renders.run(move || directory::read(&*reader.files(commit), &inputs)).await? {
                 Err(fault) if fault.is_transient() => Err(fault),
                 lasting => Ok(lasting.map(Arc::new)),
             }
@@ -82,7 +82,7 @@ impl Engine {
     }
 }
 
-fn inputs(snapshot: &Snapshot<'_>, recipe: &Recipe) -> Result<Inputs, Fault> {
+fn inputs(snapshot: &dyn Files, recipe: &Recipe) -> Result<Inputs, Fault> {
     let Recipe::Folder { path, directory } = recipe else {
         return Ok(Inputs { digest: Digest::of("nothing"), files: Vec::new() });
     };

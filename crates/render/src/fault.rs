@@ -34,6 +34,21 @@ pub(crate) enum Fault {
         "{0}; fix the file, leave it out with `directory.exclude`, or add the comment `# +argocd:skip-file-rendering`"
     )]
     Unreadable(ReadError),
+    #[error("the render needs more than {limit} {what}; move the source to a smaller folder or repository")]
+    TooManyInputs { limit: usize, what: &'static str },
+    #[error("no source has `ref: {0}`; add one to `sources`, or correct the path that begins with `${0}`")]
+    NoSuchRef(String),
+    #[error("the source needs more than {limit} remote charts, bases and files; commit some of them")]
+    TooManyPins { limit: usize },
+    /// A further pin has no answer yet. The user never sees this.
+    #[error("a remote input is being fetched")]
+    Pending,
+    /// A further pin cannot be had. If it is not `transient`, the server answered or the address was refused.
+    #[error("{message}")]
+    Pin { message: String, transient: bool },
+    /// What a planner has to say about the source's files or options.
+    #[error("{0}")]
+    Tool(String),
     #[error(transparent)]
     Snapshot(#[from] SnapshotError),
     #[error(transparent)]

@@ -12,14 +12,19 @@ mod directory;
 mod engine;
 mod fault;
 mod feed;
+mod job;
 mod paths;
 mod recipe;
 
-use std::path::Path;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use headway_model::application::Source;
+use headway_model::desired::Capabilities;
+use headway_model::repository::Repositories;
+use headway_model::settings::Settings;
 pub use headway_source::SetupError;
 use headway_source::Timing;
 use tokio::sync::Notify;
@@ -36,6 +41,42 @@ pub struct Request {
     pub project: String,
     pub destination_namespace: String,
     pub sources: Vec<Source>,
+    /// The `manifest-generate-paths` annotation.
+    pub generate_paths: Option<String>,
+}
+
+/// What a render depends on besides the Application, and may change while it is followed.
+#[derive(Clone)]
+pub struct Surroundings {
+    pub capabilities: Arc<Capabilities>,
+    pub settings: Arc<Settings>,
+    pub repositories: Arc<Repositories>,
+    /// Whether the project permits a repository URL.
+    pub permits: Arc<dyn Fn(&str) -> bool + Send + Sync>,
+}
+
+/// No cluster, no Secrets, the default settings, and a project that permits everything.
+impl Default for Surroundings {
+    fn default() -> Self {
+        Self {
+            capabilities: Arc::default(),
+            settings: Arc::default(),
+            repositories: Arc::default(),
+            permits: Arc::new(|_| true),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Refuse whatever is remote and not in `local`.
+    pub offline: bool,
+    /// Working trees that stand for these URLs, whatever the revision. They must not change meanwhile.
+    pub local: Vec<(String, PathBuf)>,
+    /// The `headway` program, which runs users' scripts in a process of their own.
+    pub worker: Option<PathBuf>,
+    /// Where `helm` and `kustomize` are looked for, in place of `PATH`.
+    pub search_path: Option<OsString>,
 }
 
 /// The commit ids that the Application's status records, aligned with the sources; empty where unknown.
@@ -53,7 +94,7 @@ pub struct Renderer(Arc<Engine>);
 impl Renderer {
     /// Creates its folders under `data_dir`. Background work stops, and child processes are killed, when `stop`
     /// is cancelled. Call it within a Tokio runtime.
-    pub fn new(data_dir: &Path, stop: CancellationToken) -> Result<Self, SetupError> {
+    pub fn new(data_dir: &Path, _options: Options, stop: CancellationToken) -> Result<Self, SetupError> {
         Self::with_timing(data_dir, Timing::default(), stop)
     }
 
@@ -66,8 +107,13 @@ impl Renderer {
         self.0.repositories.set_polling(interval, jitter);
     }
 
+    /// Has every repository whose URL matches looked at once more. Returns how many there are.
+    pub fn wake(&self, matches: impl Fn(&str) -> bool) -> usize {
+        self.0.repositories.wake(matches)
+    }
+
     /// Starts to pin and render. `changed` is notified whenever [`Feed::current`] changes, and only then.
-    pub fn follow(&self, request: Request, recorded: Recorded, changed: Arc<Notify>) -> Feed {
+    pub fn follow(&self, request: Request, _surroundings: Surroundings, recorded: Recorded, changed: Arc<Notify>) -> Feed {
         Feed::start(&self.0, &request, recorded, changed)
     }
 }

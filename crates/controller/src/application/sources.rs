@@ -42,6 +42,7 @@ impl Sources {
                 project: app.spec.project().to_owned(),
                 destination_namespace: app.spec.destination.namespace().to_owned(),
                 sources,
+                generate_paths: None,
             };
             match known {
                 Some(known) if known.request == request => {
@@ -49,7 +50,10 @@ impl Sources {
                     known
                 }
                 // The old feed ends only after this, so that the pins in force outlast a change of the spec.
-                _ => Followed { feed: Arc::new(renderer.follow(request.clone(), recorded, wake.clone())), request },
+                _ => Followed {
+                    feed: Arc::new(renderer.follow(request.clone(), Default::default(), recorded, wake.clone())),
+                    request,
+                },
             }
         };
         let spec = follow(self.spec.take(), app.spec.sources().to_vec(), recorded(app, app.spec.sources()));

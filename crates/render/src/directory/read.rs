@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use headway_model::{Manifest, read_manifests, yaml};
-use headway_source::{Snapshot, SnapshotError};
+use headway_source::{Files, SnapshotError};
 
 use super::{Inputs, Skipped};
 use crate::fault::Fault;
@@ -24,12 +24,12 @@ pub(crate) struct Output {
     pub skipped: Vec<Skipped>,
 }
 
-pub(crate) fn read(snapshot: &Snapshot<'_>, inputs: &Inputs) -> Result<Output, Fault> {
+pub(crate) fn read(files: &dyn Files, inputs: &Inputs) -> Result<Output, Fault> {
     // Nothing is parsed until all is known to fit.
     let (mut contents, mut bytes, mut marked_bytes) = (Vec::new(), 0, 0);
     for file in &inputs.files {
         let too_many = |limit: u64| Fault::TooManyBytes { file: show(&file.path), limit_mib: limit >> 20 };
-        let content = match snapshot.read(file.id, MAX_BYTES) {
+        let content = match files.read(file.id, MAX_BYTES) {
             Err(SnapshotError::TooLarge { .. }) => return Err(too_many(MAX_BYTES)),
             content => content?,
         };

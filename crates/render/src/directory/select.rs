@@ -1,7 +1,7 @@
 //! Finds the files that a source reads, without reading them.
 
 use headway_model::{Digest, Digester};
-use headway_source::{EntryKind, ObjectId, Snapshot, Tree};
+use headway_source::{EntryKind, Files, ObjectId, Tree};
 
 use super::Filter;
 use crate::fault::Fault;
@@ -26,8 +26,8 @@ pub(crate) struct File {
     pub id: ObjectId,
 }
 
-pub(crate) fn select(snapshot: &Snapshot<'_>, path: &[u8], folder: &Tree, filter: &Filter) -> Result<Inputs, Fault> {
-    let mut walk = Walk { snapshot, path, filter, files: Vec::new(), entries: 0 };
+pub(crate) fn select(pinned: &dyn Files, path: &[u8], folder: &Tree, filter: &Filter) -> Result<Inputs, Fault> {
+    let mut walk = Walk { pinned, path, filter, files: Vec::new(), entries: 0 };
     walk.visit(folder, b"", 0)?;
     let options = filter.digest(Digester::default().part("directory").part(path));
     let digest = walk.files.iter().fold(options, |digester, file| digester.part(&file.path).part(file.id)).finish();
@@ -35,7 +35,7 @@ pub(crate) fn select(snapshot: &Snapshot<'_>, path: &[u8], folder: &Tree, filter
 }
 
 struct Walk<'a> {
-    snapshot: &'a Snapshot<'a>,
+    pinned: &'a dyn Files,
     path: &'a [u8],
     filter: &'a Filter,
     files: Vec<File>,
@@ -56,11 +56,11 @@ impl Walk<'_> {
             let (name, path) = (String::from_utf8_lossy(&relative), join(self.path, &relative));
             let id = match entry.kind {
                 EntryKind::Folder => {
-                    self.visit(&*self.snapshot.tree(entry.id)?, &relative, depth + 1)?;
+                    self.visit(&*self.pinned.tree(entry.id)?, &relative, depth + 1)?;
                     continue;
                 }
                 EntryKind::File if self.filter.admits(&name) => entry.id,
-                EntryKind::Link if self.filter.admits(&name) => match paths::resolve(self.snapshot, &path)? {
+                EntryKind::Link if self.filter.admits(&name) => match paths::resolve(self.pinned, &path)? {
                     Found::File(id) => id,
                     // As in Argo CD, a walk does not enter linked folders.
                     Found::Folder(_) => continue,

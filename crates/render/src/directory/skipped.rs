@@ -5,7 +5,7 @@
 use std::collections::HashSet;
 
 use headway_model::{Manifest, ReadError, read_manifests};
-use headway_source::{Snapshot, SnapshotError};
+use headway_source::{Files, SnapshotError};
 
 use super::read::{MAX_BYTES, is_marked};
 use super::select::File;
@@ -27,7 +27,7 @@ pub(crate) fn declared_before<'a>(skipped: &'a [Skipped], earlier: &[Manifest]) 
 /// The first of these files that held a manifest at an earlier commit.
 pub(crate) fn held_a_manifest<'a>(
     skipped: &'a [Skipped],
-    earlier: &Snapshot<'_>,
+    earlier: &dyn Files,
 ) -> Result<Option<&'a Skipped>, SnapshotError> {
     for skipped in skipped {
         let content = match paths::resolve(earlier, &skipped.file.path) {

@@ -97,7 +97,7 @@ async fn look(engine: &Engine, source: &Subscription, output: &Arc<Output>, comm
         if !mirror.has(commit) {
             return None;
         }
-        let broken = directory::held_a_manifest(&output.skipped, &mirror.snapshot(commit)).ok()?;
+        let broken = directory::held_a_manifest(&output.skipped, &*mirror.files(commit)).ok()?;
         Some(broken.map_or(Verdict::Clear, |skipped| Verdict::Broken(skipped.error.clone())))
     };
     engine.renders.run(look).await.ok()?

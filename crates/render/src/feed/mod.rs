@@ -83,6 +83,8 @@ impl Feed {
         }
     }
 
+    pub fn set_surroundings(&self, _surroundings: crate::Surroundings) {}
+
     /// Passes on what the Application's status records. It is cheap, and silent if it changes no outcome.
     pub fn set_recorded(&self, recorded: Recorded) {
         let mut state = self.link.state.lock();

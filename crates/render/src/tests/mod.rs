@@ -68,9 +68,9 @@ impl World {
             serde_json::from_value(source).unwrap()
         });
         let [instance, project, destination_namespace] = ["web", "default", "web"].map(str::to_owned);
-        let request = Request { instance, project, destination_namespace, sources: sources.collect() };
+        let request = Request { instance, project, destination_namespace, sources: sources.collect(), generate_paths: None };
         let changed = Arc::new(Notify::new());
-        App { feed: self.renderer.follow(request, recorded, changed.clone()), changed }
+        App { feed: self.renderer.follow(request, Default::default(), recorded, changed.clone()), changed }
     }
 
     fn follow_web(&self, recorded: Recorded) -> App {
