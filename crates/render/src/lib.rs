@@ -12,7 +12,9 @@ mod directory;
 mod engine;
 mod fault;
 mod feed;
+mod helm;
 mod job;
+mod kustomize;
 mod paths;
 mod recipe;
 
