@@ -4,12 +4,17 @@
 //! - One watcher for each repository lists its refs, fetches what is new and tells the subscribers whose pin
 //!   moved (`watch`). It runs the `git` program to do so (`git`).
 //! - Commits land in a [`Mirror`], a bare repository that may be lost at any time, and are read through a
-//!   [`Snapshot`] (`mirror`).
+//!   [`Snapshot`] (`mirror`). As [`Files`] they include their submodules and LFS files (`nested`).
+//! - [`Artifacts`] does the same for charts, OCI registries and plain URLs (`artifact`), over `http`.
 
+mod address;
+mod artifact;
 mod files;
 mod folder;
 mod git;
+mod http;
 mod mirror;
+mod nested;
 mod pool;
 mod remote;
 mod repositories;
@@ -17,6 +22,9 @@ mod revision;
 mod timing;
 mod watch;
 
+pub use artifact::{
+    Artifact, ArtifactMark, ArtifactPin, ArtifactState, ArtifactStatus, ArtifactSubscription, Artifacts,
+};
 pub use files::{Files, SnapshotError};
 pub use folder::Folder;
 pub use mirror::{Entry, EntryKind, Mirror, ObjectId, Snapshot, Tree};
