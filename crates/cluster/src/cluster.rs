@@ -12,11 +12,12 @@ use tokio::time::Instant;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::kind_watch::KindWatch;
+use crate::scan::LeftBehind;
 use crate::schemas::Schemas;
 use crate::{Api, ApiError, Discovery, Served, Subscription, TrackedKinds, discovery, scan};
 
 /// How long one scan serves the Applications that appear.
-const SCAN_LIFETIME: Duration = Duration::from_secs(600);
+const SCAN_LIFETIME: Duration = Duration::from_secs(120);
 
 type ScanResult = watch::Receiver<Option<Arc<TrackedKinds>>>;
 
@@ -32,6 +33,7 @@ pub struct Cluster {
     watches: Mutex<HashMap<(ObjectType, Tracking), Weak<KindWatch>>>,
     schemas: Schemas,
     scan: Mutex<Option<Scan>>,
+    left_behind: LeftBehind,
     _discovery_task: AbortOnDropHandle<()>,
 }
 
@@ -50,6 +52,7 @@ impl Cluster {
             watches: Mutex::default(),
             schemas: Schemas::default(),
             scan: Mutex::default(),
+            left_behind: LeftBehind::default(),
             _discovery_task: AbortOnDropHandle::new(task),
         }
     }
@@ -89,11 +92,16 @@ impl Cluster {
             watches.insert(key, Arc::downgrade(&watch));
             watch
         });
-        Subscription::new(watch, instance, wake)
+        Subscription::new(watch, instance, wake, self.left_behind.clone())
     }
 
     pub async fn schema(&self, object_type: &ObjectType) -> Result<Schema, ApiError> {
         self.schemas.get(&self.api, object_type).await
+    }
+
+    /// What the last scan cannot know of.
+    pub fn kinds_left_by(&self, instance: &str) -> Vec<ObjectType> {
+        self.left_behind.lock().remove(instance).into_iter().flatten().collect()
     }
 
     /// The result of a recent scan for tracked objects, or of a new one of the kinds that `include` accepts.
@@ -104,6 +112,7 @@ impl Cluster {
         {
             return scan.result.clone();
         }
+        self.left_behind.lock().clear();
         let discovery = self.discovery().unwrap_or_default();
         let kinds = discovery.kinds().filter(|(kind, served)| served.watchable && include(kind));
         let kinds = kinds.map(|(kind, served)| (kind.clone(), served.clone())).collect();

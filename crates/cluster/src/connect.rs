@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::{Client, Config};
 
 use crate::Api;
@@ -11,7 +11,10 @@ use crate::Api;
 #[derive(Debug, thiserror::Error)]
 pub enum ConnectError {
     #[error("cannot use the kubeconfig {}; check the file and its current context", path.display())]
-    Kubeconfig { path: PathBuf, source: kube::config::KubeconfigError },
+    Kubeconfig { path: PathBuf, source: KubeconfigError },
+    /// Without the parser's message, which quotes the line and so perhaps a token.
+    #[error("the kubeconfig {} is malformed; `kubectl config view` says where", path.display())]
+    Malformed { path: PathBuf },
     #[error("no kubeconfig was given and there are no in-cluster credentials; pass --kubeconfig, or run in a Pod")]
     NoCredentials(#[source] kube::config::InClusterError),
     #[error("cannot set up a client for the cluster; check its certificates and credentials")]
@@ -40,7 +43,10 @@ pub async fn connect(kubeconfigs: &[PathBuf]) -> Result<(Api, Option<String>), C
 async fn from_files(first: &Path, rest: &[PathBuf]) -> Result<(Config, Option<String>), ConnectError> {
     let blame = |path: &Path| {
         let path = path.to_owned();
-        |source| ConnectError::Kubeconfig { path, source }
+        |source| match source {
+            KubeconfigError::Parse(_) => ConnectError::Malformed { path },
+            source => ConnectError::Kubeconfig { path, source },
+        }
     };
     let mut merged = Kubeconfig::read_from(first).map_err(blame(first))?;
     for path in rest {

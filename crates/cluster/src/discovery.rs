@@ -159,6 +159,18 @@ async fn discover(api: &Api) -> Result<Discovery, ApiError> {
     Ok(discovery)
 }
 
+/// A server that is starting has yet to load its CRDs, and their kinds must not be taken for removed.
+async fn discover_all(api: &Api, known: &Discovery) -> Result<Discovery, ApiError> {
+    let discovery = discover(api).await?;
+    if known.kinds.keys().all(|kind| discovery.kinds.contains_key(kind)) {
+        return Ok(discovery);
+    }
+    match api.get(&Path::root("readyz")).await {
+        Err(error) if error.code().is_none_or(|code| code >= 500) => Err(error),
+        _ => discover(api).await,
+    }
+}
+
 async fn ask_group(api: &Api, group: String, version: String) -> (String, String, Result<Vec<Resource>, ApiError>) {
     let reply = timeout(GROUP_TIMEOUT, api.get(&Path::api(&group, &version))).await;
     let reply = reply.unwrap_or(Err(ApiError::TimedOut(GROUP_TIMEOUT.as_secs())));
@@ -194,7 +206,8 @@ pub(crate) async fn keep_fresh(api: &Api, published: &watch::Sender<Option<Arc<D
 async fn look_when_stale(api: &Api, stale: &Notify, published: &watch::Sender<Option<Arc<Discovery>>>) -> Infallible {
     let mut further_looks = LOOKS_AFTER_A_CHANGE.iter();
     loop {
-        let complete = match discover(api).await {
+        let known = published.borrow().clone().unwrap_or_default();
+        let complete = match discover_all(api, &known).await {
             Ok(discovery) => {
                 let complete = discovery.failing_groups.is_empty();
                 if published.borrow().as_deref() != Some(&discovery) {

@@ -8,6 +8,7 @@ use tokio::sync::Notify;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::mirror::{Change, Detail, mirror};
+use crate::scan::LeftBehind;
 use crate::store::{Store, SubscriberId};
 use crate::{Api, ApiError, Lookup, Path, Served, WatchState};
 
@@ -44,12 +45,14 @@ impl KindWatch {
 pub struct Subscription {
     pub(crate) watch: Arc<KindWatch>,
     id: SubscriberId,
+    instance: Arc<str>,
+    left_behind: LeftBehind,
 }
 
 impl Subscription {
-    pub(crate) fn new(watch: Arc<KindWatch>, instance: Arc<str>, wake: Arc<Notify>) -> Self {
-        let id = watch.store.lock().subscribe(instance, wake);
-        Self { watch, id }
+    pub(crate) fn new(watch: Arc<KindWatch>, instance: Arc<str>, wake: Arc<Notify>, left_behind: LeftBehind) -> Self {
+        let id = watch.store.lock().subscribe(instance.clone(), wake);
+        Self { watch, id, instance, left_behind }
     }
 
     pub fn served(&self) -> &Served {
@@ -91,6 +94,10 @@ impl Subscription {
 
 impl Drop for Subscription {
     fn drop(&mut self) {
+        if let Some(key) = self.owned().pop() {
+            let object_type = ObjectType { kind: key.kind, version: self.served().version.clone() };
+            self.left_behind.lock().entry(self.instance.clone()).or_default().insert(object_type);
+        }
         self.watch.store.lock().unsubscribe(self.id);
     }
 }

@@ -25,6 +25,10 @@ impl TrackedKinds {
     }
 }
 
+/// The kinds in which Applications had objects when they stopped watching them, since the last scan began. With
+/// these, that scan also serves an Application that is deleted without its objects and made again.
+pub(crate) type LeftBehind = Arc<parking_lot::Mutex<HashMap<Arc<str>, HashSet<ObjectType>>>>;
+
 /// Reads only metadata. A kind that cannot be listed is left out: its objects are then kept, never deleted.
 pub(crate) async fn scan(api: &Api, kinds: Vec<(GroupKind, Served)>, tracking: &Tracking) -> TrackedKinds {
     let mut found = TrackedKinds::default();

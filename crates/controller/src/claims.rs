@@ -11,6 +11,7 @@ use tokio::sync::Notify;
 #[derive(Clone, Default)]
 pub(crate) struct Claims(Arc<Mutex<Index>>);
 
+/// Each list is sorted by name.
 #[derive(Default)]
 struct Index {
     declared: HashMap<Arc<ObjectKey>, Vec<Member>>,
@@ -70,9 +71,10 @@ impl Claimant {
     /// Another Application that declares the object: its owner, if that is one of them.
     pub fn other_declarer(&self, key: &ObjectKey, owner: Option<&str>) -> Option<Arc<str>> {
         let index = self.claims.0.lock();
-        let others =
-            index.declared.get(key)?.iter().map(|member| &member.instance).filter(|name| **name != self.party.instance);
-        others.min_by_key(|name| (Some(&***name) != owner, *name)).cloned()
+        let members = index.declared.get(key)?;
+        let owner = owner.and_then(|owner| members.binary_search_by(|member| (*member.instance).cmp(owner)).ok());
+        let mut candidates = owner.and_then(|place| members.get(place)).into_iter().chain(members);
+        candidates.find(|member| member.instance != self.party.instance).map(|member| member.instance.clone())
     }
 
     /// An Application, this one included, that declares something inside this Namespace.
@@ -106,7 +108,7 @@ fn replace(
     }
     for key in wanted.into_iter().map(Arc::new) {
         let members = index.entry(key.clone()).or_insert_with(|| Vec::with_capacity(1));
-        members.push(party.clone());
+        members.insert(members.partition_point(|member| member.instance < party.instance), party.clone());
         // To those who share it already, one more changes nothing.
         if members.len() <= 2 {
             changed.push(key.clone());

@@ -52,7 +52,12 @@ async fn follow_settings(context: &Context) {
         context.readiness.follow(Input::Settings, &update);
         let data = match update {
             Update::Put { object, .. } => object.data.unwrap_or_default(),
-            Update::Removed { .. } => BTreeMap::new(),
+            // The defaults could claim another installation's objects, or kinds that were excluded.
+            Update::Removed { .. } => {
+                return tracing::error!(
+                    "{SETTINGS_CONFIG_MAP} was deleted; its settings stay in force until a restart"
+                );
+            }
             _ => return,
         };
         if data != in_force {

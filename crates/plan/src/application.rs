@@ -34,11 +34,13 @@ pub fn plan(current: &Application, observed: &Observed<'_>, done: Option<&Done>)
                 plan.app.operation = Some(Box::new(auto_sync::operation(current, &cause, rendered, comparison)));
                 inputs = SyncInputs::Ready(rendered, comparison);
             }
-            (Decision::Hold(Reason::BackoffUntil(due)), _) => plan.wake_at = Some(due),
             (Decision::Hold(Reason::NotCompared), _) if !observed.desired.settled => {
                 notices.iter_mut().for_each(|notices| notices.extend(carried(current, &ConditionType::SyncError)));
             }
-            (Decision::Hold(reason), _) => notices.iter_mut().for_each(|notices| notices.extend(reason.notice())),
+            (Decision::Hold(reason), _) => {
+                plan.wake_at = reason.until();
+                notices.iter_mut().for_each(|notices| notices.extend(reason.notice()));
+            }
             (Decision::Start(_), None) => {}
         }
     }

@@ -17,8 +17,9 @@ use crate::time;
 
 const DEFAULT_RETRIES: i64 = 5;
 const FIRST_HEAL_WAIT: Duration = Duration::from_secs(2);
-const HEAL_WAIT_FACTOR: i64 = 3;
-const LONGEST_HEAL_WAIT: Duration = Duration::from_secs(300);
+const FIRST_OUTAGE_WAIT: Duration = Duration::from_secs(10);
+const WAIT_FACTOR: i64 = 3;
+const LONGEST_WAIT: Duration = Duration::from_secs(300);
 /// Drift that comes this long after the back-off has run out is no fight with another controller.
 const CALM: Duration = Duration::from_secs(30);
 
@@ -32,6 +33,7 @@ pub enum Decision {
 pub enum Cause {
     NewTarget,
     SelfHeal { attempt: i64 },
+    AfterOutage { outages: i64 },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,6 +46,7 @@ pub enum Reason {
     LastAttemptFailed(String),
     SelfHealOff,
     BackoffUntil(Timestamp),
+    OutageUntil(Timestamp, String),
 }
 
 impl Reason {
@@ -56,9 +59,18 @@ impl Reason {
             Self::LastAttemptFailed(cause) => {
                 format!("Failed last sync attempt: {cause}. A new commit or a sync by hand tries again")
             }
+            Self::OutageUntil(due, cause) => format!("Failed last sync attempt: {cause}. The next is at {due}"),
             _ => return None,
         };
         Some(Notice::new(ConditionType::SyncError, message))
+    }
+
+    /// When it ends by itself.
+    pub fn until(&self) -> Option<Timestamp> {
+        match self {
+            Self::BackoffUntil(due) | Self::OutageUntil(due, _) => Some(*due),
+            _ => None,
+        }
     }
 }
 
@@ -80,7 +92,7 @@ pub fn decide(app: &Application, observed: &Observed<'_>) -> Decision {
         Some(state) if state.phase == Phase::Succeeded && policy.self_heal != Some(true) => Hold(Reason::SelfHealOff),
         Some(state) if state.phase == Phase::Succeeded => self_heal(state, observed.now),
         Some(state) if sync::has_what_it_lacked(app, state, comparison, observed) => Start(Cause::NewTarget),
-        Some(state) => Hold(Reason::LastAttemptFailed(state.message.clone().unwrap_or_default())),
+        Some(state) => after_failure(state, observed.now),
     }
 }
 
@@ -98,11 +110,22 @@ fn fixable<'a>(app: &Application, comparison: &'a Comparison) -> impl Iterator<I
         .filter(move |resource| resource.needs_sync() && (resource.target.is_some() || is_prunable(resource)))
 }
 
+fn after_failure(last: &OperationState, now: Timestamp) -> Decision {
+    let cause = last.message.clone().unwrap_or_default();
+    let Some((outages, finished)) = Attempt::of(last).outages().zip(last.finished_at.as_ref()) else {
+        return Decision::Hold(Reason::LastAttemptFailed(cause));
+    };
+    match time::after(finished.0, time::backoff(FIRST_OUTAGE_WAIT, WAIT_FACTOR, outages - 1, LONGEST_WAIT)) {
+        due if now < due => Decision::Hold(Reason::OutageUntil(due, cause)),
+        _ => Decision::Start(Cause::AfterOutage { outages }),
+    }
+}
+
 fn self_heal(last: &OperationState, now: Timestamp) -> Decision {
     let attempts = last.operation.sync.as_ref().and_then(|sync| sync.self_heal_attempts).unwrap_or(0);
     let due = match &last.finished_at {
         Some(finished) if attempts > 0 => {
-            time::after(finished.0, time::backoff(FIRST_HEAL_WAIT, HEAL_WAIT_FACTOR, attempts - 1, LONGEST_HEAL_WAIT))
+            time::after(finished.0, time::backoff(FIRST_HEAL_WAIT, WAIT_FACTOR, attempts - 1, LONGEST_WAIT))
         }
         _ => now,
     };
@@ -131,12 +154,16 @@ pub fn operation(app: &Application, cause: &Cause, rendered: &Rendered, comparis
         sync.resources = Some(fixable(app, comparison).map(select).collect());
     }
     let default_retry = || Retry { limit: Some(DEFAULT_RETRIES), ..Retry::default() };
-    Operation {
+    let mut operation = Operation {
         sync: Some(sync),
         initiated_by: Some(Initiator { automated: Some(true), ..Initiator::default() }),
         retry: Some(policy.and_then(|policy| policy.retry.clone()).unwrap_or_else(default_retry)),
         ..Operation::default()
+    };
+    if let Cause::AfterOutage { outages } = cause {
+        sync::record_outages(&mut operation, *outages);
     }
+    operation
 }
 
 fn select(Resource { key, .. }: &Resource) -> SelectedResource {

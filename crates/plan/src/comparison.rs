@@ -1,8 +1,10 @@
 //! An Application's objects, declared and live, side by side.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use headway_model::application::{ConditionType, HealthCode, SyncCode};
+use headway_model::application::{Application, ConditionType, HealthCode, SyncCode};
+use headway_model::names::GROUP;
 use headway_model::{ObjectKey, ObjectType};
 
 use crate::health::Health;
@@ -32,6 +34,8 @@ pub struct Resource {
     pub in_sync: bool,
     /// Another Application that declares it.
     pub also_declared_by: Option<Arc<str>>,
+    /// Its manifest has become a hook, or says to skip it, which the live object need not show.
+    pub is_declared_as_hook: bool,
 }
 
 impl Resource {
@@ -53,11 +57,16 @@ impl Resource {
 
     /// Left by an earlier sync's hook. It is neither compared nor pruned.
     pub fn is_hook(&self) -> bool {
-        self.target.is_none() && self.facts().is_some_and(|facts| facts.directives.hook != Hook::No)
+        self.target.is_none()
+            && (self.is_declared_as_hook || self.facts().is_some_and(|facts| facts.directives.hook != Hook::No))
     }
 
     pub fn is_leftover(&self) -> bool {
         self.target.is_none() && !self.is_hook()
+    }
+
+    pub fn is_child(&self) -> bool {
+        self.target.is_some() && self.key.kind.is_application()
     }
 
     pub fn is_being_deleted(&self) -> bool {
@@ -92,14 +101,16 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    /// Keeps, of the undeclared candidates, those that `instance` may regard as its own.
+    /// Keeps, of the undeclared candidates, those that the Application may regard as its own.
     pub fn new(
         mut resources: Vec<Resource>,
         targets: Option<Arc<Targets>>,
-        instance: &str,
+        app: &Application,
         placement: &Placement,
     ) -> Self {
-        resources.retain(|resource| resource.target.is_some() || is_ours(resource, instance, placement));
+        resources.retain(|resource| resource.target.is_some() || is_ours(resource, app, placement));
+        let hooks: HashSet<_> = targets.iter().flat_map(|targets| &targets.hooks).map(|hook| &hook.key).collect();
+        resources.iter_mut().for_each(|resource| resource.is_declared_as_hook = hooks.contains(&resource.key));
         resources.sort_by(|left, right| left.key.cmp(&right.key));
         Self { resources, targets, namespace: None }
     }
@@ -142,6 +153,14 @@ impl Comparison {
         }
     }
 
+    /// Whether a child Application has yet to say what it declares: it exists but has not been compared at its
+    /// spec, or, if `or_to_be_applied`, it is still to be created or changed.
+    pub fn awaits_a_child(&self, or_to_be_applied: bool) -> bool {
+        let mut children = self.resources.iter().filter(|resource| resource.is_child());
+        children
+            .any(|child| (or_to_be_applied && !child.in_sync) || child.facts().is_some_and(|facts| facts.is_uncompared))
+    }
+
     pub fn notices(&self) -> Vec<Notice> {
         let mut notices = self.targets.as_ref().map(|targets| targets.notices.clone()).unwrap_or_default();
         for Resource { key, live, also_declared_by, .. } in &self.resources {
@@ -157,14 +176,32 @@ impl Comparison {
     }
 }
 
-fn is_ours(candidate: &Resource, instance: &str, placement: &Placement) -> bool {
+fn is_ours(candidate: &Resource, app: &Application, placement: &Placement) -> bool {
     let is_marked = match &candidate.live {
-        Presence::Present(facts) => facts.owner.as_deref() == Some(instance) && !facts.is_derived,
+        Presence::Present(facts) => facts.owner.as_deref() == Some(app.name()) && !facts.is_derived,
         // It stays in the inventory until we can tell.
         Presence::Unknown(_) => true,
         Presence::Absent | Presence::KindNotServed => false,
     };
-    is_marked && candidate.also_declared_by.is_none() && placement.check_object(&candidate.key).is_ok()
+    is_marked
+        && candidate.also_declared_by.is_none()
+        && !keeps_us_running(&candidate.key, app.namespace())
+        && placement.check_object(&candidate.key).is_ok()
+}
+
+/// Our namespace, settings and CRDs. Most installations of Argo CD declare these in Git.
+fn keeps_us_running(key: &ObjectKey, home: &str) -> bool {
+    match (key.kind.group.as_str(), key.kind.kind.as_str()) {
+        ("", "Namespace") => key.name == home,
+        ("", "ConfigMap") => key.namespace == home && key.name.starts_with("argocd-") && key.name.ends_with("-cm"),
+        ("", "Secret") => key.namespace == home && key.name == "argocd-secret",
+        _ => {
+            key.kind.is_crd()
+                && ["applications", "applicationsets", "appprojects"]
+                    .iter()
+                    .any(|plural| key.name == format!("{plural}.{GROUP}"))
+        }
+    }
 }
 
 fn health_of(resource: &Resource) -> Option<Health> {

@@ -121,7 +121,7 @@ fn delete_last_wave(
         .collect();
     let outcomes = done.iter().flat_map(|done| &done.outcomes);
     let refused: Vec<_> =
-        outcomes.filter_map(|outcome| Some((outcome.task.key(), outcome.result.as_ref().err()?))).collect();
+        outcomes.filter_map(|outcome| Some((outcome.task.key(), &outcome.result.as_ref().err()?.message))).collect();
     if let Some(done) = done.filter(|_| !refused.is_empty() && !tasks.is_empty()) {
         let causes = name_some(refused.iter().map(|(key, error)| format!("{key}: {error}")));
         progress

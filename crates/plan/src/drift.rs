@@ -48,7 +48,7 @@ pub fn find(target: &Target, live: &Value, options: SyncOptions, schema: &Schema
 }
 
 /// The live marks, where lacking ours is no reason to write: the object is shared, was deployed by another
-/// tool, or was tracked by label before. It gets ours with its next change.
+/// tool, or was tracked by label before. A later sync marks it.
 fn tolerated_marks(target: &Target, live: &Value, original: Option<&Value>, owner_declares_it: bool) -> Option<Marks> {
     if !target.takes_marks() {
         return None;

@@ -1,6 +1,9 @@
 //! The Kubernetes Events that a change of status deserves. They are few, since each is a write.
 
+use headway_model::ObjectKey;
 use headway_model::application::{Application, Condition, HealthCode, OperationState, Phase};
+
+use crate::notice::name_some;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Event {
@@ -10,8 +13,18 @@ pub struct Event {
     pub message: String,
 }
 
-pub fn between(before: &Application, after: &Application) -> Vec<Event> {
+/// `released` are objects of the inventory that exist, are not declared, and lack our marks.
+pub fn between(before: &Application, after: &Application, released: &[ObjectKey]) -> Vec<Event> {
     let mut events = Vec::new();
+    let is_let_go = |key: &&ObjectKey| {
+        before.finalizers() != after.finalizers() || after.inventory().iter().all(|entry| entry.key() != **key)
+    };
+    let let_go: Vec<_> = released.iter().filter(is_let_go).collect();
+    if !let_go.is_empty() {
+        let message =
+            format!("left in the cluster, for lack of this Application's tracking marks: {}", name_some(let_go));
+        events.push(Event { is_warning: true, reason: "ResourceNotPruned", message });
+    }
     let was_running = before.operation_state().is_some_and(|state| !state.phase.is_final());
     if let Some(state) = after.operation_state().filter(|state| before.operation_state() != Some(state)) {
         if !was_running {

@@ -15,6 +15,8 @@ pub struct Facts {
     pub owner: Option<String>,
     /// Made by a controller from another object, which is where it got any marks.
     pub is_derived: bool,
+    /// An Application whose status is not about its present sources and destination.
+    pub is_uncompared: bool,
     pub deletion: Option<Box<Deletion>>,
     pub directives: Directives,
     pub health: Option<Health>,
@@ -38,6 +40,7 @@ impl Facts {
             uid: metadata["uid"].as_str().unwrap_or_default().to_owned(),
             owner: tracking.owner(key, &tracking.marks_in(metadata)).map(str::to_owned),
             is_derived: has_owner_references || (!tracking.uses_annotation() && !was_applied(metadata)),
+            is_uncompared: key.kind.is_application() && !is_compared(object),
             deletion: since.map(|since| Box::new(Deletion { since, finalizers: finalizers() })),
             directives: Directives::of(object),
             health: health::built_in(&key.kind, object),
@@ -52,6 +55,12 @@ impl Facts {
 fn was_applied(metadata: &Value) -> bool {
     metadata["annotations"][annotation::LAST_APPLIED].is_string()
         || items(&metadata["managedFields"]).any(|entry| entry["manager"] == APPLY_FIELD_MANAGER)
+}
+
+fn is_compared(application: &Value) -> bool {
+    let (spec, compared) = (&application["spec"], &application["status"]["sync"]["comparedTo"]);
+    let sources = if items(&spec["sources"]).next().is_some() { "sources" } else { "source" };
+    [sources, "destination"].into_iter().all(|field| spec[field] == compared[field])
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {

@@ -7,7 +7,7 @@ use headway_model::{GroupKind, names};
 
 use crate::comparison::Comparison;
 use crate::notice::{Notice, name_some};
-use crate::options::SyncOptions;
+use crate::options::{Hook, SyncOptions};
 
 const DEPENDS_ON: &str = "headway/depends-on";
 
@@ -24,7 +24,11 @@ pub fn refusals(
     let strategy = sync.sync_strategy.as_ref();
     let strategies = strategy.into_iter().flat_map(|strategy| [&strategy.apply, &strategy.hook]).flatten();
     let skips_hooks = !sync.selection().is_empty() || strategy.is_some_and(|strategy| strategy.apply.is_some());
-    let hooks = comparison.targets.iter().flat_map(|targets| &targets.hooks).filter(|_| !skips_hooks);
+    let hooks = comparison
+        .targets
+        .iter()
+        .flat_map(|targets| &targets.hooks)
+        .filter(|hook| hook.directives.hook == Hook::Runs && !skips_hooks);
     let hooks: Vec<_> = hooks.map(|hook| &hook.manifest.origin).collect();
     let in_project = |field: &str| format!("`{field}` of the project {}", project.name());
     let features = [

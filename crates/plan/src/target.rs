@@ -46,6 +46,7 @@ pub struct Definition {
 pub struct Targets {
     /// Sorted by key. Hooks are not among them.
     pub objects: Vec<Arc<Target>>,
+    /// Also those that are never applied.
     pub hooks: Vec<Arc<Target>>,
     pub notices: Vec<Notice>,
 }
@@ -72,11 +73,9 @@ impl Targets {
             if kinds.is_excluded(kind) {
                 let message = format!("{key} ({origin}) is not deployed, because the settings exclude its kind");
                 targets.notices.push(Notice::new(ConditionType::ExcludedResourceWarning, message));
-            } else if target.directives.hook == Hook::Runs {
+            } else if target.directives.hook != Hook::No {
                 targets.hooks.push(target);
-            } else if target.directives.hook == Hook::No
-                && let Some(earlier) = objects.insert(key.clone(), target.clone())
-            {
+            } else if let Some(earlier) = objects.insert(key.clone(), target.clone()) {
                 let first = &earlier.manifest.origin;
                 let message = format!("{key} is declared in {first} and again in {origin}; the last one counts");
                 targets.notices.push(Notice::new(ConditionType::RepeatedResourceWarning, message));

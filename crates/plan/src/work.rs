@@ -52,9 +52,24 @@ pub struct Work {
 #[derive(Clone, Debug)]
 pub struct Outcome {
     pub task: Task,
-    /// The server's warnings, or its error.
-    pub result: Result<Vec<String>, String>,
+    /// The server's warnings, if it went well.
+    pub result: Result<Vec<String>, Failure>,
     pub created: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub message: String,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The server found fault with the object itself.
+    Invalid,
+    Refused,
+    /// It may pass without anyone changing the Application: a server or webhook is down, a namespace is yet to come.
+    Outage,
 }
 
 /// The outcomes of the last work.

@@ -23,6 +23,19 @@ pub enum Write {
     },
 }
 
+impl Write {
+    /// A patch holds only what differed from `live`, so the server must refuse it if the object has changed since.
+    #[must_use]
+    pub fn only_onto(mut self, live: &Value) -> Self {
+        if let Self::StrategicPatch(Value::Object(patch)) | Self::MergePatch(Value::Object(patch)) = &mut self
+            && let Value::Object(metadata) = patch.entry("metadata").or_insert_with(|| json!({}))
+        {
+            metadata.insert("resourceVersion".to_owned(), live["metadata"]["resourceVersion"].clone());
+        }
+        self
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Propagation {
     #[default]

@@ -5,6 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use headway_model::{ObjectKey, ObjectType, Tracking};
 use tokio::sync::Notify;
@@ -12,6 +13,8 @@ use tokio::sync::Notify;
 use crate::mirror::Change;
 use crate::stored::Header;
 use crate::{ApiError, ResourceVersion, StoredObject};
+
+const RECOVERY: Duration = Duration::from_secs(20);
 
 /// `namespace/name`, shared by the indexes.
 type Name = Arc<str>;
@@ -22,6 +25,7 @@ fn name_of(key: &ObjectKey) -> String {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum WatchState {
+    /// For the first time, or again after an interruption. There is nothing to say of its objects yet.
     Listing,
     Current,
     /// Its objects are unknown, not absent.
@@ -73,6 +77,7 @@ pub(crate) struct Store {
     object_type: ObjectType,
     tracking: Tracking,
     state: WatchState,
+    failing_since: Option<Instant>,
     /// How far the watch has come.
     reached: ResourceVersion,
     /// The list under way or last made: its number and its version.
@@ -91,6 +96,7 @@ impl Store {
             object_type,
             tracking,
             state: WatchState::Listing,
+            failing_since: None,
             reached: ResourceVersion::default(),
             list: Default::default(),
             entries: HashMap::new(),
@@ -172,7 +178,7 @@ impl Store {
                     self.replace(&name, None);
                 }
             }
-            Change::Failed(error) => self.set_state(WatchState::Failed(error.clone())),
+            Change::Failed(error) => self.fail(error),
             Change::Resumed => self.set_state(WatchState::Current),
         }
         Ok(())
@@ -279,7 +285,21 @@ impl Store {
         }
     }
 
+    /// A server that restarts is unreachable, and then refuses watches for a moment. To report that would cost every
+    /// Application two writes and a false alarm.
+    fn fail(&mut self, error: &ApiError) {
+        if matches!(error, ApiError::Unreachable(_)) {
+            self.failing_since = Some(Instant::now());
+        }
+        let has_worked = self.reached != ResourceVersion::default();
+        let is_passing = has_worked && self.failing_since.get_or_insert_with(Instant::now).elapsed() < RECOVERY;
+        self.set_state(if is_passing { WatchState::Listing } else { WatchState::Failed(error.clone()) });
+    }
+
     fn set_state(&mut self, state: WatchState) {
+        if state == WatchState::Current {
+            self.failing_since = None;
+        }
         if self.state != state {
             if let WatchState::Failed(error) = &state {
                 tracing::warn!(kind = %self.object_type, %error, "cannot watch this kind; trying again");

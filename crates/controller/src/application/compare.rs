@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures::StreamExt;
 use headway_cluster::Discovery;
-use headway_model::application::Application;
+use headway_model::application::{Application, ResourceStatus};
 use headway_model::settings::Settings;
 use headway_model::{GroupKind, ObjectKey, ObjectType};
 use headway_plan::comparison::{Comparison, Presence, Resource};
@@ -36,6 +36,8 @@ pub(super) struct Subject<'a> {
     pub settings: &'a Settings,
     pub discovery: &'a Discovery,
     pub placement: &'a Placement,
+    /// Of the newest render.
+    pub revisions: &'a [String],
 }
 
 impl Subject<'_> {
@@ -57,6 +59,8 @@ pub(super) struct Comparisons {
     pub latest: Option<Arc<Comparison>>,
     pub for_sync: Option<Arc<Comparison>>,
     pub peers_caught_up: bool,
+    /// Objects that were declared and no longer are, and stay because they lack our marks.
+    pub released: Vec<ObjectKey>,
     /// Set where something could not be read that no watch will announce.
     pub look_again_at: Option<Timestamp>,
 }
@@ -95,7 +99,7 @@ impl Comparer {
             !leftovers.is_empty() && (targets.is_some() || sync_targets.is_some() || subject.app.is_being_deleted());
         let shares = || declared().any(|target| claimant.other_declarer(&target.key, None).is_some());
         // Asked before the claims are read: a peer that has caught up has made its claims.
-        let peers_caught_up = (may_delete || shares()) && peer.all_caught_up();
+        let peers_caught_up = (may_delete || shares()) && peer.all_caught_up(subject.revisions);
         claimant.watch_leftovers(leftovers);
 
         let namespace = match &namespace {
@@ -115,7 +119,7 @@ impl Comparer {
             let (resources, doubts): (Vec<_>, Vec<bool>) =
                 futures::stream::iter(looks).buffered(REQUESTS_AT_ONCE).unzip().await;
             in_doubt |= doubts.contains(&true);
-            let comparison = Comparison::new(resources, targets.clone(), subject.instance, subject.placement);
+            let comparison = Comparison::new(resources, targets.clone(), subject.app, subject.placement);
             Arc::new(Comparison { namespace: namespace.clone(), ..comparison })
         };
         let latest = compare(&targets).await;
@@ -128,7 +132,13 @@ impl Comparer {
             self.kinds.note_compared();
         }
         let look_again_at = Timestamp::now().checked_add(LOOK_AGAIN).ok().filter(|_| in_doubt);
-        Comparisons { latest: Some(latest), for_sync, peers_caught_up, look_again_at }
+        let released = subject.app.inventory().iter().map(ResourceStatus::key).filter(|key| {
+            !declared_keys.contains(key)
+                && !candidates.contains_key(key)
+                && self.kinds.exists(key)
+                && claimant.other_declarer(key, None).is_none()
+        });
+        Comparisons { latest: Some(latest), for_sync, peers_caught_up, released: released.collect(), look_again_at }
     }
 
     /// Also returns whether it is worth looking again unprompted.
@@ -147,6 +157,7 @@ impl Comparer {
             live: Presence::Absent,
             in_sync: false,
             also_declared_by: None,
+            is_declared_as_hook: false,
         };
         let also_declared_by = |owner: Option<&str>| match target {
             Some(target) => claimant.other_declarer(key, owner).filter(|_| target.takes_marks()),

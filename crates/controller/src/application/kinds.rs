@@ -95,11 +95,16 @@ impl WatchedKinds {
         }
         self.scan = match std::mem::take(&mut self.scan) {
             Scan::Running { result, .. } if result.borrow().is_some() => {
-                let kinds = result.borrow().iter().flat_map(|found| found.of(subject.instance)).cloned().collect();
+                let mut kinds = subject.context.cluster.kinds_left_by(subject.instance);
+                kinds.extend(result.borrow().iter().flat_map(|found| found.of(subject.instance)).cloned());
                 Scan::Found { kinds, is_compared: false }
             }
             Scan::Found { is_compared: true, .. } if has_inventory(subject.app) => Scan::Over,
             Scan::Undecided => Scan::Over,
+            // Someone has wiped the status.
+            Scan::Over if !has_inventory(subject.app) => {
+                Scan::Found { kinds: self.subscriptions.keys().cloned().collect(), is_compared: false }
+            }
             unchanged => unchanged,
         };
     }
@@ -122,6 +127,11 @@ impl WatchedKinds {
                 .any(|subscription| subscription.state() == WatchState::Listing)
                 .then_some(None),
         }
+    }
+
+    pub fn exists(&self, key: &ObjectKey) -> bool {
+        let mut of_its_kind = self.subscriptions.iter().filter(|(watched, _)| watched.kind == key.kind);
+        of_its_kind.any(|(_, subscription)| !matches!(subscription.lookup(key), Lookup::Absent))
     }
 
     pub fn subscription(&self, object_type: &ObjectType) -> Option<&Subscription> {

@@ -15,8 +15,9 @@ use std::time::Duration;
 use headway_model::ObjectKey;
 use headway_model::application::{Application, ResourceStatus};
 use headway_model::desired::Desired;
+use headway_model::names::IN_CLUSTER_SERVER;
 use headway_model::settings::Settings;
-use headway_plan::admission::Admission;
+use headway_plan::admission::{Admission, Unplaced};
 use headway_plan::observed::{Observed, SyncInputs};
 use headway_plan::target::Targets;
 use headway_plan::work::{Done, Work};
@@ -67,7 +68,9 @@ impl Worker {
         // Until it has rendered, an Application declares what it declared last.
         let declared =
             app.inventory().iter().filter(|entry| entry.requires_pruning != Some(true) && entry.hook != Some(true));
-        claimant.declare(declared.map(ResourceStatus::key).collect());
+        if [IN_CLUSTER_SERVER, ""].contains(&app.spec.destination.server().trim_end_matches('/')) {
+            claimant.declare(declared.map(ResourceStatus::key).collect());
+        }
         Box::new(Self {
             sources: Sources::default(),
             targets: TargetCache::default(),
@@ -131,13 +134,13 @@ impl Worker {
             let configuration = self.context.configuration.read();
             (configuration.settings.clone(), configuration.admit(app))
         };
-        let Plan { app: planned, work, wake_at } = self.plan(app, &settings, &admission).await;
+        let (Plan { app: planned, work, wake_at }, released) = self.plan(app, &settings, &admission).await;
         let changed = planned != *app;
         if changed {
             if app.requested_refresh().is_some() && planned.requested_refresh().is_none() {
                 self.sources.refresh_answered();
             }
-            if let Err(next) = record::store(&self.context, &self.slot, app, planned).await {
+            if let Err(next) = record::store(&self.context, &self.slot, app, planned, &released).await {
                 return next;
             }
         }
@@ -154,7 +157,12 @@ impl Worker {
         }
     }
 
-    async fn plan(&mut self, app: &Application, settings: &Arc<Settings>, admission: &Admission) -> Plan {
+    async fn plan(
+        &mut self,
+        app: &Application,
+        settings: &Arc<Settings>,
+        admission: &Admission,
+    ) -> (Plan, Vec<ObjectKey>) {
         let admitted = admission.verdict().ok().filter(|_| !app.is_being_deleted());
         self.peer.set_sources(app.spec.sources());
         let (desired, for_sync) = match admitted {
@@ -169,7 +177,13 @@ impl Worker {
         let server = admitted.map_or("", |placement| &placement.cluster.server);
         let [targets, sync_targets] = self.targets.resolve(app, renders, settings, &discovery, server);
         self.claim(admission, admitted.is_some(), targets.as_deref());
-        self.peer.has_claimed(self.sources.feed(), desired.outcome.clone());
+        let revisions = renders[0].map_or(&[][..], |rendered| &rendered.revisions);
+        let is_parent =
+            targets.iter().flat_map(|targets| &targets.objects).any(|target| target.key.kind.is_application());
+        if !is_parent {
+            self.peer.note_children(false, false);
+            self.peer.has_claimed(self.sources.feed(), desired.outcome.clone());
+        }
 
         let placement = match admitted {
             // Without a render there is nothing to say yet, but the kinds can be listed meanwhile.
@@ -179,8 +193,16 @@ impl Worker {
         let comparisons = match placement {
             Some(placement) => {
                 let (context, slot, instance) = (&self.context, &self.slot, &self.instance);
-                let subject =
-                    Subject { context, app, instance, wake: &slot.wake, settings, discovery: &discovery, placement };
+                let subject = Subject {
+                    context,
+                    app,
+                    instance,
+                    wake: &slot.wake,
+                    settings,
+                    discovery: &discovery,
+                    placement,
+                    revisions,
+                };
                 self.comparer.compare(&subject, targets, sync_targets, &mut self.claimant, &self.peer).await
             }
             None => {
@@ -188,6 +210,14 @@ impl Worker {
                 Comparisons::default()
             }
         };
+        if is_parent {
+            let will_sync = app.spec.automated().is_some() || app.operation.is_some();
+            let awaits = |or_to_be_applied| {
+                comparisons.latest.as_ref().is_none_or(|latest| latest.awaits_a_child(or_to_be_applied))
+            };
+            self.peer.note_children(awaits(false), awaits(will_sync));
+            self.peer.has_claimed(self.sources.feed(), desired.outcome.clone());
+        }
         let observed = Observed {
             now: Timestamp::now(),
             settings,
@@ -199,10 +229,13 @@ impl Worker {
                 (Some(Ok(rendered)), Some(comparison)) => SyncInputs::Ready(rendered, comparison),
                 _ => SyncInputs::Pending,
             },
-            peers_caught_up: comparisons.peers_caught_up,
+            peers_caught_up: comparisons.peers_caught_up && !self.peer.awaits_own_child(),
         };
         let plan = headway_plan::plan(app, &observed, self.done.as_ref());
-        Plan { wake_at: plan.wake_at.into_iter().chain(comparisons.look_again_at).min(), ..plan }
+        (
+            Plan { wake_at: plan.wake_at.into_iter().chain(comparisons.look_again_at).min(), ..plan },
+            comparisons.released,
+        )
     }
 
     /// Only an Application that may deploy an object claims it. One that cannot render keeps its last claims.
@@ -215,6 +248,7 @@ impl Worker {
                 self.claimant.declare(permitted);
             }
             (Ok(_), None) if !is_admitted => self.claimant.declare(HashSet::new()),
+            (Err(Unplaced::RemoteCluster(_) | Unplaced::UnknownCluster(_)), _) => self.claimant.declare(HashSet::new()),
             _ => {}
         }
     }

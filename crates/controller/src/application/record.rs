@@ -1,9 +1,10 @@
 //! Stores what the planner made of an Application.
 
 use headway_cluster::ApiError;
-use headway_model::ObjectMeta;
 use headway_model::application::Application;
 use headway_model::names::STATUS_FIELD_MANAGER;
+use headway_model::{ObjectKey, ObjectMeta};
+use headway_plan::events;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -17,6 +18,7 @@ pub(super) async fn store(
     slot: &Slot,
     before: &Application,
     planned: Application,
+    released: &[ObjectKey],
 ) -> Result<(), Next> {
     #[derive(Deserialize)]
     struct Stored {
@@ -27,9 +29,8 @@ pub(super) async fn store(
         api.json_patch(&path.clone().query("fieldManager", STATUS_FIELD_MANAGER), &patch(before, &planned)).await;
     let error = match reply.and_then(|reply| reply.json::<Stored>()) {
         Ok(Stored { metadata }) => {
-            headway_plan::events::between(before, &planned)
-                .into_iter()
-                .for_each(|event| context.events.record(before, event));
+            let events = events::between(before, &planned, released);
+            events.into_iter().for_each(|event| context.events.record(before, event));
             let is_gone = planned.is_being_deleted() && planned.finalizers().is_empty();
             // We keep our own version of the status: an older CRD drops fields, and we would write them for ever.
             slot.on_reply(Application { metadata, ..planned });

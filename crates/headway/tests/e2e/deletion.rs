@@ -12,6 +12,8 @@ scenarios![
     a_kind_that_left_git_while_we_were_down_is_pruned_and_a_copy_is_not,
     leftovers_are_found_when_the_status_is_lost,
     an_object_that_moves_between_applications_is_never_deleted,
+    an_object_that_moves_to_a_new_child_is_never_deleted,
+    an_application_made_again_finds_its_leftovers,
     a_namespace_that_holds_declared_objects_is_spared,
     a_parent_deletes_its_children_and_they_their_objects_without_git,
     a_blocked_deletion_names_the_finalizer,
@@ -121,4 +123,45 @@ async fn a_blocked_deletion_names_the_finalizer(w: &World) {
     consistently(seconds(1), "the Application stays", async || !w.app("web").await.is_null()).await;
     w.patch("ConfigMap", "a", json!({"metadata": {"finalizers": null}})).await;
     eventually("gone", async || w.app("web").await.is_null()).await;
+}
+
+async fn an_object_that_moves_to_a_new_child_is_never_deleted(w: &World) {
+    let root = [w.application("old"), config_map("from-parent", "1")];
+    w.commit(
+        files!["root/all.yaml" => root, "old/all.yaml" => [config_map("stays", "1"), config_map("from-sibling", "1")]],
+    )
+    .await;
+    w.start().await;
+    w.add_app("root").await;
+    w.settle("root").await;
+    w.settle("old").await;
+    let uids = async || {
+        [w.get("ConfigMap", "from-parent").await, w.get("ConfigMap", "from-sibling").await]
+            .map(|object| object["metadata"]["uid"].clone())
+    };
+    let before = uids().await;
+
+    let commit = w
+        .commit(files![
+            "root/all.yaml" => [w.application("old"), w.application("new")],
+            "old/all.yaml" => config_map("stays", "1"),
+            "new/all.yaml" => [config_map("from-parent", "1"), config_map("from-sibling", "1")],
+        ])
+        .await;
+    for name in ["root", "old", "new"] {
+        w.settle_at(name, &commit).await;
+    }
+    assert_eq!(uids().await, before);
+}
+
+async fn an_application_made_again_finds_its_leftovers(w: &World) {
+    w.commit(files!["web/a.yaml" => config_map("a", "1"), "web/s.yaml" => service("s")]).await;
+    w.start().await;
+    w.add_app("web").await;
+    w.settle("web").await;
+
+    w.delete_app("web").await;
+    w.commit(files!["web/s.yaml" => Content::Deleted]).await;
+    w.add_app("web").await;
+    eventually("pruned", async || !w.exists("Service", "s").await).await;
 }

@@ -15,6 +15,7 @@ scenarios![
     a_manual_application_waits_for_an_operation_and_can_roll_back,
     a_refresh_finds_a_commit_without_polling,
     drift_is_healed_only_on_request,
+    an_edit_made_during_a_heal_is_healed_too,
     waves_wait_for_health_and_a_new_commit_replaces_the_wait,
     a_crd_and_its_resource_deploy_together,
     a_project_holds_an_application_until_it_permits_it,
@@ -195,4 +196,23 @@ async fn a_project_holds_an_application_until_it_permits_it(w: &World) {
 
     w.apply(project(w.repo.url())).await;
     w.settle("web").await;
+}
+
+async fn an_edit_made_during_a_heal_is_healed_too(w: &World) {
+    let names: Vec<_> = (0..8).map(|number| format!("app{number}")).collect();
+    let data = json!({"value": "1", "other": "1"});
+    w.commit(
+        names.iter().map(|name| (format!("{name}/a.yaml"), config_map(name, "1").with(json!({"data": data})).into())),
+    )
+    .await;
+    w.start_with(NEVER, &[]).await;
+    for name in &names {
+        w.add_app(name).await;
+        w.settle(name).await;
+        w.patch("ConfigMap", name, json!({"data": {"value": "edited"}})).await;
+        w.patch("ConfigMap", name, json!({"data": {"other": "edited"}})).await;
+    }
+    for name in &names {
+        eventually("both edits are undone", async || w.get("ConfigMap", name).await["data"] == data).await;
+    }
 }

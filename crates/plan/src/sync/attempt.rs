@@ -14,6 +14,8 @@ const INPUTS: &str = "headway/inputs";
 const SPEC: &str = "headway/spec";
 /// Why the attempt failed, where that decides whether there is another.
 const ENDED_BY: &str = "headway/ended-by";
+/// How many attempts in a row an outage had ended before this one.
+const OUTAGES: &str = "headway/outages";
 /// The waves of the objects to prune when the sync began. Pruned objects take their waves with them.
 const PRUNE_WAVES: &str = "headway/prune-waves";
 
@@ -23,6 +25,8 @@ pub(crate) enum EndedBy {
     Replacement,
     /// Something that may arrive without a commit: a kind, a permission.
     Lack,
+    /// Nothing announces its end, so automated sync tries again from time to time.
+    Outage,
 }
 
 impl EndedBy {
@@ -30,6 +34,7 @@ impl EndedBy {
         match self {
             Self::Replacement => "replacement",
             Self::Lack => "lack",
+            Self::Outage => "outage",
         }
     }
 }
@@ -84,6 +89,12 @@ impl<'a> Attempt<'a> {
             && self.0.operation.info(SPEC).is_none_or(|digest| digest == spec_digest(app, settings))
     }
 
+    /// How many attempts in a row an outage has ended, this one included. None if it ended otherwise.
+    pub(crate) fn outages(self) -> Option<i64> {
+        let before = self.0.operation.info(OUTAGES).and_then(|count| count.parse::<i64>().ok()).unwrap_or(0);
+        self.ended_by(EndedBy::Outage).then(|| before.saturating_add(1))
+    }
+
     pub(crate) fn prune_waves(self) -> Vec<i32> {
         let waves = self.0.operation.info(PRUNE_WAVES).into_iter().flat_map(|waves| waves.split(','));
         waves.filter_map(|wave| wave.parse().ok()).collect()
@@ -98,6 +109,10 @@ pub(crate) fn record_inputs(operation: &mut Operation, app: &Application, render
 pub(crate) fn record_prune_waves(operation: &mut Operation, waves: &[i32]) {
     let list = || waves.iter().map(i32::to_string).collect::<Vec<_>>().join(",");
     set_info(operation, PRUNE_WAVES, (waves.len() > 1).then(list));
+}
+
+pub(crate) fn record_outages(operation: &mut Operation, count: i64) {
+    set_info(operation, OUTAGES, Some(count.to_string()));
 }
 
 pub(crate) fn record_end(operation: &mut Operation, cause: Option<EndedBy>) {

@@ -19,6 +19,7 @@ use jiff::Timestamp;
 
 pub use attempt::Attempt;
 use attempt::EndedBy;
+pub(crate) use attempt::record_outages;
 pub use inputs::Wanted;
 use results::Results;
 use step::{Step, Stepper, Wait};
@@ -226,7 +227,9 @@ fn take_step(
         options,
         waves: schedule::waves(&schedule::selected(comparison, sync), &Attempt::of(state).prune_waves(), options),
         namespace_to_create: preflight::namespace_to_create(app, comparison, options),
-        by_hand: !state.operation.is_automated(),
+        // The first automated sync may be a takeover, which writes nothing that is in sync.
+        marks_all: !state.operation.is_automated()
+            || app.status.as_ref().is_some_and(|status| !status.history.is_empty()),
         prune_confirmed: state.started_at.as_ref().is_some_and(|started| deletion::approval(app, started.0).is_some()),
         peers_caught_up: observed.peers_caught_up,
         is_known_current: observed.latest().is_some() || !follows_the_spec(app, state),
@@ -247,7 +250,8 @@ fn take_step(
             Err(End { phase: Phase::Succeeded, ..End::failed("successfully synced (all tasks run)") })
         }
         Step::Fail(failures) => {
-            Err(End::failed(format!("one or more objects failed to apply: {}", name_some(failures))).retried())
+            let end = End::failed(format!("one or more objects failed to apply: {}", name_some(failures))).retried();
+            Err(if results.failed_only_by_outage() { end.by(EndedBy::Outage) } else { end })
         }
         Step::Lack(lacking) => Err(End::failed(name_some(lacking)).retried().by(EndedBy::Lack)),
     }

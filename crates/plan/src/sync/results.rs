@@ -6,7 +6,7 @@ use headway_model::application::{Phase, ResourceResult, ResultCode};
 use headway_model::{ObjectKey, ObjectType};
 
 use crate::notice::shorten;
-use crate::work::{Outcome, Task};
+use crate::work::{Cause, Outcome, Task};
 
 pub(crate) struct Results<'a> {
     list: &'a mut Vec<ResourceResult>,
@@ -64,7 +64,7 @@ impl<'a> Results<'a> {
     pub fn record_outcome(&mut self, Outcome { task, result, created }: &Outcome) {
         let (key, ObjectType { version, .. }) = (task.key(), task.object_type());
         let (code, message) = match (task, result) {
-            (_, Err(error)) => (ResultCode::SyncFailed, error.clone()),
+            (_, Err(failure)) => (ResultCode::SyncFailed, failure.message.clone()),
             (Task::Delete { .. }, Ok(_)) => (ResultCode::Pruned, "pruned".to_owned()),
             (_, Ok(warnings)) => {
                 let done = describe(&key, if *created { "created" } else { "configured" });
@@ -75,6 +75,14 @@ impl<'a> Results<'a> {
             }
         };
         self.record(&key, &version, code, message);
+        if result.as_ref().is_err_and(|failure| failure.cause == Cause::Outage) {
+            self.get(&key).into_iter().for_each(|recorded| recorded.hook_phase = Some(Phase::Error));
+        }
+    }
+
+    /// Whether no failure is the fault of an object.
+    pub fn failed_only_by_outage(&self) -> bool {
+        self.list.iter().all(|result| result.hook_phase != Some(Phase::Failed))
     }
 
     pub fn failures(&self) -> Vec<String> {

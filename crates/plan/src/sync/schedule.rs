@@ -42,6 +42,11 @@ pub(crate) fn prune_waves(selected: &[&Resource]) -> Vec<i32> {
     waves.into_iter().collect()
 }
 
+/// Such a leftover is pruned only after the child Applications are applied, and have said what they declare.
+pub(crate) fn may_move_to_a_child(resource: &Resource) -> bool {
+    resource.is_leftover() && !resource.key.kind.is_application()
+}
+
 /// The objects by wave. Within one, those to prune come first, and the others by kind and name.
 pub(crate) fn waves<'a>(
     selected: &[&'a Resource],
@@ -58,6 +63,7 @@ pub(crate) fn waves<'a>(
         lower(first_use_of_namespace.entry(&resource.key.namespace).or_insert(i32::MAX));
         lower(first_use_of_kind.entry(&resource.key.kind).or_insert(i32::MAX));
     }
+    let last_child = selected.iter().filter(|resource| resource.is_child()).map(|child| child.wave()).max();
     let wave_of = |resource: &Resource| {
         let own = resource.wave();
         let Some(target) = &resource.target else {
@@ -66,7 +72,10 @@ pub(crate) fn waves<'a>(
             }
             // What came last goes first.
             let mirrored = prune_waves.iter().zip(prune_waves.iter().rev()).find(|(wave, _)| **wave == own);
-            return mirrored.map_or(own, |(_, mirrored)| *mirrored);
+            let wave = mirrored.map_or(own, |(_, mirrored)| *mirrored);
+            return last_child
+                .filter(|_| may_move_to_a_child(resource))
+                .map_or(wave, |last_child| wave.max(last_child));
         };
         let first_use = match &target.defines {
             Some(definition) => first_use_of_kind.get(&definition.kind),

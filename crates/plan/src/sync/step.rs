@@ -8,7 +8,7 @@ use headway_model::names::annotation;
 
 use super::preflight::{describe_missing_kind, missing_kinds};
 use super::results::{Results, describe};
-use super::schedule::kind_rank;
+use super::schedule::{kind_rank, may_move_to_a_child};
 use crate::comparison::{Presence, Resource};
 use crate::deletion::application_before_project;
 use crate::notice::name_some;
@@ -62,7 +62,8 @@ pub(crate) struct Stepper<'a> {
     pub options: SyncOptions,
     pub waves: Vec<Vec<&'a Resource>>,
     pub namespace_to_create: Option<&'a str>,
-    pub by_hand: bool,
+    /// Whether objects that are in sync but unmarked get our marks.
+    pub marks_all: bool,
     pub prune_confirmed: bool,
     pub peers_caught_up: bool,
     /// False while a newer commit, which would replace this sync, is being rendered or cannot be.
@@ -113,6 +114,9 @@ impl Stepper<'_> {
                 None => pending.push(*resource),
             }
         }
+        if pending.iter().any(|resource| resource.is_child() && is_writable(resource)) {
+            pending.retain(|resource| !may_move_to_a_child(resource));
+        }
         let keys_where = |test: &dyn Fn(&Resource) -> bool| {
             let keys: Vec<_> =
                 pending.iter().filter(|resource| test(resource)).map(|resource| resource.key.clone()).collect();
@@ -131,10 +135,7 @@ impl Stepper<'_> {
             return Some(Step::Wait(Wait::Confirmation(keys)));
         }
         let held_back = application_before_project(wave.iter().copied().filter(|resource| self.prunes(resource)));
-        let is_ready = |resource: &&Resource| {
-            matches!(resource.live, Presence::Absent | Presence::Present(_))
-                && !(is_prune(resource) && held_back(resource))
-        };
+        let is_ready = |resource: &&Resource| is_writable(resource) && !(is_prune(resource) && held_back(resource));
         let ready: Vec<&Resource> = pending.iter().copied().filter(is_ready).collect();
         let is_foundation = |resource: &&Resource| {
             !is_prune(resource) && (resource.key.kind.is_crd() || resource.key.kind.is_namespace())
@@ -173,9 +174,8 @@ impl Stepper<'_> {
         if self.sync.is_dry_run() && resource.live == Presence::KindNotServed {
             return Some((ResultCode::Synced, describe(&resource.key, "created")));
         }
-        // Naming an object in a sync by hand is the way to claim it without changing it.
         let is_ours = resource.facts().is_some_and(|facts| facts.owner.as_deref() == Some(&*target.claimant.instance));
-        let claims = self.by_hand && !self.sync.selection().is_empty() && target.takes_marks() && !is_ours;
+        let claims = self.marks_all && target.takes_marks() && !is_ours && resource.also_declared_by.is_none();
         (resource.in_sync && !claims).then(|| (ResultCode::Synced, describe(&resource.key, "unchanged")))
     }
 
@@ -208,6 +208,10 @@ impl Stepper<'_> {
     fn work(&self, check_first: Vec<Task>, stages: Vec<Vec<Task>>) -> Work {
         Work { check_first, stages, options: self.options, dry_run: self.sync.is_dry_run() }
     }
+}
+
+fn is_writable(resource: &Resource) -> bool {
+    matches!(resource.live, Presence::Absent | Presence::Present(_))
 }
 
 fn failure(results: &Results<'_>) -> Option<Step> {

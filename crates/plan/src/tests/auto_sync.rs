@@ -110,3 +110,17 @@ fn an_attempt_that_argo_cd_made_counts() {
     world.patch(json!({"status": {"operationState": {"operation": {"info": null}}}}));
     assert_eq!(drift(world.policy(json!({"automated": {"selfHeal": false}}))), NOTHING);
 }
+
+#[test]
+fn a_sync_that_an_outage_ended_is_tried_again_at_growing_pauses() {
+    let mut world = World::new();
+    (world.refused, world.refusal) = (["a".to_owned()].into(), crate::work::Cause::Outage);
+    world.policy(json!({"retry": {"limit": 0}})).commit(&[config_map("a", "1")]).settle();
+    for seconds in [10, 30, 90] {
+        assert_eq!(world.wake_at, Some(world.now + jiff::SignedDuration::from_secs(seconds)));
+        assert_mentions(&world.conditions(), &["SyncError", "the server says no. The next is at"]);
+        world.wait(seconds.unsigned_abs()).settle();
+    }
+    world.refused.clear();
+    assert_eq!(world.wait(270).settle(), ["apply a"]);
+}

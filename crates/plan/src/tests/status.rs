@@ -105,7 +105,8 @@ fn a_sync_makes_two_events() {
     for _ in 0..4 {
         let before = world.app.clone();
         world.pass();
-        messages.extend(events::between(&before, &world.app).into_iter().map(|event| (event.reason, event.message)));
+        messages
+            .extend(events::between(&before, &world.app, &[]).into_iter().map(|event| (event.reason, event.message)));
     }
     let expected = [
         ("OperationStarted", "Initiated automated sync to r0"),

@@ -225,3 +225,27 @@ fn history_keeps_the_newest_and_goes_on_counting() {
         [(2, "r2"), (3, "r3")]
     );
 }
+
+#[test]
+fn an_object_that_becomes_a_skipped_hook_is_left_alone() {
+    let mut world = World::synced(&[config_map("a", "1"), config_map("b", "1")]);
+    assert_eq!(
+        world.commit(&[config_map("a", "1"), annotated(config_map("b", "2"), "hook", "Skip")]).settle(),
+        NOTHING
+    );
+    assert_eq!(world.sync_code(), SyncCode::Synced);
+}
+
+#[test]
+fn our_own_settings_and_namespace_are_never_pruned() {
+    let at_home = |name| merged(config_map(name, "1"), json!({"metadata": {"namespace": "argocd"}}));
+    let mut world = World::synced(&[at_home("argocd-cm"), at_home("other"), object("v1", "Namespace", "argocd")]);
+    assert_eq!(world.commit(&[config_map("a", "1")]).settle(), ["delete other", "apply a"]);
+}
+
+#[test]
+fn a_parent_applies_its_children_before_it_prunes_what_they_may_declare() {
+    let mut world = World::synced(&[config_map("old", "1")]);
+    let child = in_wave(1, object("argoproj.io/v1alpha1", "Application", "child"));
+    assert_eq!(world.commit(&[child]).settle(), ["apply child", "delete old"]);
+}

@@ -21,26 +21,23 @@ fn labelled(object: Value) -> Value {
 }
 
 #[test]
-fn what_kubectl_deployed_is_not_written_until_it_changes_and_is_ours_from_then_on() {
+fn what_kubectl_deployed_is_not_written_at_first_and_is_ours_after_the_next_sync() {
     for method in METHODS {
         let mut world = World::new();
         world.settings.tracking.method = method;
         ["a", "b"].into_iter().for_each(|name| put(&mut world, config_map(name, "1")));
         assert_eq!(world.commit(&["a", "b", "c"].map(|name| config_map(name, "1"))).settle(), ["apply c"]);
-        assert_eq!(
-            world.commit(&[config_map("a", "2"), config_map("b", "1"), config_map("c", "1")]).settle(),
-            ["apply a"]
-        );
-        assert_eq!(world.commit(&[config_map("c", "1")]).settle(), ["delete a"], "{method:?}");
+        assert_eq!(world.commit(&[config_map("a", "1"), config_map("c", "2")]).settle(), ["apply a", "apply c"]);
+        assert_eq!(world.commit(&[config_map("c", "2")]).settle(), ["delete a"], "{method:?}");
     }
 }
 
 #[test]
-fn a_sync_by_hand_that_names_an_object_claims_it() {
+fn a_sync_by_hand_claims_what_is_in_sync() {
     let mut world = World::new();
     put(&mut world, config_map("a", "1"));
-    assert_eq!(world.commit(&[config_map("a", "1")]).sync_by_hand(json!({})).settle(), NOTHING);
-    assert_eq!(world.sync_by_hand(json!({"resources": [{"kind": "ConfigMap", "name": "a"}]})).settle(), ["apply a"]);
+    assert_eq!(world.commit(&[config_map("a", "1")]).settle(), NOTHING);
+    assert_eq!(world.sync_by_hand(json!({})).settle(), ["apply a"]);
     assert_eq!(world.delete_app().settle(), ["delete a"]);
 }
 

@@ -21,7 +21,7 @@ use crate::options::SyncOptions;
 use crate::policy::{Placement, Policy};
 use crate::sync::Wanted;
 use crate::target::{Claimant, Kinds, Targets};
-use crate::work::{Done, Outcome, Task, Work, namespace_key};
+use crate::work::{Cause, Done, Failure, Outcome, Task, Work, namespace_key};
 use crate::write::{self, Write};
 
 pub struct World {
@@ -36,6 +36,7 @@ pub struct World {
     pub wake_at: Option<Timestamp>,
     /// Names of objects whose writes the server refuses.
     pub refused: BTreeSet<String>,
+    pub refusal: Cause,
     /// Names of objects that another Application declares.
     pub declared_elsewhere: BTreeSet<String>,
     pub unserved_kinds: BTreeSet<String>,
@@ -115,6 +116,7 @@ impl World {
             status_writes: 0,
             wake_at: None,
             refused: BTreeSet::new(),
+            refusal: Cause::Invalid,
             declared_elsewhere: BTreeSet::new(),
             unserved_kinds: BTreeSet::new(),
             unreadable_kinds: BTreeSet::new(),
@@ -295,10 +297,18 @@ impl World {
             let live = self.presence(key);
             let also_declared_by = is_shared.then(|| "other".into());
             let in_sync = in_sync && matches!(live, Presence::Present(_));
-            Resource { key: key.clone(), version: "v1".to_owned(), target, live, in_sync, also_declared_by }
+            Resource {
+                key: key.clone(),
+                version: "v1".to_owned(),
+                target,
+                live,
+                in_sync,
+                also_declared_by,
+                is_declared_as_hook: false,
+            }
         });
         let namespace = Some(self.presence(&namespace_key("shop")));
-        Comparison { namespace, ..Comparison::new(resources.collect(), targets.clone(), "web", placement) }
+        Comparison { namespace, ..Comparison::new(resources.collect(), targets.clone(), &self.app, placement) }
     }
 
     fn presence(&self, key: &ObjectKey) -> Presence {
@@ -319,7 +329,7 @@ impl World {
         let outcomes = tasks.into_iter().map(|task| {
             let created = !self.live.contains_key(&task.key());
             let result = match self.refused.contains(&task.key().name) {
-                true => Err("the server says no".to_owned()),
+                true => Err(Failure { message: "the server says no".to_owned(), cause: self.refusal }),
                 false if work.dry_run => Ok(Vec::new()),
                 false => Ok(self.run(task, work.options)),
             };
