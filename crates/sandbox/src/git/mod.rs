@@ -1,15 +1,26 @@
-//! Local Git repositories, and a server for them that can be made to misbehave.
+//! Local Git repositories, a server for them that can be made to misbehave, and what may stand around it:
+//! TLS, a proxy, `sshd` and GitHub's tokens.
 
 mod content;
+mod github;
+mod https;
+mod lfs;
+mod listener;
+mod proxy;
 mod repository;
 mod server;
+mod sshd;
 
 use std::process::Stdio;
 use std::time::Duration;
 
 pub use content::Content;
+pub use github::GitHub;
+pub use https::{Clients, Https};
+pub use proxy::Proxy;
 pub use repository::Repository;
 pub use server::{Availability, GitServer, ServedRepository, USERNAME};
+pub use sshd::{SshKey, Sshd};
 
 const GIT_LIMIT: Duration = Duration::from_secs(60);
 

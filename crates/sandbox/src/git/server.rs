@@ -25,7 +25,7 @@ use tokio::net::TcpListener;
 use tokio::sync::{Semaphore, watch};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::{GIT_LIMIT, Repository, git};
+use super::{GIT_LIMIT, Repository, git, lfs};
 use crate::{Error, Result};
 
 /// Goes with [`ServedRepository::require_password`].
@@ -61,7 +61,11 @@ pub struct ServedRepository {
     url: String,
     availability: watch::Sender<Availability>,
     authorization: Mutex<Option<String>>,
+    redirect: Mutex<Option<String>>,
+    lfs_store: Mutex<Option<String>>,
     contacts: AtomicUsize,
+    hangs_at_contact: AtomicUsize,
+    logins: AtomicUsize,
 }
 
 impl GitServer {
@@ -81,6 +85,10 @@ impl GitServer {
         Ok(Self { address, folder: folder.to_owned(), shared, _stop: stopped.drop_guard() })
     }
 
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
     /// A new, empty repository at `http://127.0.0.1:PORT/NAME.git`.
     pub async fn add(&self, name: &str) -> Result<Arc<ServedRepository>> {
         let served = Arc::new(ServedRepository {
@@ -88,7 +96,11 @@ impl GitServer {
             url: format!("http://{}/{name}.git", self.address),
             availability: watch::Sender::new(Availability::Up),
             authorization: Mutex::default(),
+            redirect: Mutex::default(),
+            lfs_store: Mutex::default(),
             contacts: AtomicUsize::new(0),
+            hangs_at_contact: AtomicUsize::new(usize::MAX),
+            logins: AtomicUsize::new(0),
         });
         self.shared.repositories.lock().insert(name.to_owned(), served.clone());
         Ok(served)
@@ -104,9 +116,32 @@ impl ServedRepository {
         self.availability.send_replace(availability);
     }
 
+    /// Answers this many more contacts, and is then [`Availability::Hung`].
+    pub fn hang_after(&self, contacts: usize) {
+        self.hangs_at_contact.store(self.contacts() + contacts, Ordering::Relaxed);
+    }
+
     pub fn require_password(&self, password: &str) {
-        *self.authorization.lock() =
-            Some(format!("Basic {}", BASE64_STANDARD.encode(format!("{USERNAME}:{password}"))));
+        self.require_authorization(&format!("Basic {}", BASE64_STANDARD.encode(format!("{USERNAME}:{password}"))));
+    }
+
+    pub fn require_authorization(&self, header: &str) {
+        *self.authorization.lock() = Some(header.to_owned());
+    }
+
+    /// Sends those whom it would serve to the repository at `url`.
+    pub fn redirect_to(&self, url: &str) {
+        *self.redirect.lock() = Some(url.to_owned());
+    }
+
+    /// Tells clients to download LFS files from the repository at `url`.
+    pub fn keep_lfs_files_at(&self, url: &str) {
+        *self.lfs_store.lock() = Some(url.to_owned());
+    }
+
+    /// How many requests have carried a credential, right or wrong.
+    pub fn logins(&self) -> usize {
+        self.logins.load(Ordering::Relaxed)
     }
 
     /// How often a client has opened a conversation, such as a listing or a fetch. Refused attempts count too.
@@ -135,18 +170,31 @@ impl Deref for ServedRepository {
 }
 
 async fn answer(State(shared): State<Arc<Shared>>, request: Parts, body: Bytes) -> Response {
-    let route = ["/info/refs", "/git-upload-pack"].into_iter().find_map(|endpoint| {
+    let route = ["/info/refs", "/git-upload-pack", lfs::BATCH, lfs::CONTENT].into_iter().find_map(|endpoint| {
         let name = request.uri.path().strip_suffix(endpoint)?.trim_matches('/');
         // Like a forge, with or without the suffix.
         Some((shared.repositories.lock().get(name.trim_end_matches(".git"))?.clone(), endpoint))
     });
     let Some((repository, endpoint)) = route else { return StatusCode::NOT_FOUND.into_response() };
-    if endpoint == "/info/refs" {
-        repository.contacts.fetch_add(1, Ordering::Relaxed);
+    let is_contact = endpoint == "/info/refs";
+    if is_contact
+        && repository.contacts.fetch_add(1, Ordering::Relaxed) == repository.hangs_at_contact.load(Ordering::Relaxed)
+    {
+        repository.set(Availability::Hung);
     }
+    repository.logins.fetch_add(request.headers.contains_key(header::AUTHORIZATION).into(), Ordering::Relaxed);
     let serve = async {
         if let Some(refusal) = repository.refusal(&request).await {
             return refusal;
+        }
+        let query = request.uri.query().unwrap_or_default();
+        if let Some(url) = repository.redirect.lock().as_ref() {
+            let location = [(header::LOCATION, format!("{url}{endpoint}?{query}"))];
+            return (StatusCode::MOVED_PERMANENTLY, location).into_response();
+        } else if endpoint == lfs::BATCH {
+            return lfs::batch(&repository, repository.lfs_store.lock().as_ref().unwrap_or(&repository.url), &body);
+        } else if endpoint == lfs::CONTENT {
+            return lfs::content(&repository, query);
         }
         let _turn = shared.backends.acquire().await;
         match tokio::time::timeout(GIT_LIMIT, run_backend(&repository, endpoint, &request, &body)).await {
