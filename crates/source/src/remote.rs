@@ -4,23 +4,23 @@ use std::fmt;
 use std::sync::Arc;
 
 use headway_model::repository::Access;
-use headway_model::{Digest, Digester, normalize_repo_url, redact_repo_url};
+use headway_model::{Digester, normalize_repo_url, redact_repo_url};
 
 const MAX_URL_BYTES: usize = 4096;
 
 /// A repository and the credential that opens it. What was read under one key is never served under another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct RepoKey(Digest);
+pub struct RepoKey(pub(crate) [u8; 32]);
 
 impl AsRef<[u8]> for RepoKey {
     fn as_ref(&self) -> &[u8] {
-        self.0.as_ref()
+        &self.0
     }
 }
 
 impl fmt::Display for RepoKey {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(formatter)
+        self.0.iter().try_for_each(|byte| write!(formatter, "{byte:02x}"))
     }
 }
 
@@ -61,7 +61,8 @@ impl Remote {
             .part([access.credential.is_some(), access.insecure, access.enable_lfs].map(u8::from))
             .part(redact_repo_url(access.proxy.expose()))
             .part(&access.no_proxy);
-        Self { url, access: Arc::new(access.clone()), key: RepoKey(key.finish()) }
+        let key = RepoKey(key.finish().as_ref().try_into().unwrap_or_default());
+        Self { url, access: Arc::new(access.clone()), key }
     }
 
     /// The same URL, reached in another way.
@@ -82,16 +83,16 @@ impl Remote {
         &self.url
     }
 
-    /// The URL with its credentials, for Git alone.
-    pub(crate) fn expose(&self) -> &str {
-        &self.url
-    }
-
-    /// The password in the URL, or the token that stands in for user and password.
-    pub(crate) fn secret(&self) -> Option<&str> {
-        let credential = credential(&self.url)?;
-        let (user, password) = credential.split_once(':').unwrap_or((credential, ""));
-        Some(if password.is_empty() { user } else { password }).filter(|secret| !secret.is_empty())
+    /// Whatever must be struck from a message, should a program repeat it.
+    pub(crate) fn secrets(&self) -> impl Iterator<Item = &str> {
+        fn password(url: &str) -> Option<&str> {
+            let credential = credential(url)?;
+            let (user, password) = credential.split_once(':').unwrap_or((credential, ""));
+            Some(if password.is_empty() { user } else { password })
+        }
+        let stored = self.access.credential.iter().flat_map(|it| [it.password.expose(), it.bearer_token.expose()]);
+        let in_urls = [&self.url, self.access.proxy.expose()].into_iter().filter_map(password);
+        stored.chain(in_urls).filter(|secret| !secret.is_empty())
     }
 }
 

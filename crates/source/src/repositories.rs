@@ -13,11 +13,12 @@ use tokio::runtime::Handle;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use crate::git::Git;
+use crate::git::{Git, KeyFolder};
 use crate::mirror::{TreeCache, folder};
+use crate::nested::{LfsFiles, Submodules};
 use crate::timing::Polling;
 use crate::watch::Watcher;
-use crate::{Pool, Remote, RepoKey, Revision, Subscription, Timing};
+use crate::{Pool, Remote, RepoKey, Revision, SnapshotError, Subscription, Timing};
 
 /// Also the wait for the first sweep, by when the Applications of a restarted process have claimed their mirrors.
 const SWEEP_EVERY: Duration = Duration::from_mins(30);
@@ -43,6 +44,8 @@ pub(crate) struct Shared {
     pub polling: watch::Sender<Polling>,
     pub disk: Pool,
     pub trees: Arc<TreeCache>,
+    pub submodules: Submodules,
+    pub lfs: LfsFiles,
     pub runtime: Handle,
     pub stop: CancellationToken,
     /// Locked before any watcher's own lock.
@@ -55,13 +58,17 @@ impl Repositories {
         // Repositories may be private.
         let create = |root: PathBuf| DirBuilder::new().recursive(true).mode(0o700).create(&root).map(|()| root);
         let root = std::path::absolute(folder).and_then(create);
+        let root = root.map_err(|cause| SetupError::Folder { folder: folder.to_owned(), cause })?;
+        KeyFolder::remove_leftovers(&root);
         let shared = Arc::new(Shared {
-            root: root.map_err(|cause| SetupError::Folder { folder: folder.to_owned(), cause })?,
-            git: Git::find(timing).ok_or(SetupError::NoGit)?,
+            git: Git::find(&root, timing).ok_or(SetupError::NoGit)?,
+            root,
             timing,
             polling: watch::Sender::new(Polling::OFF),
             disk: Pool::per_core(),
             trees: Arc::new(TreeCache::new()),
+            submodules: Submodules::default(),
+            lfs: LfsFiles::default(),
             runtime: Handle::try_current().map_err(|_| SetupError::NoRuntime)?,
             stop: stop.clone(),
             watchers: Mutex::default(),
@@ -84,7 +91,7 @@ impl Repositories {
 
     pub fn subscribe(&self, remote: &Remote, revision: &Revision) -> Subscription {
         let mut watchers = self.0.watchers.lock();
-        let watcher = watchers.entry(remote.key()).or_insert_with(|| Watcher::start(&self.0, remote.key()));
+        let watcher = watchers.entry(remote.key()).or_insert_with(|| Watcher::start(&self.0, remote));
         Subscription::new(watcher, remote, revision)
     }
 }
@@ -101,6 +108,16 @@ async fn keep_sweeping(shared: Weak<Shared>) {
 }
 
 impl Shared {
+    pub fn watcher(&self, key: RepoKey) -> Option<Arc<Watcher>> {
+        self.watchers.lock().get(&key).cloned()
+    }
+
+    /// How the repository is reached now.
+    pub fn remote(&self, key: RepoKey) -> Result<Remote, SnapshotError> {
+        let gone = || SnapshotError::Unavailable("the repository is no longer followed".to_owned());
+        self.watcher(key).and_then(|watcher| watcher.remote()).ok_or_else(gone)
+    }
+
     /// Removes the mirrors that nobody has used for long, or that take too much room. Blocks.
     pub fn sweep(&self) {
         let used: HashSet<PathBuf> = self.watchers.lock().values().map(|it| it.mirror.path().to_owned()).collect();
@@ -108,7 +125,10 @@ impl Shared {
             // A repository that was never fetched has no folder to mark.
             let _ = folder::mark_used(mirror);
         }
-        for mirror in folder::expendable(folder::unused(&self.root, |path| used.contains(path))) {
+        self.submodules.forget_unread();
+        self.lfs.forget_failures();
+        let is_used = |path: &Path| used.contains(path) || KeyFolder::is_one(path);
+        for mirror in folder::expendable(folder::unused(&self.root, is_used)) {
             let watchers = self.watchers.lock();
             if watchers.values().any(|watcher| watcher.mirror.path() == mirror.path) {
                 continue;

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 
 use headway_model::Digest;
+use headway_model::semver::{self, Constraint, Version};
 
 use crate::Remote;
 
@@ -32,15 +33,27 @@ impl fmt::Display for CommitId {
 pub enum Revision {
     /// It cannot move, so once it is on disk it needs no network.
     Commit(CommitId),
-    /// `HEAD`, a ref by short or full name, or failing those an abbreviated commit id.
-    Name(Box<str>),
+    /// A range of tags, `HEAD`, a ref by short or full name, or failing those an abbreviated commit id.
+    Name(Name),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Name {
+    text: Box<str>,
+    /// Empty unless the text is a range.
+    tag_prefix: Box<str>,
 }
 
 impl Revision {
-    pub fn new(text: &str, _tag_prefix: &str) -> Self {
+    /// `tag_prefix` goes before a version and before the tags of a range. It has no bearing on other names.
+    pub fn new(text: &str, tag_prefix: &str) -> Self {
+        let name = |text: &str, tag_prefix: &str| Self::Name(Name { text: text.into(), tag_prefix: tag_prefix.into() });
         match text.trim() {
-            "" => Self::Name("HEAD".into()),
-            text => CommitId::parse(text).map_or_else(|| Self::Name(text.into()), Self::Commit),
+            "" => name("HEAD", ""),
+            text if let Some(commit) = CommitId::parse(text) => Self::Commit(commit),
+            text if semver::is_constraint(text) => name(text, tag_prefix),
+            text if Version::parse(text).is_some() => name(&format!("{tag_prefix}{text}"), ""),
+            text => name(text, ""),
         }
     }
 }
@@ -49,7 +62,7 @@ impl fmt::Display for Revision {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Commit(commit) => commit.fmt(formatter),
-            Self::Name(name) => name.fmt(formatter),
+            Self::Name(name) => name.text.fmt(formatter),
         }
     }
 }
@@ -60,7 +73,7 @@ pub enum Unresolved {
     EmptyRepository,
     NoDefaultBranch,
     NotFound,
-    VersionRange,
+    NoMatchingTag,
     Ambiguous,
     NotACommit,
     Sha256,
@@ -72,7 +85,13 @@ impl Unresolved {
             Self::EmptyRepository => "the repository is empty; push a commit",
             Self::NoDefaultBranch => "its default branch does not exist; name a branch in `targetRevision`",
             Self::NotFound => "there is no such branch, tag or commit; push it, or correct `targetRevision`",
-            Self::VersionRange => "no ref has this name, and version ranges are not supported yet; name one tag",
+            Self::NoMatchingTag => match revision {
+                Revision::Name(Name { tag_prefix, .. }) if !tag_prefix.is_empty() => &format!(
+                    "no tag that begins with \"{tag_prefix:.200}\" is in this range; \
+                     push one, or correct `targetRevision` or `tagPrefix`"
+                ),
+                _ => "no tag is in this range; push one, or correct `targetRevision`",
+            },
             Self::Ambiguous => "several commits begin with these digits; write the full commit id",
             Self::NotACommit => "it names an object that is not a commit; correct `targetRevision`",
             Self::Sha256 => "repositories with SHA-256 object ids are not supported yet",
@@ -120,10 +139,12 @@ impl<'a> Listing<'a> {
     }
 
     pub fn resolve(&self, revision: &Revision) -> Result<Target, Unresolved> {
-        let name = match revision {
+        let (name, tag_prefix) = match revision {
             Revision::Commit(commit) => return Ok(Target::Commit(*commit)),
-            Revision::Name(name) => &**name,
+            Revision::Name(name) => (&*name.text, &name.tag_prefix),
         };
+        let range = Constraint::parse(name).filter(|_| semver::is_constraint(name));
+        let name = range.as_ref().and_then(|range| self.highest_tag(range, tag_prefix)).unwrap_or(name);
         // Branches come before tags, so that pushing a tag cannot take over a protected branch's deployments.
         let prefixes: &[&str] = if name == "HEAD" { &[""] } else { &["", "refs/heads/", "refs/tags/", "refs/"] };
         for name in prefixes.iter().map(|prefix| format!("{prefix}{name}")) {
@@ -136,20 +157,20 @@ impl<'a> Listing<'a> {
             _ if self.refs.is_empty() => Err(Unresolved::EmptyRepository),
             Ok(prefix) if name.len() >= 7 => Ok(Target::Abbreviated(prefix)),
             _ if name == "HEAD" => Err(Unresolved::NoDefaultBranch),
-            _ if looks_like_a_range(name) => Err(Unresolved::VersionRange),
+            _ if range.is_some() => Err(Unresolved::NoMatchingTag),
             _ => Err(Unresolved::NotFound),
         }
     }
-}
 
-fn looks_like_a_range(name: &str) -> bool {
-    let parts = || name.trim_start_matches('v').split('.');
-    let is_wildcard = |part: &str| matches!(part, "x" | "X");
-    name.starts_with(['^', '~', '<', '>', '=', '!'])
-        || name.contains('*')
-        || name.contains("||")
-        || name.contains(" - ")
-        || parts().any(is_wildcard) && parts().all(|part| is_wildcard(part) || part.parse::<u64>().is_ok())
+    /// Its full name.
+    fn highest_tag(&self, range: &Constraint, tag_prefix: &str) -> Option<&'a str> {
+        let names = self.refs.keys().filter_map(|name| str::from_utf8(name).ok());
+        let mut tags: Vec<_> =
+            names.filter_map(|name| Some((name.strip_prefix("refs/tags/")?.strip_prefix(tag_prefix)?, name))).collect();
+        // Between `1.0.0` and `v1.0.0` the choice must not change from one listing to the next.
+        tags.sort_unstable();
+        range.highest(tags)
+    }
 }
 
 #[cfg(test)]
@@ -184,9 +205,8 @@ mod tests {
             ("1.2", Err(Unresolved::NotFound)),
             ("--all", Err(Unresolved::NotFound)),
             ("main~1", Err(Unresolved::NotFound)),
-            ("v1.x", Err(Unresolved::VersionRange)),
-            ("1.*", Err(Unresolved::VersionRange)),
-            (">=1.0.0 <2", Err(Unresolved::VersionRange)),
+            ("v1.x", Ok("7")),
+            (">=3.0.0 <4", Err(Unresolved::NoMatchingTag)),
         ];
         for (revision, expected) in cases {
             match (listing.resolve(&Revision::new(revision, "")), expected) {
@@ -195,6 +215,32 @@ mod tests {
                 }
                 (resolved, expected) => assert_eq!(resolved.err(), expected.err(), "{revision}"),
             }
+        }
+    }
+
+    #[test]
+    fn a_range_takes_the_highest_tag_before_any_branch() {
+        let refs = "heads/1.x heads/3.x heads/main heads/v1.10.0 tags/1.2 tags/v1.9.0 tags/v1.10.0 tags/v1.11.0-rc.1 \
+                    tags/2.0.0 tags/v2.0.0 tags/web/v1.0.1 tags/web/v1.0.2 tags/web/nightly";
+        let output: String = refs.split(' ').map(|name| format!("{}\trefs/{name}\n", "1".repeat(40))).collect();
+        let cases = [
+            ("1.x", "", Some("tags/v1.10.0")),
+            (">=1.0.0-0 <2.0.0-0", "", Some("tags/v1.11.0-rc.1")),
+            ("*", "", Some("tags/2.0.0")),
+            ("1.2", "", Some("tags/1.2")),
+            ("3.x", "", Some("heads/3.x")),
+            ("v1.*", "web/", Some("tags/web/v1.0.2")),
+            ("v1.0.1", "web/", Some("tags/web/v1.0.1")),
+            ("main", "web/", Some("heads/main")),
+            ("v1.9.0", "web/", None),
+            ("2.x", "web/", None),
+        ];
+        for (text, tag_prefix, expected) in cases {
+            let name = match Listing::parse(output.as_bytes()).resolve(&Revision::new(text, tag_prefix)) {
+                Ok(Target::Ref { name, .. }) => Some(name),
+                _ => None,
+            };
+            assert_eq!(name, expected.map(|name| format!("refs/{name}")), "{text} after {tag_prefix:?}");
         }
     }
 

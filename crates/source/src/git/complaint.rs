@@ -9,9 +9,6 @@ const MAX_CAUSE_CHARS: usize = 300;
 pub(crate) fn cause(stderr: &str, remote: &Remote) -> String {
     let Some(line) = own_lines(stderr).next() else { return "git failed and gave no reason".to_owned() };
     let line = line.trim_start_matches("fatal: ").trim_start_matches("error: ");
-    if line.starts_with("could not read Username") || line.starts_with("could not read Password") {
-        return "the server asks for credentials; repository Secrets are not supported yet".to_owned();
-    }
     // The message around this cause names the repository already.
     let line = line.strip_prefix("unable to access '").and_then(|rest| rest.split_once("': ")).map_or(line, |it| it.1);
     let words: Vec<&str> = line.split_whitespace().collect();
@@ -37,7 +34,7 @@ pub(crate) fn cause(stderr: &str, remote: &Remote) -> String {
         };
     }
     let cause = kept.join(" ");
-    let cause = remote.secret().map_or(cause.clone(), |secret| cause.replace(secret, "***"));
+    let cause = remote.secrets().fold(cause, |cause, secret| cause.replace(secret, "***"));
     cause.trim_end_matches(['.', ':']).chars().filter(|it| !it.is_control()).take(MAX_CAUSE_CHARS).collect()
 }
 
@@ -62,13 +59,16 @@ fn steady(word: &str, remote: &Remote) -> String {
     let bare = word.trim_matches([':', ',', '\'', '(', ')']);
     if word.contains(&remote.key().to_string()) || word.contains("tmp_") {
         "(the local copy)".to_owned()
-    } else if bare.parse::<IpAddr>().is_ok() && !remote.expose().contains(bare) {
+    } else if bare.parse::<IpAddr>().is_ok() && !remote.url().contains(bare) {
         // One name often stands for many addresses.
         word.replace(bare, "the server")
     } else if let Some((scheme, rest)) = word.split_once("://")
         && let Some((_, host)) = rest.rsplit_once('@')
     {
         format!("{scheme}://***@{host}")
+    } else if let Some((_, host)) = word.rsplit_once('@').filter(|(login, _)| login.contains(':')) {
+        // A proxy may be written without a scheme.
+        format!("***@{host}")
     } else {
         word.to_owned()
     }

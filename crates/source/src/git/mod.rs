@@ -1,19 +1,29 @@
 //! The `git` program: every command that Headway runs, and the environment that it runs in.
 
 mod complaint;
+mod denial;
 mod gate;
+mod github;
+mod keys;
+mod login;
 mod process;
+mod reach;
 
 use std::ffi::OsString;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
+use quick_cache::sync::Cache;
 use tokio::process::Command;
 
-use self::gate::Gate;
+pub(crate) use self::denial::login_failure;
+use self::gate::{Gate, Pass};
+use self::github::Tokens;
+pub(crate) use self::keys::KeyFolder;
 use self::process::{Failure, Limits};
-use crate::{Remote, Timing};
+use self::reach::Call;
+use crate::{Remote, RepoKey, Timing};
 
 const MAX_OUTPUT_BYTES: usize = 64 << 20;
 
@@ -36,12 +46,8 @@ const INHERITED: [&str; 16] = [
     "SSH_AUTH_SOCK",
 ];
 
-const ENVIRONMENT: [(&str, &str); 4] = [
-    ("LC_ALL", "C"),
-    ("GIT_ALLOW_PROTOCOL", "http:https:ssh:git:file"),
-    ("GIT_TERMINAL_PROMPT", "0"),
-    ("GIT_SSH_COMMAND", "ssh -o BatchMode=yes -o ConnectTimeout=60 -o ServerAliveInterval=30"),
-];
+const ENVIRONMENT: [(&str, &str); 3] =
+    [("LC_ALL", "C"), ("GIT_ALLOW_PROTOCOL", "http:https:ssh:git:file"), ("GIT_TERMINAL_PROMPT", "0")];
 
 /// These override the machine's own Git configuration.
 const SETTINGS: [&str; 13] = [
@@ -75,11 +81,17 @@ pub(crate) enum GitErrorKind {
     NoAnswer,
     /// Git gave up by itself.
     Refused,
+    /// The login or the trust in the server failed. The cause includes the remedy.
+    Denied,
     /// Git gave up, and blamed the mirror.
     Corrupt,
 }
 
 impl GitError {
+    fn denied(cause: impl ToString) -> Self {
+        Self { cause: cause.to_string(), kind: GitErrorKind::Denied }
+    }
+
     pub fn no_answer(cause: impl ToString) -> Self {
         Self { cause: cause.to_string(), kind: GitErrorKind::NoAnswer }
     }
@@ -92,18 +104,32 @@ pub(crate) struct Git {
     healthy: Gate,
     /// The listings of repositories that are failing queue apart, so that any number of them leaves room for the rest.
     failing: Gate,
+    /// Where key folders are made.
+    root: PathBuf,
+    tokens: Tokens,
+    /// Where servers have redirected these addresses to.
+    moved: Cache<(RepoKey, String), String>,
 }
 
 impl Git {
     /// Looks on PATH once: a child with an absolute path starts without a copy of this process's memory map.
-    pub fn find(timing: Timing) -> Option<Self> {
+    pub fn find(root: &Path, timing: Timing) -> Option<Self> {
         let is_program =
             |path: &Path| path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0);
         let program = std::env::split_paths(&std::env::var_os("PATH")?)
             .map(|folder| folder.join("git"))
             .find(|path| path.is_absolute() && is_program(path))?;
         let inherited = INHERITED.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))).collect();
-        Some(Self { program, inherited, timing, healthy: Gate::for_healthy(), failing: Gate::for_failing() })
+        Some(Self {
+            program,
+            inherited,
+            timing,
+            healthy: Gate::for_healthy(),
+            failing: Gate::for_failing(),
+            root: root.to_owned(),
+            tokens: Tokens::new(timing),
+            moved: Cache::new(4096),
+        })
     }
 }
 
@@ -120,23 +146,28 @@ pub(crate) struct Client<'a> {
 
 impl Client<'_> {
     pub async fn list(self) -> Result<Vec<u8>, GitError> {
-        // No repository is involved, so a broken mirror cannot fail a listing.
-        let mut command = self.command(Path::new("/dev/null"));
-        command.args(["ls-remote", "--", self.remote.expose()]);
         let silence = self.git.timing.silence;
+        let limits = Limits { deadline: silence, silence, output_bytes: MAX_OUTPUT_BYTES };
         let gate = if self.failures == 0 { &self.git.healthy } else { &self.git.failing };
-        self.run(gate, command, Limits { deadline: silence, silence, output_bytes: MAX_OUTPUT_BYTES }).await
+        // No repository is involved, so a broken mirror cannot fail a listing.
+        self.call(Call { git_dir: Path::new("/dev/null"), options: &["ls-remote"], operands: &[], gate, limits }).await
     }
 
     pub async fn fetch(self, refspecs: &[String]) -> Result<(), GitError> {
-        let mut command = self.command(self.mirror);
-        // Progress shows that a long fetch is alive.
-        command.args(["fetch", "--progress", "--prune", "--no-tags", "--no-recurse-submodules"]);
-        command.args(["--update-shallow", "--no-write-fetch-head", "--", self.remote.expose()]).args(refspecs);
+        let options = &[
+            "fetch",
+            // Progress shows that a long fetch is alive.
+            "--progress",
+            "--prune",
+            "--no-tags",
+            "--no-recurse-submodules",
+            "--update-shallow",
+            "--no-write-fetch-head",
+        ];
         let Timing { transfer: deadline, silence, .. } = self.git.timing;
-        self.run(&self.git.healthy, command, Limits { deadline, silence, output_bytes: MAX_OUTPUT_BYTES })
-            .await
-            .map(drop)
+        let limits = Limits { deadline, silence, output_bytes: MAX_OUTPUT_BYTES };
+        let call = Call { git_dir: self.mirror, options, operands: refspecs, gate: &self.git.healthy, limits };
+        self.call(call).await.map(drop)
     }
 
     /// Fails if a ref of the mirror leads to an object that is missing or unreadable.
@@ -158,10 +189,8 @@ impl Client<'_> {
         let mut command = self.command(self.mirror);
         command.args(arguments);
         let deadline = self.git.timing.transfer;
-        let silence = deadline;
-        self.run(&self.git.healthy, command, Limits { deadline, silence, output_bytes: MAX_OUTPUT_BYTES })
-            .await
-            .map(drop)
+        let limits = Limits { deadline, silence: deadline, output_bytes: MAX_OUTPUT_BYTES };
+        self.run(self.git.healthy.enter(self.queued).await, command, limits).await.map(drop)
     }
 
     fn command(self, git_dir: &Path) -> Command {
@@ -171,13 +200,15 @@ impl Client<'_> {
         command
     }
 
-    async fn run(self, gate: &Gate, command: Command, limits: Limits) -> Result<Vec<u8>, GitError> {
-        let pass = gate.enter(self.queued).await;
+    async fn run(self, pass: Pass<'_>, command: Command, limits: Limits) -> Result<Vec<u8>, GitError> {
         process::run(command, limits, pass).await.map_err(|failure| match failure {
             Failure::Io(error) => GitError::no_answer(format!("git could not be run: {error}")),
             Failure::TimedOut => GitError::no_answer("it did not answer in time"),
             Failure::TooMuchOutput => {
                 GitError::no_answer(format!("git printed more than {} MiB", limits.output_bytes >> 20))
+            }
+            Failure::Exited { stderr } if let Some(cause) = denial::explain(&stderr, self.remote) => {
+                GitError::denied(cause)
             }
             Failure::Exited { stderr } => GitError {
                 cause: complaint::cause(&stderr, self.remote),

@@ -8,7 +8,10 @@ use std::time::{Duration, SystemTime};
 use crate::CommitId;
 
 /// Format version 0 has SHA-1 ids and refs in files, whatever `git init` would choose on this machine.
-const CONFIG: &str = "[core]\n\trepositoryformatversion = 0\n\tbare = true\n";
+///
+/// The last value is invalid on purpose. Only the command that serves a repository reads it, and stops: so no source
+/// can get at a private repository by naming the path of its mirror.
+const CONFIG: &str = "[core]\n\trepositoryformatversion = 0\n\tbare = true\n[uploadpack]\n\tallowFilter = unserved\n";
 const USED: &str = "headway-used";
 const COLLECTED: &str = "headway-collected";
 

@@ -3,12 +3,11 @@
 pub(crate) mod folder;
 mod snapshot;
 mod tree;
-mod view;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
 
 use gix::objs::{FindHeader, Kind};
 use parking_lot::Mutex;
@@ -17,8 +16,10 @@ use tokio::sync::Notify;
 pub use self::snapshot::Snapshot;
 pub(crate) use self::tree::TreeCache;
 pub use self::tree::{Entry, EntryKind, ObjectId, Tree};
+use crate::nested::View;
+use crate::repositories::Shared;
 use crate::revision::Target;
-use crate::{CommitId, Files, RepoKey, Unresolved};
+use crate::{CommitId, Files, Remote, RepoKey, Unresolved};
 
 /// Bounds what a damaged or hostile pack can make a reader allocate.
 const MAX_ALLOCATION_BYTES: usize = 256 << 20;
@@ -27,6 +28,8 @@ const MAX_ALLOCATION_BYTES: usize = 256 << 20;
 pub struct Mirror {
     key: RepoKey,
     path: PathBuf,
+    has_lfs: bool,
+    shared: Weak<Shared>,
     trees: Arc<TreeCache>,
     /// Rises whenever packs were removed on purpose, which a reader may have mistaken for damage.
     generation: AtomicU64,
@@ -46,8 +49,17 @@ pub(crate) enum Damage {
 pub(crate) type Located = Option<Result<CommitId, Unresolved>>;
 
 impl Mirror {
-    pub(crate) fn new(root: &Path, key: RepoKey, trees: Arc<TreeCache>, watcher: Arc<Notify>) -> Self {
-        Self { key, path: root.join(key.to_string()), trees, generation: 0.into(), damage: None.into(), watcher }
+    pub(crate) fn new(shared: &Arc<Shared>, remote: &Remote, watcher: Arc<Notify>) -> Self {
+        Self {
+            key: remote.key(),
+            path: shared.root.join(remote.key().to_string()),
+            has_lfs: remote.access().enable_lfs,
+            shared: Arc::downgrade(shared),
+            trees: shared.trees.clone(),
+            generation: 0.into(),
+            damage: None.into(),
+            watcher,
+        }
     }
 
     pub fn key(&self) -> RepoKey {
@@ -61,7 +73,7 @@ impl Mirror {
 
     /// The files of a commit. Submodules appear as folders, and LFS files as their content.
     pub fn files(self: &Arc<Self>, commit: CommitId) -> Arc<dyn Files> {
-        Arc::new(view::View { mirror: self.clone(), commit })
+        Arc::new(View { mirror: self.clone(), commit, shared: self.shared.clone() })
     }
 
     /// Blocks.
@@ -71,6 +83,10 @@ impl Mirror {
 
     pub(crate) fn path(&self) -> &Path {
         &self.path
+    }
+
+    pub(crate) fn has_lfs(&self) -> bool {
+        self.has_lfs
     }
 
     pub(crate) fn exists(&self) -> bool {

@@ -1,17 +1,56 @@
 //! Reads the folders and files of one commit, straight from the packs.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
 
 use gix::objs::{CommitRefIter, Find, FindHeader, Kind};
 
+use super::tree::too_large;
 use super::{Damage, Mirror, ObjectId, Tree};
 use crate::{CommitId, SnapshotError};
 
 const MAX_TREE_BYTES: u64 = 16 << 20;
 
-/// Every method may block.
+/// Long enough for the files of one render, which would otherwise each open the packs anew.
+const KEEP_OPEN_FOR: Duration = Duration::from_secs(1);
+
+thread_local! {
+    static LAST_OPENED: Cell<Option<Opened>> = const { Cell::new(None) };
+}
+
+struct Opened {
+    mirror: PathBuf,
+    generation: u64,
+    at: Instant,
+    objects: gix::odb::Handle,
+}
+
+impl Mirror {
+    /// Reads through a snapshot that reuses the packs which this thread has just had open.
+    pub(crate) fn read<T>(
+        &self,
+        commit: CommitId,
+        read: impl FnOnce(&Snapshot<'_>) -> Result<T, SnapshotError>,
+    ) -> Result<T, SnapshotError> {
+        let mut snapshot = self.snapshot(commit);
+        let (generation, mut at) = (snapshot.generation, Instant::now());
+        if let Some(last) = LAST_OPENED.take()
+            && (&last.mirror, last.generation) == (&self.path, generation)
+            && last.at.elapsed() < KEEP_OPEN_FOR
+        {
+            (snapshot.objects, at) = (Ok(last.objects).into(), last.at);
+        }
+        let result = read(&snapshot)?;
+        let objects = snapshot.objects.take().and_then(Result::ok);
+        LAST_OPENED.set(objects.map(|objects| Opened { mirror: self.path.clone(), generation, at, objects }));
+        Ok(result)
+    }
+}
+
+/// What Git itself holds: a submodule cannot be entered, and an LFS file is its pointer. Every method may block.
 pub struct Snapshot<'a> {
     mirror: &'a Mirror,
     commit: CommitId,
@@ -35,6 +74,9 @@ impl<'a> Snapshot<'a> {
     }
 
     pub fn tree(&self, id: ObjectId) -> Result<Arc<Tree>, SnapshotError> {
+        if let Some(commit) = id.gitlink() {
+            return Err(SnapshotError::Refused(format!("the submodule at commit {commit} is not read here")));
+        }
         self.mirror.trees.0.get_or_insert_with(&(self.mirror.key, id.hash()), || self.decode(id.hash()))
     }
 
@@ -56,7 +98,7 @@ impl<'a> Snapshot<'a> {
         let objects = objects.as_ref().map_err(|error| self.damaged(Damage::CommitMissing, error))?;
         let header = objects.try_header(&id).map_err(corrupt)?.ok_or_else(missing)?;
         if header.size > limit {
-            return Err(SnapshotError::TooLarge { id: format!("the Git object {id}"), size: header.size, limit });
+            return Err(too_large(id, header.size, limit));
         }
         let mut buffer = Vec::new();
         let object = objects.try_find(&id, &mut buffer).map_err(corrupt)?.ok_or_else(missing)?;

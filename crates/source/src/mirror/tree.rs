@@ -8,7 +8,7 @@ use headway_model::Digest;
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 
-use crate::RepoKey;
+use crate::{CommitId, RepoKey, SnapshotError};
 
 const CACHE_BYTES: u64 = 64 << 20;
 
@@ -37,6 +37,23 @@ impl ObjectId {
     pub(super) fn hash(&self) -> gix::ObjectId {
         gix::ObjectId::from_bytes_or_panic(&self.0[..HASH_BYTES])
     }
+
+    pub(crate) fn repository(&self) -> RepoKey {
+        RepoKey(std::array::from_fn(|index| self.0[HASH_BYTES + index]))
+    }
+
+    /// The commit, if this folder is a submodule.
+    pub(crate) fn gitlink(&self) -> Option<CommitId> {
+        (self.0[ID_BYTES - 1] == 1).then(|| CommitId(self.hash()))
+    }
+
+    pub(crate) fn too_large(&self, size: u64, limit: u64) -> SnapshotError {
+        too_large(self.hash(), size, limit)
+    }
+}
+
+pub(super) fn too_large(id: gix::ObjectId, size: u64, limit: u64) -> SnapshotError {
+    SnapshotError::TooLarge { id: format!("the Git object {id}"), size, limit }
 }
 
 impl From<Digest> for ObjectId {

@@ -1,12 +1,16 @@
-//! Watchers against real Git, served over HTTP on loopback.
+//! Watchers against real Git, served over HTTP, HTTPS and SSH on loopback.
 
+mod credentials;
 mod mirrors;
+mod nested;
 mod outages;
 mod revisions;
+mod ssh;
 
 use std::sync::Arc;
 use std::time::Duration;
 
+use headway_model::repository::{Access, Credential, Sensitive};
 use headway_sandbox::files;
 use headway_sandbox::git::{GitServer, ServedRepository};
 use tempfile::TempDir;
@@ -45,7 +49,17 @@ impl World {
     }
 
     fn follow_at(&self, url: &str, revision: &str) -> Subscription {
-        self.repositories.subscribe(&Remote::new(url, &Default::default()).unwrap(), &Revision::new(revision, ""))
+        self.follow_with(url, revision, &Access::default())
+    }
+
+    fn follow_with(&self, url: &str, revision: &str, access: &Access) -> Subscription {
+        self.repositories.subscribe(&Remote::new(url, access).unwrap(), &Revision::new(revision, ""))
+    }
+
+    /// Where `main` is, or why that is not known.
+    async fn outcome(&self, url: &str, access: &Access) -> Result<CommitId, Arc<str>> {
+        let state = answer(&mut self.follow_with(url, "main", access)).await;
+        state.outage.map_or_else(|| Ok(state.pin.unwrap().unwrap()), Err)
     }
 
     async fn commit(&self, content: &str) -> CommitId {
@@ -55,6 +69,20 @@ impl World {
     async fn git(&self, arguments: &str) -> String {
         self.repo.git(&arguments.split(' ').collect::<Vec<_>>()).await.unwrap()
     }
+}
+
+fn with(credential: Credential) -> Access {
+    Access { credential: Some(Credential { secret: "ours".into(), ..credential }), ..Access::default() }
+}
+
+fn password(password: &str) -> Access {
+    let username = headway_sandbox::git::USERNAME.into();
+    with(Credential { username, password: Sensitive::new(password), ..Credential::default() })
+}
+
+#[track_caller]
+fn says(outcome: Result<CommitId, Arc<str>>, complaint: &str) {
+    assert!(outcome.as_ref().is_err_and(|outage| outage.contains(complaint)), "{outcome:?} lacks {complaint:?}");
 }
 
 fn pinned(commit: CommitId) -> PinState {

@@ -118,3 +118,48 @@ async fn a_spelling_that_the_server_refuses_fails_no_other() {
     assert!(answer(&mut slip).await.outage.unwrap().contains("not found"));
     assert_eq!(answer(&mut world.follow("main")).await, pinned(commit));
 }
+
+#[tokio::test]
+async fn a_range_follows_the_highest_tag_once_there_is_one() {
+    let world = World::new(timing()).await;
+    world.commit("0").await;
+    world.git("tag v1.5.0").await;
+    let revision = Revision::new("1.x", "web/");
+    let mut range =
+        world.repositories.subscribe(&Remote::new(world.repo.url(), &Access::default()).unwrap(), &revision);
+    assert_eq!(answer(&mut range).await.pin, Some(Err(Unresolved::NoMatchingTag)));
+    assert!(Unresolved::NoMatchingTag.explain(range.remote(), &revision).contains("begins with \"web/\""));
+
+    let mut commits = Vec::new();
+    for (tag, highest) in [("web/v1.9.0", 0), ("-a -m note web/v1.10.0", 1), ("web/v2.0.0", 1)] {
+        commits.push(world.commit(tag).await);
+        world.git(&format!("tag {tag}")).await;
+        assert_eq!(refreshed(&mut range).await, pinned(commits[highest]), "{tag}");
+    }
+    world.git("tag -d web/v1.10.0").await;
+    assert_eq!(refreshed(&mut range).await, pinned(commits[0]));
+}
+
+#[tokio::test]
+async fn wake_ups_during_a_listing_or_a_fetch_cost_one_more_listing() {
+    for (story, contacts_before_the_hang) in [("listing", 0), ("fetch", 1)] {
+        let world = World::new(timing()).await;
+        world.commit("1").await;
+        let mut main = world.follow("main");
+        answer(&mut main).await;
+        let (before, is_ours) = (world.repo.contacts(), |url: &str| url == world.repo.url());
+        assert_eq!(world.repositories.wake(|_| false), 0);
+
+        let commit = world.commit("2").await;
+        world.repo.hang_after(contacts_before_the_hang);
+        assert_eq!(world.repositories.wake(is_ours), 1);
+        eventually(story, || world.repo.contacts() > before + contacts_before_the_hang).await;
+        (0..50).for_each(|_| _ = world.repositories.wake(is_ours));
+        world.repo.set(Availability::Up);
+        until(&mut main, |state| *state == pinned(commit)).await;
+        // A listing, its fetch, and one more listing. Then the refresh shows that no other was to come.
+        eventually(story, || world.repo.contacts() >= before + 3).await;
+        refreshed(&mut main).await;
+        assert_eq!(world.repo.contacts(), before + 4, "{story}");
+    }
+}

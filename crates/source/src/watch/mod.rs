@@ -19,7 +19,7 @@ use tokio_util::sync::CancellationToken;
 pub use self::subscription::{PinMark, Status, Subscription};
 use self::upkeep::Repairs;
 use crate::repositories::Shared;
-use crate::{CommitId, Mirror, Remote, RepoKey, Revision, Unresolved};
+use crate::{CommitId, Mirror, Remote, Revision, Unresolved};
 
 /// A steady stream of wake-ups must not become a stream of requests.
 const LEAST_GAP: Duration = Duration::from_millis(50);
@@ -91,11 +91,11 @@ impl Followed {
 }
 
 impl Watcher {
-    pub fn start(shared: &Arc<Shared>, key: RepoKey) -> Arc<Self> {
+    pub fn start(shared: &Arc<Shared>, remote: &Remote) -> Arc<Self> {
         let wake = Arc::new(Notify::new());
         let watcher = Arc::new(Self {
             shared: shared.clone(),
-            mirror: Arc::new(Mirror::new(&shared.root, key, shared.trees.clone(), wake.clone())),
+            mirror: Arc::new(Mirror::new(shared, remote, wake.clone())),
             book: Mutex::default(),
             wake,
             queued: false.into(),
@@ -114,6 +114,11 @@ impl Watcher {
         book.is_asked = true;
         self.wake.notify_one();
         book.round + 1
+    }
+
+    /// The spelling and credential that are tried first.
+    pub fn remote(&self) -> Option<Remote> {
+        self.book.lock().spellings.first().map(|spelling| spelling.value.clone())
     }
 
     pub fn wake_if(&self, matches: impl Fn(&str) -> bool) -> bool {

@@ -49,9 +49,9 @@ pub(super) async fn run(watcher: &Watcher, failures: u32, repairs: &mut Repairs)
             if failures == 0 {
                 tracing::warn!(repository = %first_spelling, %error, "cannot list the refs");
             }
+            let advice = if error.kind == GitErrorKind::Denied { "" } else { "check the URL and the server, " };
             let outage: Arc<str> =
-                format!("cannot reach {first_spelling}: {error}; check the URL and the server, Headway keeps trying")
-                    .into();
+                format!("cannot reach {first_spelling}: {error}; {advice}Headway keeps trying").into();
             followed.retain(|it| !it.is_final());
             publish(watcher, number, followed.into_iter().map(|it| (it, Err(outage.clone()))).collect());
             false
