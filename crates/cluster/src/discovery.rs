@@ -1,11 +1,12 @@
 //! Which kinds a cluster serves.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures::StreamExt;
+use headway_model::desired::Capabilities;
 use headway_model::{GroupKind, ObjectType};
 use serde::Deserialize;
 use tokio::sync::{Notify, watch};
@@ -45,6 +46,7 @@ pub struct Discovery {
     kinds: HashMap<GroupKind, Vec<Served>>,
     /// Groups whose kinds are unknown, with the cause.
     failing_groups: BTreeMap<String, String>,
+    capabilities: Arc<Capabilities>,
 }
 
 impl Discovery {
@@ -64,6 +66,30 @@ impl Discovery {
     /// Every kind, in its preferred version.
     pub fn kinds(&self) -> impl Iterator<Item = (&GroupKind, &Served)> {
         self.kinds.iter().filter_map(|(kind, versions)| Some((kind, versions.first()?)))
+    }
+
+    pub fn capabilities(&self) -> &Arc<Capabilities> {
+        &self.capabilities
+    }
+
+    /// `git_version` is such as `v1.34.3-eks-1a2b`. Charts would take its suffix for a pre-release.
+    fn describe(&mut self, git_version: &str) {
+        let kube_version = git_version.trim_start_matches('v').split(['-', '+']).next().unwrap_or_default().to_owned();
+        let mut api_versions = BTreeSet::new();
+        for (kind, versions) in &self.kinds {
+            for served in versions {
+                let api_version = ObjectType { kind: kind.clone(), version: served.version.clone() }.api_version();
+                api_versions.extend([format!("{api_version}/{}", kind.kind), api_version]);
+            }
+        }
+        self.capabilities = Arc::new(Capabilities { kube_version, api_versions: api_versions.into_iter().collect() });
+    }
+
+    /// A chart must not lose objects because an extension server is down for a moment.
+    fn keep_failing_groups_of(&mut self, known: &Self) {
+        for (kind, versions) in known.kinds.iter().filter(|(kind, _)| self.failing_groups.contains_key(&kind.group)) {
+            self.kinds.entry(kind.clone()).or_insert_with(|| versions.clone());
+        }
     }
 
     fn add(&mut self, group: &str, version: &str, resource: Resource) {
@@ -125,7 +151,13 @@ struct Resource {
     verbs: Option<Vec<String>>,
 }
 
-async fn discover(api: &Api) -> Result<Discovery, ApiError> {
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ServerVersion {
+    git_version: String,
+}
+
+async fn discover(api: &Api, known: &Discovery) -> Result<Discovery, ApiError> {
     let mut discovery = Discovery::default();
     let mut to_ask = Vec::new();
     for prefix in ["api", "apis"] {
@@ -156,18 +188,20 @@ async fn discover(api: &Api) -> Result<Discovery, ApiError> {
             }
         }
     }
+    discovery.keep_failing_groups_of(known);
+    discovery.describe(&api.get(&Path::root("version")).await?.json::<ServerVersion>()?.git_version);
     Ok(discovery)
 }
 
 /// A server that is starting has yet to load its CRDs, and their kinds must not be taken for removed.
 async fn discover_all(api: &Api, known: &Discovery) -> Result<Discovery, ApiError> {
-    let discovery = discover(api).await?;
+    let discovery = discover(api, known).await?;
     if known.kinds.keys().all(|kind| discovery.kinds.contains_key(kind)) {
         return Ok(discovery);
     }
     match api.get(&Path::root("readyz")).await {
         Err(error) if error.code().is_none_or(|code| code >= 500) => Err(error),
-        _ => discover(api).await,
+        _ => discover(api, known).await,
     }
 }
 
@@ -185,7 +219,8 @@ pub(crate) async fn keep_fresh(api: &Api, published: &watch::Sender<Option<Arc<D
         let mut last_blind_look = tokio::time::Instant::now();
         mirror(api, &path, Detail::MetadataOnly, |change: Change<'_>| {
             match change {
-                Change::ListEnded | Change::Put(_) | Change::Deleted(_) => stale.notify_one(),
+                // A watch resumes when the server has restarted, perhaps in a new version.
+                Change::Resumed | Change::Put(_) | Change::Deleted(_) => stale.notify_one(),
                 Change::Failed(_) if last_blind_look.elapsed() > LOOK_WHILE_BLIND => {
                     last_blind_look = tokio::time::Instant::now();
                     stale.notify_one();

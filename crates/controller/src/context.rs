@@ -30,6 +30,9 @@ pub(crate) struct Context {
     pub events: Events,
     pub turns: Turns,
     pub readiness: Readiness,
+    /// Cancelled once every input has been read. Until then no Application can tell whether another declares what
+    /// it is about to prune.
+    pub started: CancellationToken,
     pub tasks: TaskTracker,
     pub stopping: CancellationToken,
 }
@@ -47,6 +50,7 @@ impl Context {
             events: Events::default(),
             turns: Turns::default(),
             readiness: Readiness::default(),
+            started: CancellationToken::new(),
             tasks: TaskTracker::new(),
             stopping: CancellationToken::new(),
         }

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use headway_cluster::{Update, follow_collection};
 use headway_model::application::Application;
-use tokio_util::sync::CancellationToken;
 
 use crate::application::Worker;
 use crate::configuration::create_default_project;
@@ -13,13 +12,11 @@ use crate::readiness::Input;
 use crate::slot::Slot;
 
 pub(crate) async fn follow(context: &Arc<Context>) {
-    // Until all are known, no Application can tell whether another declares what it is about to prune.
-    let all_known = CancellationToken::new();
     let path = context.argo_path("applications");
     let follow = follow_collection(context.cluster.api(), &path, |update: Update<Application>| {
         context.readiness.follow(Input::Applications, &update);
         match update {
-            Update::Put { name, object } => put(context, name, object, &all_known),
+            Update::Put { name, object } => put(context, name, object),
             Update::Removed { name } | Update::Unreadable { name, .. } => {
                 let slot = context.slots.lock().remove(&name);
                 slot.iter().for_each(|slot| slot.on_removal());
@@ -31,12 +28,12 @@ pub(crate) async fn follow(context: &Arc<Context>) {
         context.readiness.reached().await;
         create_default_project(context).await;
         tracing::info!(applications = context.slots.lock().len(), "ready");
-        all_known.cancel();
+        context.started.cancel();
     };
     tokio::join!(follow, begin);
 }
 
-fn put(context: &Arc<Context>, name: String, app: Application, all_known: &CancellationToken) {
+fn put(context: &Arc<Context>, name: String, app: Application) {
     let known = context.slots.lock().get(&name).cloned();
     if let Some(slot) = known {
         if slot.latest().is_some_and(|known| known.metadata.uid == app.metadata.uid) {
@@ -49,5 +46,5 @@ fn put(context: &Arc<Context>, name: String, app: Application, all_known: &Cance
     let worker = Worker::new(context.clone(), slot.clone(), &app);
     slot.on_watch(app);
     context.slots.lock().insert(name, slot);
-    context.tasks.spawn(worker.run(all_known.clone()));
+    context.tasks.spawn(worker.run());
 }

@@ -10,6 +10,7 @@ mod configuration;
 mod context;
 mod dispatch;
 mod events;
+mod handle;
 mod peers;
 mod readiness;
 mod slot;
@@ -20,11 +21,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use headway_cluster::{Api, Cluster};
-use headway_render::Renderer;
+use headway_render::{Options, Renderer};
 use tokio_util::sync::CancellationToken;
 
+pub use configuration::SecretValue;
 use context::Context;
-pub use readiness::Readiness;
+pub use handle::Handle;
 
 /// How long a stop waits for the passes under way. What they leave undone, the next process does.
 const GRACE: Duration = Duration::from_secs(5);
@@ -43,15 +45,15 @@ pub struct Controller {
 
 impl Controller {
     /// `namespace` holds the Applications, projects and settings.
-    pub fn new(api: Api, namespace: &str, data_dir: &Path) -> Result<Self, StartError> {
+    pub fn new(api: Api, namespace: &str, data_dir: &Path, rendering: Options) -> Result<Self, StartError> {
         let stop_rendering = CancellationToken::new();
-        let renderer = Renderer::new(data_dir, Default::default(), stop_rendering.clone())
+        let renderer = Renderer::new(data_dir, rendering, stop_rendering.clone())
             .map_err(|error| StartError { path: data_dir.display().to_string(), source: error.into() })?;
         Ok(Self { context: Arc::new(Context::new(namespace, Cluster::start(api), renderer)), stop_rendering })
     }
 
-    pub fn readiness(&self) -> Readiness {
-        self.context.readiness.clone()
+    pub fn handle(&self) -> Handle {
+        Handle(self.context.clone())
     }
 
     pub async fn run(self, stop: CancellationToken) {

@@ -1,7 +1,6 @@
 //! Whether the controller has read all that it works from.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use headway_cluster::{ApiError, Update};
 use tokio::sync::watch;
@@ -10,33 +9,40 @@ use tokio::sync::watch;
 pub(crate) enum Input {
     Kinds,
     Settings,
-    Secrets,
+    KnownHosts,
+    Certificates,
+    TypedSecrets,
+    SettingsSecret,
+    ReferencedSecrets,
     Projects,
     Applications,
 }
 
-impl Input {
-    const ALL: [Self; 5] = [Self::Kinds, Self::Settings, Self::Secrets, Self::Projects, Self::Applications];
+const INPUTS: [(Input, &str); 9] = [
+    (Input::Kinds, "the cluster's kinds"),
+    (Input::Settings, "the ConfigMap argocd-cm"),
+    (Input::KnownHosts, "the ConfigMap argocd-ssh-known-hosts-cm"),
+    (Input::Certificates, "the ConfigMap argocd-tls-certs-cm"),
+    (Input::TypedSecrets, "the cluster and repository Secrets"),
+    (Input::SettingsSecret, "the Secret argocd-secret"),
+    (Input::ReferencedSecrets, "the Secrets that settings may refer to"),
+    (Input::Projects, "the AppProjects"),
+    (Input::Applications, "the Applications"),
+];
 
+impl Input {
     fn name(self) -> &'static str {
-        match self {
-            Self::Kinds => "the cluster's kinds",
-            Self::Settings => "the ConfigMap argocd-cm",
-            Self::Secrets => "the cluster Secrets",
-            Self::Projects => "the AppProjects",
-            Self::Applications => "the Applications",
-        }
+        INPUTS.into_iter().find_map(|(input, name)| (input == self).then_some(name)).unwrap_or_default()
     }
 }
 
 /// Holds the inputs that are not current, each with the reason.
-#[derive(Clone)]
-pub struct Readiness(Arc<watch::Sender<BTreeMap<Input, String>>>);
+pub(crate) struct Readiness(watch::Sender<BTreeMap<Input, String>>);
 
 impl Default for Readiness {
     fn default() -> Self {
-        let unread = Input::ALL.map(|input| (input, format!("reading {}", input.name())));
-        Self(Arc::new(watch::Sender::new(unread.into())))
+        let unread = INPUTS.map(|(input, name)| (input, format!("reading {name}")));
+        Self(watch::Sender::new(unread.into()))
     }
 }
 

@@ -1,7 +1,9 @@
 //! The `headway` command.
 
 mod demo;
+mod documents;
 mod logging;
+mod render;
 mod serve;
 
 use std::io::{ErrorKind, Write};
@@ -24,6 +26,8 @@ struct Cli {
 enum Command {
     /// Keep the Applications of a namespace in sync
     Serve(serve::Args),
+    /// Print what Applications would deploy, with no cluster
+    Render(render::Args),
     /// Print the CustomResourceDefinitions, for a cluster that does not have Argo CD's
     Crds,
     /// Try Headway on a throwaway local cluster, in which no container runs
@@ -34,6 +38,7 @@ enum Command {
 async fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Serve(args) => serve::run(args).await,
+        Command::Render(args) => render::run(args).await,
         Command::Crds => print_crds(),
         Command::Demo(args) => demo::run(args).await,
     };
@@ -46,7 +51,11 @@ async fn main() -> ExitCode {
 
 fn print_crds() -> anyhow::Result<ExitCode> {
     let documents: Vec<_> = headway_model::crds::definitions().iter().map(headway_model::yaml::to_string).collect();
-    match std::io::stdout().write_all(documents.join("---\n").as_bytes()) {
+    print(&documents.join("---\n"))
+}
+
+fn print(text: &str) -> anyhow::Result<ExitCode> {
+    match std::io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(ExitCode::SUCCESS),
     }

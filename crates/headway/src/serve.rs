@@ -8,6 +8,7 @@ use std::process::ExitCode;
 use anyhow::Context;
 use clap::builder::BoolishValueParser;
 use headway_controller::Controller;
+use headway_render::Options;
 use headway_server::Transport;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::signal::unix::{SignalKind, signal};
@@ -50,7 +51,8 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let listen = if args.listen.starts_with(':') { format!("0.0.0.0{}", args.listen) } else { args.listen };
     let listener =
         TcpListener::bind(&listen).with_context(|| format!("cannot listen on {listen}; choose another --listen"))?;
-    let controller = Controller::new(api, &namespace, &data_dir)?;
+    let rendering = Options { worker: env::current_exe().ok(), ..Options::default() };
+    let controller = Controller::new(api, &namespace, &data_dir, rendering)?;
     tracing::info!(
         version = env!("CARGO_PKG_VERSION"),
         namespace,
@@ -60,7 +62,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     );
     let transport = if args.insecure { Transport::Plain } else { Transport::SelfSignedTls };
     tokio::select! {
-        result = headway_server::serve(listener, transport, controller.readiness()) => result.context("the HTTP server failed")?,
+        result = headway_server::serve(listener, transport, controller.handle()) => result.context("the HTTP server failed")?,
         () = controller.run(stop) => tracing::info!("stopped"),
     }
     Ok(ExitCode::SUCCESS)

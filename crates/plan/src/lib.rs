@@ -25,6 +25,7 @@ pub mod health;
 pub mod live;
 pub mod notice;
 pub mod observed;
+pub mod offline;
 pub mod options;
 pub mod policy;
 mod report;

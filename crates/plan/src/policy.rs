@@ -102,6 +102,12 @@ impl Policy {
             project,
         }
     }
+
+    pub fn permits_repository(&self, url: &str) -> bool {
+        let normal = normalize_repo_url(url);
+        self.repositories.iter().any(|pattern| pattern.matches(&normal))
+            && !self.repositories.iter().any(|pattern| pattern.vetoes(&normal))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -121,9 +127,7 @@ pub struct Placement {
 
 impl Placement {
     pub fn check_repository(&self, url: &str) -> Result<(), NotPermitted> {
-        let (patterns, normal) = (&self.policy.repositories, normalize_repo_url(url));
-        let permitted = patterns.iter().any(|pattern| pattern.matches(&normal))
-            && !patterns.iter().any(|pattern| pattern.vetoes(&normal));
+        let permitted = self.policy.permits_repository(url);
         self.verdict(permitted, "sourceRepos", || format!("application repo {}", redact_repo_url(url)))
     }
 

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use headway_model::application::ConditionType;
+use headway_model::application::{Application, ConditionType};
 use headway_model::names::annotation;
+use headway_model::settings::Settings;
 use headway_model::{Digest, Digester, GroupKind, Manifest, Marks, ObjectKey, ObjectType, Tracking};
 use serde_json::{Map, Value};
 
@@ -20,6 +21,16 @@ pub struct Claimant {
     pub tracking: Tracking,
 }
 
+impl Claimant {
+    pub fn of(app: &Application, settings: &Settings) -> Self {
+        Self {
+            instance: app.name().into(),
+            destination_namespace: app.spec.destination.namespace().to_owned(),
+            tracking: settings.tracking.clone(),
+        }
+    }
+}
+
 /// One declared object.
 #[derive(Debug)]
 pub struct Target {
@@ -33,6 +44,10 @@ pub struct Target {
     pub defines: Option<Box<Definition>>,
     pub manifest: Manifest,
     pub claimant: Arc<Claimant>,
+    /// Its place in the render.
+    position: usize,
+    /// Where it is not, the kind is taken to be namespaced.
+    is_scope_known: bool,
 }
 
 #[derive(Debug)]
@@ -65,10 +80,10 @@ impl Targets {
         let declared_scopes: HashMap<_, _> = definitions.map(|defined| (defined.kind, defined.namespaced)).collect();
         let mut targets = Self::default();
         let mut objects = BTreeMap::new();
-        for manifest in manifests {
+        for (position, manifest) in manifests.iter().enumerate() {
             let kind = &manifest.object_type.kind;
-            let namespaced = kinds.is_namespaced(kind).or_else(|| declared_scopes.get(kind).copied()).unwrap_or(true);
-            let target = Arc::new(Target::new(manifest, namespaced, claimant.clone()));
+            let namespaced = kinds.is_namespaced(kind).or_else(|| declared_scopes.get(kind).copied());
+            let target = Arc::new(Target::new(manifest, position, namespaced, claimant.clone()));
             let (key, origin) = (&target.key, &manifest.origin);
             if kinds.is_excluded(kind) {
                 let message = format!("{key} ({origin}) is not deployed, because the settings exclude its kind");
@@ -85,13 +100,23 @@ impl Targets {
         targets
     }
 
+    /// The objects and hooks in the order of the render, each in its namespace where its kind is known to have one.
+    pub fn as_written(&self) -> Vec<Value> {
+        let mut all: Vec<_> = self.objects.iter().chain(&self.hooks).collect();
+        all.sort_by_key(|target| target.position);
+        all.into_iter()
+            .map(|target| if target.is_scope_known { target.placed() } else { target.manifest.to_value() })
+            .collect()
+    }
+
     pub fn declares(&self, key: &ObjectKey) -> bool {
         self.objects.binary_search_by(|target| target.key.cmp(key)).is_ok()
     }
 }
 
 impl Target {
-    fn new(manifest: &Manifest, namespaced: bool, claimant: Arc<Claimant>) -> Self {
+    fn new(manifest: &Manifest, position: usize, namespaced: Option<bool>, claimant: Arc<Claimant>) -> Self {
+        let (is_scope_known, namespaced) = (namespaced.is_some(), namespaced.unwrap_or(true));
         let namespace = match (namespaced, manifest.namespace.as_str()) {
             (false, _) => "",
             (true, "") => &claimant.destination_namespace,
@@ -107,6 +132,8 @@ impl Target {
             defines: definition_in(manifest).map(Box::new),
             manifest: manifest.clone(),
             claimant,
+            position,
+            is_scope_known,
         }
     }
 
@@ -134,8 +161,13 @@ impl Target {
 
     /// The object with only the marks that its manifest has.
     pub(crate) fn unmarked(&self) -> Value {
-        let mut object = self.manifest.to_value();
+        let mut object = self.placed();
         diff::normalize(&self.key.kind, &mut object);
+        object
+    }
+
+    fn placed(&self) -> Value {
+        let mut object = self.manifest.to_value();
         if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) {
             match self.key.namespace.as_str() {
                 "" => metadata.remove("namespace"),

@@ -14,8 +14,10 @@ mod fault;
 mod feed;
 mod helm;
 mod job;
+mod jsonnet;
 mod kustomize;
 mod paths;
+pub mod plugin;
 mod recipe;
 
 use std::ffi::OsString;
@@ -23,7 +25,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use headway_model::application::Source;
+use headway_model::application::{Application, Source};
 use headway_model::desired::Capabilities;
 use headway_model::repository::Repositories;
 use headway_model::settings::Settings;
@@ -45,6 +47,19 @@ pub struct Request {
     pub sources: Vec<Source>,
     /// The `manifest-generate-paths` annotation.
     pub generate_paths: Option<String>,
+}
+
+impl Request {
+    /// `sources` are those of the spec, or of an operation.
+    pub fn of(app: &Application, sources: Vec<Source>) -> Self {
+        Self {
+            instance: app.name().to_owned(),
+            project: app.spec.project().to_owned(),
+            destination_namespace: app.spec.destination.namespace().to_owned(),
+            sources,
+            generate_paths: app.annotation(headway_model::names::annotation::MANIFEST_GENERATE_PATHS).map(str::to_owned),
+        }
+    }
 }
 
 /// What a render depends on besides the Application, and may change while it is followed.

@@ -23,7 +23,6 @@ use headway_plan::target::Targets;
 use headway_plan::work::{Done, Work};
 use headway_plan::{Plan, deletion};
 use jiff::Timestamp;
-use tokio_util::sync::CancellationToken;
 
 use crate::claims::Claimant;
 use crate::context::Context;
@@ -84,9 +83,9 @@ impl Worker {
         })
     }
 
-    pub async fn run(mut self: Box<Self>, may_begin: CancellationToken) {
+    pub async fn run(mut self: Box<Self>) {
         let (context, slot) = (self.context.clone(), self.slot.clone());
-        context.stopping.run_until_cancelled(may_begin.cancelled()).await;
+        context.stopping.run_until_cancelled(context.started.cancelled()).await;
         let mut retry = FIRST_RETRY;
         while !context.stopping.is_cancelled() && slot.latest().is_some() {
             let next = context.turns.take(|| self.take_turn()).await;
@@ -165,14 +164,17 @@ impl Worker {
     ) -> (Plan, Vec<ObjectKey>) {
         let admitted = admission.verdict().ok().filter(|_| !app.is_being_deleted());
         self.peer.set_sources(app.spec.sources());
-        let (desired, for_sync) = match admitted {
-            Some(placement) => self.sources.follow(&self.context.renderer, app, placement, &self.slot.wake),
+        let discovery = self.context.cluster.discovery().unwrap_or_default();
+        let surroundings = self.context.configuration.read().surroundings(app, &discovery);
+        let (desired, for_sync) = match admitted.zip(surroundings) {
+            Some((placement, surroundings)) => {
+                self.sources.follow(&self.context.renderer, app, placement, &surroundings, &self.slot.wake)
+            }
             None => {
                 self.sources = Sources::default();
                 (Desired::default(), None)
             }
         };
-        let discovery = self.context.cluster.discovery().unwrap_or_default();
         let renders = [desired.outcome.as_ref(), for_sync.as_ref()].map(|outcome| outcome?.as_ref().ok());
         let server = admitted.map_or("", |placement| &placement.cluster.server);
         let [targets, sync_targets] = self.targets.resolve(app, renders, settings, &discovery, server);

@@ -7,7 +7,7 @@ use headway_model::desired::{Desired, RenderFailure, Rendered};
 use headway_plan::admission::source_faults;
 use headway_plan::policy::Placement;
 use headway_plan::sync::Wanted;
-use headway_render::{Feed, Recorded, Renderer, Request};
+use headway_render::{Feed, Recorded, Renderer, Request, Surroundings};
 use tokio::sync::Notify;
 
 type Outcome = Result<Arc<Rendered>, RenderFailure>;
@@ -34,24 +34,20 @@ impl Sources {
         renderer: &Renderer,
         app: &Application,
         placement: &Placement,
+        surroundings: &Surroundings,
         wake: &Arc<Notify>,
     ) -> (Desired, Option<Outcome>) {
         let follow = |known: Option<Followed>, sources: Vec<Source>, recorded: Recorded| {
-            let request = Request {
-                instance: app.name().to_owned(),
-                project: app.spec.project().to_owned(),
-                destination_namespace: app.spec.destination.namespace().to_owned(),
-                sources,
-                generate_paths: None,
-            };
+            let request = Request::of(app, sources);
             match known {
                 Some(known) if known.request == request => {
+                    known.feed.set_surroundings(surroundings.clone());
                     known.feed.set_recorded(recorded);
                     known
                 }
                 // The old feed ends only after this, so that the pins in force outlast a change of the spec.
                 _ => Followed {
-                    feed: Arc::new(renderer.follow(request.clone(), Default::default(), recorded, wake.clone())),
+                    feed: Arc::new(renderer.follow(request.clone(), surroundings.clone(), recorded, wake.clone())),
                     request,
                 },
             }
@@ -67,6 +63,8 @@ impl Sources {
             (self.operation, self.kept) = (None, None);
             return (desired, None);
         };
+        // Two operations at the same revisions may differ in what those lead to, such as a remote base.
+        self.kept.take_if(|_| app.operation_state().is_none_or(|state| state.phase.is_final()));
         let latest =
             desired.outcome.clone().and_then(Result::ok).map(|rendered| (app.spec.sources().to_vec(), rendered));
         self.kept =

@@ -58,11 +58,7 @@ impl TargetCache {
             if let Some(resolved) = self.0.iter().find(|resolved| Arc::ptr_eq(&resolved.manifests, manifests)) {
                 return Some(resolved.targets.clone());
             }
-            let claimant = Claimant {
-                instance: app.name().into(),
-                destination_namespace: namespace.to_owned(),
-                tracking: settings.tracking.clone(),
-            };
+            let claimant = Claimant::of(app, settings);
             let targets = Arc::new(Targets::resolve(manifests, claimant, &Destination { discovery, settings, server }));
             self.0.push(Resolved {
                 manifests: manifests.clone(),

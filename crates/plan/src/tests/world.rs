@@ -270,11 +270,7 @@ impl World {
     }
 
     fn compare(&self, rendered: Option<&Rendered>, placement: &Placement) -> Comparison {
-        let claimant = Claimant {
-            instance: "web".into(),
-            destination_namespace: self.app.spec.destination.namespace().to_owned(),
-            tracking: self.settings.tracking.clone(),
-        };
+        let claimant = Claimant::of(&self.app, &self.settings);
         let targets = rendered.map(|rendered| Arc::new(Targets::resolve(&rendered.manifests, claimant, self)));
         // Like the controller, this sees only the kinds that are declared or in the inventory.
         let declared = || targets.iter().flat_map(|targets| &targets.objects);

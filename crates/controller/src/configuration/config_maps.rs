@@ -1,0 +1,65 @@
+//! `argocd-cm`, and the ConfigMaps that say which servers to trust.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use headway_cluster::{Update, follow_collection};
+use headway_model::names::{KNOWN_HOSTS_CONFIG_MAP, SETTINGS_CONFIG_MAP, TLS_CERTIFICATES_CONFIG_MAP};
+use headway_model::settings::Settings;
+use k8s_openapi::api::core::v1::ConfigMap;
+
+use super::edit_repositories;
+use crate::context::Context;
+use crate::readiness::Input;
+
+type Data = BTreeMap<String, String>;
+
+pub(super) async fn follow(context: &Context) {
+    tokio::join!(
+        follow_one(context, SETTINGS_CONFIG_MAP, Input::Settings, |data| put_in_force(
+            context,
+            Settings::from_config_map(data)
+        )),
+        follow_one(context, KNOWN_HOSTS_CONFIG_MAP, Input::KnownHosts, |data| {
+            edit_repositories(context, |repositories| repositories.set_known_hosts(data));
+        }),
+        follow_one(context, TLS_CERTIFICATES_CONFIG_MAP, Input::Certificates, |data| {
+            edit_repositories(context, |repositories| repositories.set_ca_certificates(data));
+        }),
+    );
+}
+
+/// A ConfigMap that does not exist counts as empty.
+async fn follow_one(context: &Context, name: &str, input: Input, changed: impl Fn(&Data)) {
+    let path = context.core_path("configmaps").query("fieldSelector", &format!("metadata.name={name}"));
+    let mut in_force = Data::new();
+    changed(&in_force);
+    follow_collection(context.cluster.api(), &path, |update: Update<ConfigMap>| {
+        context.readiness.follow(input, &update);
+        let data = match update {
+            Update::Put { object, .. } => object.data.unwrap_or_default(),
+            // The defaults could claim another installation's objects, or kinds that were excluded.
+            Update::Removed { .. } if input == Input::Settings => {
+                return tracing::error!("{name} was deleted; its settings stay in force until a restart");
+            }
+            Update::Removed { .. } => Data::new(),
+            _ => return,
+        };
+        if data != in_force {
+            changed(&data);
+            in_force = data;
+        }
+    })
+    .await;
+}
+
+fn put_in_force(context: &Context, settings: Settings) {
+    settings.invalid.iter().for_each(|invalid| tracing::error!("{invalid}"));
+    if !settings.unsupported_keys.is_empty() {
+        let keys = settings.unsupported_keys.join(", ");
+        tracing::warn!(keys, "these keys of {SETTINGS_CONFIG_MAP} are not supported yet, and have no effect");
+    }
+    context.renderer.set_polling(settings.poll_interval, settings.poll_jitter);
+    context.configuration.write().settings = Arc::new(settings);
+    context.wake_where(|_| true);
+}

@@ -1,0 +1,99 @@
+//! `/api/webhook`: a forge says that a repository has changed.
+//!
+//! A delivery only wakes the watchers of that repository, and they ask it what has changed. So nothing in a payload
+//! is believed, a lost or reordered delivery cannot leave a wrong commit in force, and every source that uses the
+//! repository is reached, whatever its ref or path.
+
+mod address;
+mod payload;
+mod provider;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::body::{Body, HttpBody, to_bytes};
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
+use axum::routing::post;
+use headway_controller::Handle;
+use tokio::sync::Semaphore;
+use tokio::time::timeout;
+
+use address::Address;
+use provider::Provider;
+
+/// What all the deliveries under way may take together. Anyone can send them.
+const MEMORY_KIB: u32 = 256 << 10;
+const READ_TIMEOUT: Duration = Duration::from_secs(30);
+const STARTUP_PATIENCE: Duration = Duration::from_secs(8);
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+enum Refusal {
+    #[error("this is no webhook of GitHub, GitLab, Bitbucket, Gitea, Gogs or Azure DevOps: their headers are missing")]
+    UnknownProvider,
+    #[error("the delivery does not match `{0}` in argocd-secret; give the webhook the same value")]
+    Unverified(&'static str),
+    #[error("`{0}` in argocd-secret refers to a Secret or a key that does not exist; correct it")]
+    DanglingSecret(&'static str),
+    #[error("the payload is not JSON that names a repository; set the webhook's content type to application/json")]
+    Malformed,
+    #[error("the payload is cut short or over {0} MiB; `webhook.maxPayloadSizeMB` in argocd-cm sets the limit")]
+    TooLarge(usize),
+    #[error("Headway is starting or busy; deliver it again")]
+    NotNow,
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        let status = match self {
+            Self::UnknownProvider | Self::Malformed => StatusCode::BAD_REQUEST,
+            Self::Unverified(_) | Self::DanglingSecret(_) => StatusCode::UNAUTHORIZED,
+            Self::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
+            Self::NotNow => StatusCode::SERVICE_UNAVAILABLE,
+        };
+        tracing::info!(reason = %self, "refused a webhook");
+        (status, format!("{self}\n")).into_response()
+    }
+}
+
+pub(crate) fn routes(controller: Handle) -> Router {
+    let memory = Arc::new(Semaphore::new(MEMORY_KIB as usize));
+    Router::new().route("/api/webhook", post(receive)).with_state((controller, memory))
+}
+
+/// The answer is the same whether or not the repository is in use.
+async fn receive(
+    State((controller, memory)): State<(Handle, Arc<Semaphore>)>,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<StatusCode, Refusal> {
+    let provider = Provider::of(&headers).ok_or(Refusal::UnknownProvider)?;
+    // Until the secrets are read, having none would mean that every delivery is accepted.
+    timeout(STARTUP_PATIENCE, controller.started()).await.map_err(|_| Refusal::NotNow)?;
+    let limit_mib = controller.settings().webhook_payload_mib;
+    let limit = limit_mib.saturating_mul(1 << 20);
+    let announced = body.size_hint().upper().and_then(|size| usize::try_from(size).ok()).unwrap_or(limit);
+    if announced > limit {
+        return Err(Refusal::TooLarge(limit_mib));
+    }
+    let read = async {
+        let room = memory.acquire_many(u32::try_from(announced >> 10).unwrap_or(u32::MAX).clamp(1, MEMORY_KIB)).await;
+        (room, to_bytes(body, limit).await)
+    };
+    let (_room, body) = timeout(READ_TIMEOUT, read).await.map_err(|_| Refusal::NotNow)?;
+    let body = body.map_err(|_| Refusal::TooLarge(limit_mib))?;
+
+    provider.verify(&headers, &body, |key| controller.secret(key))?;
+    let changed = payload::changed_repositories(provider, &headers, &body)?;
+    if let Some(first) = changed.first() {
+        let woken = controller
+            .wake_sources(|url| Address::of(url).is_some_and(|used| changed.iter().any(|it| it.covers(&used))));
+        tracing::info!(?provider, repository = %first, woken, "received a webhook");
+    }
+    Ok(StatusCode::OK)
+}
+
+#[cfg(test)]
+mod tests;
