@@ -46,9 +46,9 @@ pub(crate) struct Parent {
 
 impl Parent {
     fn answer_requests(&self, limits: Limits) -> io::Result<()> {
-        while let Ok((ToChild::Run(request), _)) = self.messages.recv() {
+        while let Ok((ToChild::Run(request), script)) = self.messages.recv() {
             let answer = match request {
-                Request::Jsonnet(request) => jsonnet::evaluate(&request, self),
+                Request::Jsonnet(request) => jsonnet::evaluate(&request, script, self),
             };
             let (outcome, body) = match answer {
                 Ok(answer) if answer.len() > limits.output_bytes => (Err(Error::Output(limits.output_bytes)), None),

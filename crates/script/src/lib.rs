@@ -34,7 +34,7 @@ pub struct Limits {
 /// The parent's side of a request under way.
 pub trait Host {
     /// What `path` names when the file `from` imports it, or else why there is no such file. `from` is the `path` of
-    /// an earlier [`File`], or None for the request itself.
+    /// an earlier [`File`], or the request's own file, or None for code in a variable.
     fn import(&mut self, from: Option<&str>, path: &str) -> Result<File, String>;
 
     /// Asked several times a second. True kills the worker.

@@ -31,7 +31,7 @@ struct Files<'a> {
 
 impl Host for Files<'_> {
     fn import(&mut self, from: Option<&str>, path: &str) -> Result<File, String> {
-        self.asked.push(format!("{} > {path}", from.unwrap_or("request")));
+        self.asked.push(format!("{} > {path}", from.unwrap_or("variable")));
         let (_, content) = self.files.iter().find(|(name, _)| *name == path).ok_or("no such file")?;
         Ok(File { path: path.to_owned(), content: content.as_bytes().to_vec() })
     }
@@ -46,15 +46,16 @@ fn main_file() -> jsonnet::Request {
 }
 
 fn evaluate(worker: &mut Worker, source: &str) -> Result<Value, Error> {
-    let files = [("main", source), ("broken", "{\n  a: 1\n  b: 2 }"), ("fails", "\nfunction() error 'no'")];
-    let answer = worker.run(Request::Jsonnet(main_file()), &mut Files { files: &files, ..Files::default() })?;
+    let files = [("broken", "{\n  a: 1\n  b: 2 }"), ("fails", "\nfunction() error 'no'")];
+    let answer =
+        worker.run(Request::Jsonnet(main_file()), source.into(), &mut Files { files: &files, ..Files::default() })?;
     Ok(serde_json::from_slice(&answer).unwrap())
 }
 
 #[test]
 fn variables_and_imports_reach_the_program() {
     let main = "function(n, s) [n + 1, s, std.extVar('text'), std.extVar('code'), import 'lib', importbin 'data']";
-    let files = [("main", main), ("lib", "importstr 'data'"), ("data", "hi"), ("one", "1")];
+    let files = [("lib", "importstr 'data'"), ("data", "hi"), ("one", "1")];
     let (text, code) = (|it: &str| Variable::Text(it.into()), |it: &str| Variable::Code(it.into()));
     let request = jsonnet::Request {
         external: [("text".into(), text("1 + 1")), ("code".into(), code("1 + import 'one'"))].into(),
@@ -62,9 +63,9 @@ fn variables_and_imports_reach_the_program() {
         ..main_file()
     };
     let mut host = Files { files: &files, ..Files::default() };
-    let answer = start(LIMITS).run(Request::Jsonnet(request), &mut host).unwrap();
+    let answer = start(LIMITS).run(Request::Jsonnet(request), main.into(), &mut host).unwrap();
     assert_eq!(serde_json::from_slice::<Value>(&answer).unwrap(), json!([42, "41", "1 + 1", 2, "hi", [104, 105]]));
-    assert_eq!(host.asked, ["request > main", "request > one", "main > lib", "lib > data", "main > data"]);
+    assert_eq!(host.asked, ["variable > one", "main > lib", "lib > data", "main > data"]);
 }
 
 #[test]
@@ -102,9 +103,9 @@ fn every_limit_ends_a_script() {
 #[test]
 fn a_cancelled_script_is_killed() {
     let cancel_at = Some(Instant::now() + Duration::from_millis(200));
-    let mut host = Files { files: &[("main", ENDLESS)], cancel_at, ..Files::default() };
+    let mut host = Files { cancel_at, ..Files::default() };
     let mut worker = start(LIMITS);
-    assert_eq!(worker.run(Request::Jsonnet(main_file()), &mut host), Err(Error::Cancelled));
+    assert_eq!(worker.run(Request::Jsonnet(main_file()), ENDLESS.into(), &mut host), Err(Error::Cancelled));
     assert!(matches!(evaluate(&mut worker, "1"), Err(Error::Worker(_))));
 }
 

@@ -13,6 +13,7 @@ const MAX_HEADER_BYTES: usize = 16 << 20;
 pub(crate) enum ToChild {
     /// The first message, and only then.
     Limits(Limits),
+    /// With the script as the body.
     Run(Request),
     /// The file's path, with its content as the body.
     Imported(Result<String, String>),

@@ -54,9 +54,9 @@ impl Worker {
     }
 
     /// Blocks until the answer is there, or a limit is reached.
-    pub fn run(&mut self, request: Request, host: &mut dyn Host) -> Result<Vec<u8>, Error> {
+    pub fn run(&mut self, request: Request, script: Vec<u8>, host: &mut dyn Host) -> Result<Vec<u8>, Error> {
         let deadline = Instant::now() + self.limits.time;
-        self.converse(request, host, deadline).unwrap_or_else(|error| {
+        self.converse((ToChild::Run(request), script), host, deadline).unwrap_or_else(|error| {
             let death = self.kill();
             Err(match error.kind() {
                 ErrorKind::TimedOut if host.is_cancelled() => Error::Cancelled,
@@ -66,8 +66,13 @@ impl Worker {
         })
     }
 
-    fn converse(&self, request: Request, host: &mut dyn Host, deadline: Instant) -> io::Result<Result<Vec<u8>, Error>> {
-        let (mut message, mut body) = (ToChild::Run(request), Vec::new());
+    fn converse(
+        &self,
+        opening: (ToChild, Vec<u8>),
+        host: &mut dyn Host,
+        deadline: Instant,
+    ) -> io::Result<Result<Vec<u8>, Error>> {
+        let (mut message, mut body) = opening;
         loop {
             let mut line = Line { socket: &self.socket, deadline, host };
             wire::send(&mut line, &message, &body)?;

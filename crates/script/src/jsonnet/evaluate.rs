@@ -18,7 +18,7 @@ const MAX_FRAMES: usize = 10_000;
 const MAX_CALLERS_SHOWN: usize = 5;
 const MAX_MESSAGE_CHARS: usize = 2000;
 
-pub(crate) fn evaluate(request: &Request, parent: &Parent) -> Result<String, String> {
+pub(crate) fn evaluate(request: &Request, script: Vec<u8>, parent: &Parent) -> Result<String, String> {
     let arena = Arena::new();
     let mut program = Program::new(&arena);
     program.set_max_stack(MAX_FRAMES);
@@ -28,7 +28,7 @@ pub(crate) fn evaluate(request: &Request, parent: &Parent) -> Result<String, Str
         let thunk = sources.variable(&mut program, format!("<extVar {name}>"), variable)?;
         program.add_ext_var(program.intern_str(name), &thunk);
     }
-    let root = sources.load_file(&mut program, parent.import(None, &request.file)?)?;
+    let root = sources.load_file(&mut program, File { path: request.file.clone(), content: script })?;
     let mut value = program.eval_value(&root, &mut sources).map_err(|error| sources.explain(&program, error))?;
     if value.is_function() {
         let mut arguments = Vec::new();

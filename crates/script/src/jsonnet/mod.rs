@@ -13,7 +13,7 @@ pub use scan::{Import, imports};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Request {
-    /// The worker imports this from the request itself, and evaluates it.
+    /// The path of the script.
     pub file: String,
     /// For `std.extVar`.
     pub external: BTreeMap<String, Variable>,
