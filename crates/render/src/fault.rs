@@ -1,7 +1,9 @@
 //! Why a source cannot be rendered at a commit.
 
-use headway_model::ReadError;
+use headway_model::{InvalidGlob, ReadError};
 use headway_source::{Crashed, SnapshotError};
+
+use crate::run::RunError;
 
 /// No fault names the commit, so that one holds for every commit with the same inputs.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -14,14 +16,16 @@ pub(crate) enum Fault {
     PathEscapes(String),
     #[error("the symbolic link {link:?} {cause}; point it at something in the repository, or remove or exclude it")]
     Link { link: String, cause: &'static str },
-    #[error("{0:?} is a Git LFS pointer, and LFS is not supported yet; commit the file itself, or exclude it")]
+    #[error("{0:?} is a Git LFS pointer; set `enableLfs` in the repository's Secret, or exclude the file")]
     LfsPointer(String),
     #[error("{0:?} is Jsonnet, which is not supported yet; exclude it, or commit its output")]
     Jsonnet(String),
-    #[error("{0:?} overrides the source, which is not supported yet; move its settings into the Application")]
-    Overrides(String),
-    #[error("{file:?} makes this a {tool} source, and {tool} is not supported yet")]
-    Detected { file: String, tool: &'static str },
+    #[error("{file:?} cannot override the source: {cause}; fix the file, or remove it")]
+    Overrides { file: String, cause: String },
+    #[error("the source sets both `{0}` and `{1}`; keep one")]
+    TwoTools(&'static str, &'static str),
+    #[error("`directory.{field}`: {cause}")]
+    Glob { field: &'static str, cause: InvalidGlob },
     #[error(
         "with {file:?} the files to read exceed {limit_mib} MiB; exclude some, or split them among several sources"
     )]
@@ -36,7 +40,7 @@ pub(crate) enum Fault {
     Unreadable(ReadError),
     #[error("the render needs more than {limit} {what}; move the source to a smaller folder or repository")]
     TooManyInputs { limit: usize, what: &'static str },
-    #[error("no source has `ref: {0}`; add one to `sources`, or correct the path that begins with `${0}`")]
+    #[error("no source other than a chart has `ref: {0}`; add one, or correct the path that begins with `${0}`")]
     NoSuchRef(String),
     #[error("the source needs more than {limit} remote charts, bases and files; commit some of them")]
     TooManyPins { limit: usize },
@@ -49,6 +53,17 @@ pub(crate) enum Fault {
     /// What a planner has to say about the source's files or options.
     #[error("{0}")]
     Tool(String),
+    #[error("cannot evaluate {file:?}: {cause}")]
+    Script { file: String, cause: headway_script::Error },
+    #[error(transparent)]
+    Plugin(#[from] crate::plugin::Failure),
+    #[error(transparent)]
+    Run(#[from] RunError),
+    #[error("{0}; correct what produces that document")]
+    Output(ReadError),
+    /// The same inputs failed before, and the whole tree did not. The engine acts on this.
+    #[error("the render needs files outside its known inputs")]
+    NeedsWholeTree,
     #[error(transparent)]
     Snapshot(#[from] SnapshotError),
     #[error(transparent)]
@@ -56,8 +71,26 @@ pub(crate) enum Fault {
 }
 
 impl Fault {
-    /// Whether the same inputs may render on another attempt.
+    /// Whether a server or this machine is at fault, and not the inputs.
     pub fn is_transient(&self) -> bool {
+        match self {
+            Self::Pin { transient, .. } => *transient,
+            Self::Run(error) => error.is_transient(),
+            _ => self.is_a_failed_read(),
+        }
+    }
+
+    /// Whether pinned files could not be read just now.
+    pub fn is_a_failed_read(&self) -> bool {
         matches!(self, Self::Crashed(_)) || matches!(self, Self::Snapshot(error) if error.is_transient())
+    }
+
+    /// Whether a program is to blame, which may do better on another run.
+    pub fn is_a_programs(&self) -> bool {
+        matches!(self, Self::Run(_) | Self::Output(_))
+    }
+
+    pub fn is_an_exit(&self) -> bool {
+        matches!(self, Self::Run(RunError::Exited { .. }))
     }
 }

@@ -2,12 +2,14 @@
 //!
 //! A [`Feed`] follows the sources of one Application (`feed`). Whenever a pin moves, each source goes through:
 //!
-//! 1. `recipe`: what the spec asks for, and which tool the folder calls for;
-//! 2. the tool's *inputs*: the files that it may read, named by their Git ids, which give the input digest;
-//! 3. the tool's *output*, made once for each digest (`engine`).
+//! 1. `recipe`: what the spec and its overrides ask for, and which tool the folder calls for;
+//! 2. the tool's *inputs*: the files that it may read, named by their ids, which give the input digest. `directory`
+//!    selects files. `helm` and `kustomize` plan a `job`, and may first ask the feed for further pins;
+//! 3. the tool's *output*, made once for each digest (`engine`, `cache`). Programs are confined by `run`.
 //!
-//! `directory` is the only tool so far. `paths` follows symbolic links without leaving the repository.
+//! `paths` follows symbolic links without leaving the repository.
 
+mod cache;
 mod directory;
 mod engine;
 mod fault;
@@ -16,9 +18,11 @@ mod helm;
 mod job;
 mod jsonnet;
 mod kustomize;
+mod local;
 mod paths;
 pub mod plugin;
 mod recipe;
+mod run;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -36,6 +40,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::engine::Engine;
 pub use crate::feed::Feed;
+use crate::run::Limits;
 
 /// What to render.
 #[derive(Clone, Debug, PartialEq)]
@@ -57,7 +62,9 @@ impl Request {
             project: app.spec.project().to_owned(),
             destination_namespace: app.spec.destination.namespace().to_owned(),
             sources,
-            generate_paths: app.annotation(headway_model::names::annotation::MANIFEST_GENERATE_PATHS).map(str::to_owned),
+            generate_paths: app
+                .annotation(headway_model::names::annotation::MANIFEST_GENERATE_PATHS)
+                .map(str::to_owned),
         }
     }
 }
@@ -96,7 +103,7 @@ pub struct Options {
     pub search_path: Option<OsString>,
 }
 
-/// The commit ids that the Application's status records, aligned with the sources; empty where unknown.
+/// The revisions that the Application's status records, aligned with the sources; empty where unknown.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Recorded {
     /// These stand in for the pins while a repository has never answered, so they must have been compared for
@@ -111,27 +118,40 @@ pub struct Renderer(Arc<Engine>);
 impl Renderer {
     /// Creates its folders under `data_dir`. Background work stops, and child processes are killed, when `stop`
     /// is cancelled. Call it within a Tokio runtime.
-    pub fn new(data_dir: &Path, _options: Options, stop: CancellationToken) -> Result<Self, SetupError> {
-        Self::with_timing(data_dir, Timing::default(), stop)
+    pub fn new(data_dir: &Path, options: Options, stop: CancellationToken) -> Result<Self, SetupError> {
+        Self::with_bounds(data_dir, options, Timing::default(), Limits::default(), stop)
     }
 
-    fn with_timing(data_dir: &Path, timing: Timing, stop: CancellationToken) -> Result<Self, SetupError> {
-        Engine::new(data_dir, timing, stop).map(Arc::new).map(Self)
+    fn with_bounds(
+        data_dir: &Path,
+        options: Options,
+        timing: Timing,
+        limits: Limits,
+        stop: CancellationToken,
+    ) -> Result<Self, SetupError> {
+        Engine::new(data_dir, options, timing, limits, stop).map(Arc::new).map(Self)
     }
 
     /// Takes effect at once. A zero interval means no polling.
     pub fn set_polling(&self, interval: Duration, jitter: Duration) {
         self.0.repositories.set_polling(interval, jitter);
+        self.0.artifacts.set_polling(interval, jitter);
     }
 
     /// Has every repository whose URL matches looked at once more. Returns how many there are.
     pub fn wake(&self, matches: impl Fn(&str) -> bool) -> usize {
-        self.0.repositories.wake(matches)
+        self.0.repositories.wake(&matches) + self.0.artifacts.wake(&matches)
     }
 
     /// Starts to pin and render. `changed` is notified whenever [`Feed::current`] changes, and only then.
-    pub fn follow(&self, request: Request, _surroundings: Surroundings, recorded: Recorded, changed: Arc<Notify>) -> Feed {
-        Feed::start(&self.0, &request, recorded, changed)
+    pub fn follow(
+        &self,
+        request: Request,
+        surroundings: Surroundings,
+        recorded: Recorded,
+        changed: Arc<Notify>,
+    ) -> Feed {
+        Feed::start(&self.0, request, surroundings, recorded, changed)
     }
 }
 

@@ -3,7 +3,7 @@
 use headway_model::application::DirectoryOptions;
 use headway_model::{Digester, Glob};
 
-use crate::recipe::InvalidSpec;
+use crate::fault::Fault;
 
 const EXTENSIONS: [&str; 4] = [".yaml", ".yml", ".json", ".jsonnet"];
 
@@ -21,12 +21,12 @@ struct Pattern {
 }
 
 impl Filter {
-    pub fn new(options: &DirectoryOptions) -> Result<Self, InvalidSpec> {
+    pub fn new(options: &DirectoryOptions) -> Result<Self, Fault> {
         let compile = |field, text: &Option<String>| match text.as_deref() {
             None | Some("") => Ok(None),
             Some(text) => match Glob::new(text) {
                 Ok(glob) => Ok(Some(Pattern { text: text.into(), glob })),
-                Err(cause) => Err(InvalidSpec::Glob { field, cause }),
+                Err(cause) => Err(Fault::Glob { field, cause }),
             },
         };
         Ok(Self {
@@ -43,7 +43,7 @@ impl Filter {
             && self.include.as_ref().is_none_or(|include| include.glob.matches(file))
     }
 
-    /// Whether a file below a folder that we cannot see into could be admitted. In doubt it could.
+    /// Whether a file below this folder could be admitted. In doubt it could.
     pub fn may_admit_below(&self, folder: &str) -> bool {
         let folder = format!("{folder}/");
         // No file has such a name, so a pattern that matches them all matches by wildcard.
@@ -71,7 +71,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_submodule_counts_unless_the_patterns_rule_it_out() {
+    fn a_folder_is_entered_unless_the_patterns_rule_it_out() {
         let cases = [
             ("", "", true),
             ("", "vendor/*", false),

@@ -55,7 +55,8 @@ impl Walk<'_> {
             let relative = join(prefix, &entry.name);
             let (name, path) = (String::from_utf8_lossy(&relative), join(self.path, &relative));
             let id = match entry.kind {
-                EntryKind::Folder => {
+                // It may be a submodule, which is then not fetched.
+                EntryKind::Folder if self.filter.may_admit_below(&name) => {
                     self.visit(&*self.pinned.tree(entry.id)?, &relative, depth + 1)?;
                     continue;
                 }

@@ -1,38 +1,48 @@
-//! The task behind a feed: wait for news, choose pins, render, publish.
+//! The task behind a feed: wait for news, choose pins, start renders, publish.
 
 use std::sync::Arc;
 
+use futures::FutureExt;
 use futures::future::select_all;
 use headway_model::Digester;
-use headway_model::application::Refresh;
 use headway_model::desired::{Desired, RenderFailure, Rendered};
-use headway_source::{CommitId, PinMark, PinState, Remote, Revision, Status, Subscription};
-use tokio::time::{Instant, sleep_until};
 
 use super::Link;
+use super::address::Resolver;
 use super::history::Verdict;
-use super::pins::{self, Choice, recorded_at};
-use super::track::Track;
-use crate::engine::{Engine, Part};
+use super::input::{Input, Mark, Reading};
+use super::pins::recorded_at;
+use super::track::{Progress, Track};
+use super::watchlist::Watchlist;
+use crate::engine::{Assignment, Engine, Part};
 use crate::fault::Fault;
-use crate::recipe::Recipe;
-use crate::{Recorded, Request};
-
-/// A damaged mirror is usually back within moments, so this many attempts fail before anyone is told.
-const QUIET_ATTEMPTS: u32 = 3;
+use crate::job::{Answer, Pinned, Pins};
+use crate::{Recorded, Request, Surroundings, directory, recipe};
 
 pub(super) struct Follower {
     engine: Arc<Engine>,
     link: Arc<Link>,
-    destination_namespace: Box<str>,
-    /// One for each distinct repository and revision.
-    subscriptions: Vec<Subscription>,
+    request: Arc<Request>,
+    watchlist: Watchlist,
+    /// One for each source.
     tracks: Vec<Track>,
     last_good: Option<Arc<Rendered>>,
-    owes_a_hard_refresh: bool,
-    /// Attempts in a row that met a transient fault, and when to make the next.
-    failures: u32,
-    retry: Option<Instant>,
+}
+
+/// Where in the watchlist a source and its needs are.
+struct Places {
+    source: usize,
+    needs: Vec<usize>,
+}
+
+/// What one update goes by.
+struct Round {
+    recorded: Arc<Recorded>,
+    surroundings: Surroundings,
+    era: u64,
+    places: Vec<Places>,
+    /// One for each entry of the watchlist.
+    readings: Vec<Reading>,
 }
 
 /// Why there is no render.
@@ -42,161 +52,180 @@ enum Setback {
     Pending,
 }
 
+impl Round {
+    fn is_listing(&self) -> bool {
+        self.readings.iter().any(|reading| reading.is_waiting)
+    }
+}
+
 impl Follower {
     pub fn new(
         engine: Arc<Engine>,
         link: Arc<Link>,
-        request: &Request,
-        sources: Vec<(Remote, Revision, Recipe)>,
+        request: Request,
+        folders: Vec<Option<Vec<u8>>>,
+        surroundings: &Surroundings,
     ) -> Self {
-        let mut subscriptions: Vec<Subscription> = Vec::with_capacity(1);
-        let mut tracks = Vec::with_capacity(sources.len());
-        for (remote, revision, recipe) in sources {
-            let shared =
-                subscriptions.iter().position(|it| it.remote().key() == remote.key() && *it.revision() == revision);
-            tracks.push(Track::new(shared.unwrap_or(subscriptions.len()), recipe));
-            if shared.is_none() {
-                subscriptions.push(engine.repositories.subscribe(&remote, &revision));
-            }
-        }
-        Self {
-            engine,
-            link,
-            destination_namespace: request.destination_namespace.as_str().into(),
-            subscriptions,
-            tracks,
-            last_good: None,
-            owes_a_hard_refresh: false,
-            failures: 0,
-            retry: None,
-        }
+        let tracks = folders.into_iter().map(Track::new).collect();
+        let mut follower =
+            Self { engine, link, request: request.into(), watchlist: Watchlist::default(), tracks, last_good: None };
+        // At once, so that the pins in force outlast a feed that this one replaces.
+        follower.subscribe(surroundings);
+        follower
     }
 
     pub async fn run(mut self) {
         loop {
-            // Boxed, so that a feed at rest does not hold the room for a render.
+            // Boxed, so that a feed at rest does not hold the room for an update.
             Box::pin(self.update()).await;
             self.wait().await;
         }
     }
 
     async fn wait(&mut self) {
-        let wanted = self.tracks.iter_mut().flat_map(|track| &mut track.history.wanted);
-        let changes = self.subscriptions.iter_mut().chain(wanted).map(|it| Box::pin(it.changed()));
-        let retry = self.retry.take();
-        tokio::select! {
-            () = self.link.wake.notified() => {}
-            _ = select_all(changes) => {}
-            () = sleep_until(retry.unwrap_or_else(Instant::now)), if retry.is_some() => {}
-        }
+        let mut news = vec![self.link.wake.notified().boxed()];
+        news.extend(self.watchlist.inputs.iter_mut().map(|input| input.changed().boxed()));
+        news.extend(self.tracks.iter_mut().map(|track| track.changed(&self.engine).boxed()));
+        select_all(news).await;
     }
 
     async fn update(&mut self) {
-        let (refresh, recorded) = {
+        let (refresh, recorded, surroundings, era) = {
             let mut state = self.link.state.lock();
-            (state.refresh.take(), state.recorded.clone())
+            (state.refresh.take(), state.recorded.clone(), state.surroundings.clone(), state.era)
         };
+        let places = self.subscribe(&surroundings);
         if let Some(depth) = refresh {
-            self.subscriptions.iter_mut().for_each(Subscription::refresh);
-            self.owes_a_hard_refresh |= depth == Refresh::Hard;
+            self.watchlist.inputs.iter_mut().for_each(Input::refresh);
+            self.tracks.iter_mut().for_each(|track| track.refresh(depth));
         }
-        // A subscription keeps waking its owner until it is asked for its status.
-        self.tracks.iter_mut().flat_map(|track| &mut track.history.wanted).for_each(|it| _ = it.status());
-        let statuses = self.statuses();
-        let is_waiting = statuses.iter().any(|status| status.is_waiting);
-        let Some(states) = statuses.into_iter().map(|status| status.known).collect::<Option<Vec<_>>>() else { return };
+        self.tracks.iter_mut().for_each(|track| track.history.take_note());
+        let round = Round { recorded, surroundings, era, places, readings: self.watchlist.read() };
 
-        let (outcome, outage) = match self.choose_pins(&states, &recorded).await {
-            Err(failure) => (Err(failure), None),
-            Ok(pins) => {
-                let afresh = !is_waiting && std::mem::take(&mut self.owes_a_hard_refresh);
-                let outage = states.iter().find_map(|state| state.outage.as_deref()).map(str::to_owned);
-                match self.render(&pins, &recorded, afresh).await {
-                    Ok(rendered) => (Ok(rendered), outage),
-                    Err(Setback::Failed(failure)) => (Err(failure), outage),
-                    Err(Setback::Pending) => return,
+        let (outcome, outage) = match self.choose_pins(&round).await {
+            Err(setback) => {
+                self.tracks.iter_mut().for_each(Track::halt);
+                match setback {
+                    Setback::Failed(failure) => (Err(failure), None),
+                    Setback::Pending => return self.link.unsettle(&mut self.link.state.lock()),
                 }
             }
+            Ok(pins) => match self.render(&round, &pins).await {
+                Ok(rendered) => (Ok(rendered), outage(&round)),
+                Err(Setback::Failed(failure)) => (Err(failure), outage(&round)),
+                Err(Setback::Pending) => return,
+            },
         };
-        // Pins that moved during the render are taken up at once, and the feed is not settled in between.
-        let marks: Vec<_> = self.subscriptions.iter().zip(&states).map(|(it, state)| it.mark(state)).collect();
-        let has_news = marks.iter().any(PinMark::has_moved);
-        self.link.publish(Desired { outcome: Some(outcome), settled: !is_waiting && !has_news, outage }, marks);
+        // Pins that moved meanwhile are taken up at once, and the feed is not settled in between.
+        let is_listing = round.is_listing();
+        let marks: Vec<Mark> = round.readings.into_iter().filter_map(|reading| reading.mark).collect();
+        let has_news = marks.iter().any(Mark::has_moved);
+        self.link.publish(Desired { outcome: Some(outcome), settled: !is_listing && !has_news, outage }, marks);
         if has_news {
             self.link.wake.notify_one();
         }
     }
 
-    /// Reads until two readings agree, so that no two sources are seen on either side of one listing.
-    fn statuses(&mut self) -> Vec<Status> {
-        let mut read = || self.subscriptions.iter_mut().map(Subscription::status).collect::<Vec<_>>();
-        let mut statuses = read();
-        while statuses.len() > 1 && std::mem::replace(&mut statuses, read()) != statuses {}
-        statuses
+    /// Follows what the sources and their needs name now, and nothing else.
+    fn subscribe(&mut self, surroundings: &Surroundings) -> Vec<Places> {
+        let Engine { local, options, .. } = &*self.engine;
+        let resolver = Resolver { project: &self.request.project, surroundings, local, offline: options.offline };
+        let mut renewal = self.watchlist.renew(&self.engine);
+        let places = self.request.sources.iter().zip(&self.tracks).map(|(source, track)| Places {
+            source: renewal.place(resolver.source(source)),
+            needs: track.needs.iter().map(|need| renewal.place(resolver.need(need, source))).collect(),
+        });
+        places.collect()
     }
 
-    /// A pin for each subscription.
-    async fn choose_pins(&self, states: &[PinState], recorded: &Recorded) -> Result<Vec<CommitId>, RenderFailure> {
-        let mut pins = Vec::with_capacity(states.len());
-        for (index, (subscription, state)) in self.subscriptions.iter().zip(states).enumerate() {
-            let mut users = self.tracks.iter().enumerate().filter(|(_, track)| track.subscription == index);
-            let compared = users.clone().find_map(|(source, _)| recorded_at(&recorded.compared, source));
-            // A status that loses its record does not take away what is in force.
-            let compared = compared.or_else(|| users.clone().find_map(|(_, track)| track.commit()));
-            pins.push(match pins::choose(subscription.remote(), subscription.revision(), state, compared) {
-                Choice::Pinned(commit) => commit,
-                Choice::Failed(failure) => return Err(failure),
-                Choice::Recorded { commit, .. } if users.all(|(_, track)| track.commit() == Some(commit)) => commit,
-                Choice::Recorded { commit, otherwise } => {
-                    let mirror = subscription.mirror().clone();
-                    let is_on_disk = self.engine.lookups.run(move || mirror.has(commit)).await == Ok(true);
-                    is_on_disk.then_some(commit).ok_or(otherwise)?
-                }
+    /// A pin for each source.
+    async fn choose_pins(&self, round: &Round) -> Result<Vec<Pinned>, Setback> {
+        let answers = round.places.iter().map(|places| round.readings[places.source].answer.clone());
+        let answers: Vec<Answer> = answers.collect::<Option<_>>().ok_or(Setback::Pending)?;
+        let mut pins = Vec::with_capacity(answers.len());
+        for (answer, Places { source: place, .. }) in answers.into_iter().zip(&round.places) {
+            pins.push(match answer {
+                Ok(pinned) => pinned,
+                Err(failure) => self.stand_in(round, *place).await.ok_or(Setback::Failed(failure))?,
             });
         }
         Ok(pins)
     }
 
-    async fn render(&mut self, pins: &[CommitId], recorded: &Recorded, afresh: bool) -> Result<Arc<Rendered>, Setback> {
-        let failures = std::mem::take(&mut self.failures);
-        let mut parts = Vec::with_capacity(self.tracks.len());
-        for (index, track) in self.tracks.iter_mut().enumerate() {
-            let (source, pin) = (&self.subscriptions[track.subscription], pins[track.subscription]);
-            let failed = |fault: Fault| {
-                let message = format!("cannot render {} at commit {}: {fault}", source.remote(), pin.short());
-                Setback::Failed(RenderFailure { message, transient: fault.is_transient() })
-            };
-            // A retry after a failure that was reported is no news.
-            if track.commit() != Some(pin) && failures <= QUIET_ATTEMPTS {
-                self.link.unsettle(&mut self.link.state.lock());
-            }
-            let part = match track.render(&self.engine, source, pin, afresh).await {
-                Err(fault) if fault.is_transient() => {
-                    self.failures = failures.saturating_add(1);
-                    self.retry = Some(Instant::now() + self.engine.timing.back_off(self.failures));
-                    return Err(if self.failures <= QUIET_ATTEMPTS { Setback::Pending } else { failed(fault) });
-                }
-                part => part.map_err(failed)?,
-            };
-            let earlier: Vec<CommitId> =
-                [&recorded.synced, &recorded.compared].into_iter().filter_map(|it| recorded_at(it, index)).collect();
-            match track.judge(&self.engine, source, pin, &part.output, &earlier).await {
-                Verdict::Clear => parts.push(part),
-                Verdict::Broken(error) => return Err(failed(Fault::Unreadable(error))),
-                Verdict::Pending => return Err(Setback::Pending),
-            }
-        }
-        Ok(self.assemble(pins, &parts))
+    /// What was last compared, for an input whose repository has never answered.
+    async fn stand_in(&self, round: &Round, place: usize) -> Option<Pinned> {
+        let input = Some(&self.watchlist.inputs[place]).filter(|_| round.readings[place].has_never_answered)?;
+        let mut users = (0..self.tracks.len()).filter(|index| round.places[*index].source == place);
+        let in_force = users.clone().find_map(|index| self.tracks[index].in_force.as_ref());
+        let compared = users.find_map(|index| recorded_at(&round.recorded.compared, index));
+        input.stand_in(&self.engine, compared, in_force).await
     }
 
-    fn assemble(&mut self, pins: &[CommitId], parts: &[Part]) -> Arc<Rendered> {
+    async fn render(&mut self, round: &Round, pins: &[Pinned]) -> Result<Arc<Rendered>, Setback> {
+        let progress: Vec<Progress> = (0..pins.len()).map(|index| self.advance(round, pins, index)).collect();
+        if progress.iter().any(|it| matches!(it, Progress::Moved)) {
+            self.link.unsettle(&mut self.link.state.lock());
+        }
+        // A failure is told at once, whatever the other sources are still busy with.
+        let mut parts = Vec::with_capacity(pins.len());
+        for (index, progress) in progress.into_iter().enumerate() {
+            let Progress::Done(result) = progress else { continue };
+            let verdict = match &result {
+                Ok(part) => self.judge(round, index, &pins[index], part).await,
+                Err(_) => Verdict::Clear,
+            };
+            let fault = match (result, verdict) {
+                (Err(fault), _) => fault,
+                (Ok(_), Verdict::Broken(error)) => Fault::Unreadable(error),
+                (Ok(_), Verdict::Pending) => continue,
+                (Ok(part), Verdict::Clear) => {
+                    parts.push(part);
+                    continue;
+                }
+            };
+            let what = self.watchlist.inputs[round.places[index].source].describe(&pins[index]);
+            let message = format!("cannot render {what}: {fault}");
+            return Err(Setback::Failed(RenderFailure { message, transient: fault.is_transient() }));
+        }
+        if parts.len() < pins.len() { Err(Setback::Pending) } else { Ok(self.assemble(pins, &parts)) }
+    }
+
+    fn advance(&mut self, round: &Round, pins: &[Pinned], index: usize) -> Progress {
+        let (track, pinned) = (&mut self.tracks[index], pins[index].clone());
+        track.in_force = Some((pinned.origin, pinned.revision.clone()));
+        let Some(path) = track.path.clone() else { return Progress::Done(Ok(Part::nothing())) };
+        let lenders = self.request.sources.iter().zip(pins).filter_map(|(it, pin)| Some((recipe::lent_as(it)?, pin)));
+        let sources = lenders.clone().fold(Digester::default().part(pinned.id), |all, (_, pin)| all.part(pin.id));
+        let references = lenders.map(|(name, pin)| (name.to_owned(), pin.files.clone())).collect();
+        let needs = track.needs.iter().zip(&round.places[index].needs);
+        let answers = needs.filter_map(|(need, place)| Some((need.clone(), round.readings[*place].answer.clone()?)));
+        let (request, surroundings) = (self.request.clone(), round.surroundings.clone());
+        let pins = Arc::new(Pins::new(references, answers.collect()));
+        let assignment = Assignment { request, index, path, pinned, pins, surroundings };
+        track.advance(&self.engine, assignment, sources.finish(), round.era, round.is_listing())
+    }
+
+    /// Whether the files that `part` skipped may be skipped for this Application.
+    async fn judge(&mut self, round: &Round, index: usize, pinned: &Pinned, part: &Part) -> Verdict {
+        let (track, output) = (&mut self.tracks[index], &part.output);
+        let earlier = track.earlier(output).filter(|_| !output.skipped.is_empty());
+        if let Some(skipped) = earlier.and_then(|good| directory::declared_before(&output.skipped, &good.manifests)) {
+            return Verdict::Broken(skipped.error.clone());
+        }
+        let records = [&round.recorded.synced, &round.recorded.compared];
+        let recorded: Vec<&str> = records.into_iter().filter_map(|it| recorded_at(it, index)).collect();
+        let input = &self.watchlist.inputs[round.places[index].source];
+        track.history.judge(&self.engine, input, &pinned.revision, output, &recorded).await
+    }
+
+    fn assemble(&mut self, pins: &[Pinned], parts: &[Part]) -> Arc<Rendered> {
         // The namespace decides where the manifests land, so another one is another target.
-        let digester = Digester::default().part(&*self.destination_namespace);
+        let digester = Digester::default().part(&self.request.destination_namespace);
         let digest = parts.iter().fold(digester, |digester, part| digester.part(part.digest)).finish();
-        let revisions: Vec<String> = self.tracks.iter().map(|track| pins[track.subscription].to_string()).collect();
+        let revisions: Vec<String> = pins.iter().map(|pinned| pinned.revision.to_string()).collect();
         let mut is_same = true;
         for (track, part) in self.tracks.iter_mut().zip(parts) {
-            let before = track.last_good.replace(part.output.clone());
+            let before = track.last_good.replace(part.clone()).map(|before| before.output);
             is_same &= before.is_some_and(|before| Arc::ptr_eq(&before, &part.output) || before == part.output);
         }
         let manifests = match (self.last_good.as_ref().filter(|good| is_same && good.digest == digest), parts) {
@@ -205,7 +234,14 @@ impl Follower {
             (None, [only]) => only.output.manifests.clone(),
             (None, _) => parts.iter().flat_map(|part| part.output.manifests.iter().cloned()).collect(),
         };
-        let source_types = self.tracks.iter().map(|track| track.recipe.source_type()).collect();
+        let source_types = parts.iter().map(|part| part.tool.clone()).collect();
         self.last_good.insert(Arc::new(Rendered { revisions, source_types, digest, manifests })).clone()
     }
+}
+
+/// The first outage during which a pin stays in force. A further pin that was never had is a failure instead.
+fn outage(round: &Round) -> Option<String> {
+    let sources = round.places.iter().map(|places| &round.readings[places.source]);
+    let pinned = round.readings.iter().filter(|reading| matches!(reading.answer, Some(Ok(_))));
+    sources.chain(pinned).find_map(|reading| reading.outage.as_deref()).map(str::to_owned)
 }

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use futures::future::select_all;
 use headway_model::ReadError;
 use headway_source::{CommitId, Revision, Subscription};
 
+use super::input::Input;
 use crate::directory::{self, Output};
 use crate::engine::Engine;
 
@@ -22,7 +24,7 @@ pub(super) enum Verdict {
 pub(super) struct History {
     verdicts: Vec<(CommitId, Verdict)>,
     /// Recorded commits that are not on disk. They stay wanted, in case they turn up.
-    pub wanted: Vec<Subscription>,
+    wanted: Vec<Subscription>,
 }
 
 impl History {
@@ -31,8 +33,43 @@ impl History {
         self.verdicts.clear();
     }
 
-    /// `output` was rendered from `pin` of `source`.
+    /// Returns when a wanted commit may have turned up. It is safe to cancel.
+    pub async fn changed(&mut self) {
+        if self.wanted.is_empty() {
+            return std::future::pending().await;
+        }
+        select_all(self.wanted.iter_mut().map(|it| Box::pin(it.changed()))).await;
+    }
+
+    /// A subscription keeps waking its owner until it is asked for its status.
+    pub fn take_note(&mut self) {
+        self.wanted.iter_mut().for_each(|it| _ = it.status());
+    }
+
+    /// `output` was rendered from `revision` of `source`.
     pub async fn judge(
+        &mut self,
+        engine: &Engine,
+        source: &Input,
+        revision: &str,
+        output: &Arc<Output>,
+        recorded: &[&str],
+    ) -> Verdict {
+        match (source, CommitId::parse(revision)) {
+            (Input::Git(source), Some(pin)) if !output.skipped.is_empty() => {
+                let recorded: Vec<CommitId> = recorded.iter().copied().filter_map(CommitId::parse).collect();
+                self.judge_commit(engine, source, pin, output, &recorded).await
+            }
+            // Only Git keeps what came before.
+            (Input::Artifact { .. }, _) if recorded.iter().any(|earlier| *earlier != revision) => in_doubt(output),
+            _ => {
+                *self = Self::default();
+                Verdict::Clear
+            }
+        }
+    }
+
+    async fn judge_commit(
         &mut self,
         engine: &Engine,
         source: &Subscription,
@@ -40,11 +77,10 @@ impl History {
         output: &Arc<Output>,
         recorded: &[CommitId],
     ) -> Verdict {
-        if output.skipped.is_empty() {
-            *self = Self::default();
-            return Verdict::Clear;
-        }
-        self.wanted.retain(|it| recorded.iter().any(|commit| *it.revision() == Revision::Commit(*commit)));
+        self.wanted.retain(|it| {
+            *it.remote() == *source.remote()
+                && recorded.iter().any(|commit| *it.revision() == Revision::Commit(*commit))
+        });
         self.verdicts.retain(|(commit, _)| *commit != pin && recorded.contains(commit));
         self.verdicts.push((pin, Verdict::Clear));
         let mut overall = Verdict::Clear;
@@ -78,16 +114,19 @@ impl History {
                 verdict
             }
             (None, Some(true)) => Verdict::Pending,
-            (None, Some(false)) => match output.skipped.iter().find(|it| directory::is_suspect(it)) {
-                Some(skipped) => Verdict::Broken(skipped.error.clone()),
-                None => Verdict::Clear,
-            },
+            (None, Some(false)) => in_doubt(output),
             (None, None) => {
                 self.wanted.push(engine.repositories.subscribe(source.remote(), &revision));
                 Verdict::Pending
             }
         }
     }
+}
+
+/// The verdict where there is no telling what the files held before.
+fn in_doubt(output: &Output) -> Verdict {
+    let suspect = output.skipped.iter().find(|it| directory::is_suspect(it));
+    suspect.map_or(Verdict::Clear, |skipped| Verdict::Broken(skipped.error.clone()))
 }
 
 /// None if the commit cannot be read.

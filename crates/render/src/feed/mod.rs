@@ -1,22 +1,29 @@
 //! The desired state of one Application, kept current by a task that sleeps unless a pin moves.
+//!
+//! `address` decides where each source and each further pin comes from, and the `watchlist` follows each such `input`.
+//! A `track` for each source renders it, and tries again as `retry` says. The `follower` joins them.
 
+mod address;
 mod follower;
 mod history;
+mod input;
 mod pins;
+mod retry;
 mod track;
+mod watchlist;
 
 use std::sync::Arc;
 
 use headway_model::application::Refresh;
 use headway_model::desired::{Desired, RenderFailure};
-use headway_source::PinMark;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::task::AbortHandle;
 
 use self::follower::Follower;
+use self::input::Mark;
 use crate::engine::Engine;
-use crate::{Recorded, Request, recipe};
+use crate::{Recorded, Request, Surroundings, recipe};
 
 /// Dropping it ends its work.
 pub struct Feed {
@@ -35,19 +42,35 @@ struct Link {
 struct State {
     desired: Desired,
     /// The pins that `desired` was made from.
-    marks: Vec<PinMark>,
+    marks: Vec<Mark>,
     recorded: Arc<Recorded>,
+    surroundings: Surroundings,
+    /// Counts the changes of the surroundings that may bear on a render.
+    era: u64,
     /// A refresh that the task has not seen yet.
     refresh: Option<Refresh>,
 }
 
 impl Feed {
-    pub(crate) fn start(engine: &Arc<Engine>, request: &Request, recorded: Recorded, changed: Arc<Notify>) -> Self {
-        let state = State { desired: Desired::default(), marks: Vec::new(), recorded: recorded.into(), refresh: None };
+    pub(crate) fn start(
+        engine: &Arc<Engine>,
+        request: Request,
+        surroundings: Surroundings,
+        recorded: Recorded,
+        changed: Arc<Notify>,
+    ) -> Self {
+        let state = State {
+            desired: Desired::default(),
+            marks: Vec::new(),
+            recorded: recorded.into(),
+            surroundings: surroundings.clone(),
+            era: 0,
+            refresh: None,
+        };
         let link = Arc::new(Link { state: state.into(), wake: Notify::new(), changed });
-        let task = match recipe::read_sources(&request.sources) {
-            Ok(sources) => {
-                let follower = Follower::new(engine.clone(), link.clone(), request, sources);
+        let task = match recipe::folders(&request.sources) {
+            Ok(folders) => {
+                let follower = Follower::new(engine.clone(), link.clone(), request, folders, &surroundings);
                 let (stop, work) = (engine.stop.clone(), follower.run());
                 Some(engine.runtime.spawn(stop.run_until_cancelled_owned(work)).abort_handle())
             }
@@ -69,7 +92,7 @@ impl Feed {
     /// repository hear of a commit one after the other, and this does not wait for that.
     pub fn caught_up(&self) -> Option<Desired> {
         let state = self.link.state.lock();
-        (state.desired.settled && !state.marks.iter().any(PinMark::has_moved)).then(|| state.desired.clone())
+        (state.desired.settled && !state.marks.iter().any(Mark::has_moved)).then(|| state.desired.clone())
     }
 
     /// `current().settled` is false from this call until a listing that began after it has been rendered, or is
@@ -83,7 +106,19 @@ impl Feed {
         }
     }
 
-    pub fn set_surroundings(&self, _surroundings: crate::Surroundings) {}
+    /// It is free if the `Arc`s are those of the last call, and silent if it changes no input.
+    pub fn set_surroundings(&self, surroundings: Surroundings) {
+        let mut state = self.link.state.lock();
+        let old = &state.surroundings;
+        let bears_on_renders = !Arc::ptr_eq(&old.capabilities, &surroundings.capabilities)
+            || !Arc::ptr_eq(&old.settings, &surroundings.settings)
+            || !Arc::ptr_eq(&old.repositories, &surroundings.repositories);
+        if bears_on_renders || !Arc::ptr_eq(&old.permits, &surroundings.permits) {
+            state.era += u64::from(bears_on_renders);
+            state.surroundings = surroundings;
+            self.link.wake.notify_one();
+        }
+    }
 
     /// Passes on what the Application's status records. It is cheap, and silent if it changes no outcome.
     pub fn set_recorded(&self, recorded: Recorded) {
@@ -104,7 +139,7 @@ impl Drop for Feed {
 }
 
 impl Link {
-    fn publish(&self, mut desired: Desired, marks: Vec<PinMark>) {
+    fn publish(&self, mut desired: Desired, marks: Vec<Mark>) {
         let mut state = self.state.lock();
         state.marks = marks;
         desired.settled &= state.refresh.is_none();

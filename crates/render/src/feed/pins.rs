@@ -1,63 +1,45 @@
-//! Decides which commit a source is rendered at.
+//! Decides what a repository's last word and its outage amount to.
+
+use std::fmt::Display;
 
 use headway_model::desired::RenderFailure;
-use headway_source::{CommitId, PinState, Remote, Revision};
 
-#[derive(Debug, PartialEq)]
-pub(super) enum Choice {
-    Pinned(CommitId),
-    /// The repository has never answered. The commit that was last compared will do if it is on disk.
-    Recorded {
-        commit: CommitId,
-        otherwise: RenderFailure,
-    },
-    Failed(RenderFailure),
-}
-
-pub(super) fn choose(remote: &Remote, revision: &Revision, state: &PinState, compared: Option<CommitId>) -> Choice {
-    let outage = || {
-        let message = state.outage.as_deref().map_or_else(|| format!("{remote} has not answered"), str::to_owned);
-        RenderFailure { message, transient: true }
-    };
-    match (state.pin, revision, compared) {
-        (Some(Ok(commit)), ..) => Choice::Pinned(commit),
+/// `word` is None if the repository has never answered.
+pub(super) fn choose<Pin>(
+    word: Option<Result<Pin, String>>,
+    outage: Option<&str>,
+    repository: &impl Display,
+) -> Result<Pin, RenderFailure> {
+    match (word, outage) {
+        (Some(Ok(pin)), _) => Ok(pin),
+        (Some(Err(message)), None) => Err(RenderFailure { message, transient: false }),
         // The revision may have come into being since the repository last answered.
-        (Some(Err(_)), ..) if state.outage.is_some() => Choice::Failed(outage()),
-        (Some(Err(unresolved)), ..) => {
-            Choice::Failed(RenderFailure { message: unresolved.explain(remote, revision), transient: false })
-        }
-        (None, Revision::Name(_), Some(commit)) => Choice::Recorded { commit, otherwise: outage() },
-        (None, ..) => Choice::Failed(outage()),
+        (_, Some(outage)) => Err(RenderFailure { message: outage.to_owned(), transient: true }),
+        (None, None) => Err(RenderFailure { message: format!("{repository} has not answered"), transient: true }),
     }
 }
 
-/// The commit recorded for the source at `index`.
-pub(super) fn recorded_at(commits: &[String], index: usize) -> Option<CommitId> {
-    CommitId::parse(commits.get(index)?)
+/// The revision recorded for the source at `index`.
+pub(super) fn recorded_at(revisions: &[String], index: usize) -> Option<&str> {
+    revisions.get(index).map(String::as_str).filter(|revision| !revision.is_empty())
 }
 
 #[cfg(test)]
 mod tests {
-    use headway_source::Unresolved;
-
     use super::*;
 
     #[test]
-    fn the_recorded_commit_stands_in_only_for_a_name_that_was_never_resolved() {
-        let remote = Remote::new("/srv/repository", &Default::default()).unwrap();
-        let [new, old] = ["1", "2"].map(|digit| CommitId::parse(&digit.repeat(40)).unwrap());
-        let down = || RenderFailure { message: "down".to_owned(), transient: true };
-        let main = Revision::new("main", "");
+    fn a_pin_outlasts_an_outage_and_a_refusal_does_not() {
+        let failure = |message: &str, transient| Err(RenderFailure { message: message.to_owned(), transient });
+        let gone = || Some(Err("gone".to_owned()));
         let cases = [
-            ("a pin is in force", &main, Some(Ok(new)), Some(old), Choice::Pinned(new)),
-            ("restart", &main, None, Some(old), Choice::Recorded { commit: old, otherwise: down() }),
-            ("restart without a record", &main, None, None, Choice::Failed(down())),
-            ("the branch was deleted", &main, Some(Err(Unresolved::NotFound)), Some(old), Choice::Failed(down())),
-            ("another commit is asked for", &Revision::Commit(new), None, Some(old), Choice::Failed(down())),
+            ("a pin is in force", Some(Ok(1)), Some("down"), Ok(1)),
+            ("the branch was deleted", gone(), None, failure("gone", false)),
+            ("it may be back by now", gone(), Some("down"), failure("down", true)),
+            ("restart", None, Some("down"), failure("down", true)),
         ];
-        for (story, revision, pin, compared, expected) in cases {
-            let state = PinState { pin, outage: Some("down".into()) };
-            assert_eq!(choose(&remote, revision, &state, compared), expected, "{story}");
+        for (story, word, outage, expected) in cases {
+            assert_eq!(choose(word, outage, &"it"), expected, "{story}");
         }
     }
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use headway_model::Digest;
 use headway_model::desired::RenderFailure;
+use headway_model::{Digest, Digester};
 use headway_source::Files;
 use parking_lot::Mutex;
 
@@ -76,6 +76,16 @@ impl Pins {
 
     pub fn asked(&self) -> Vec<Need> {
         self.asked.lock().clone()
+    }
+
+    /// Changes when the answer to one of these needs does.
+    pub fn digest(&self, needs: &[Need]) -> Digest {
+        let add = |digester: Digester, need| match self.answers.get(need) {
+            None => digester.part(""),
+            Some(Ok(pinned)) => digester.part(pinned.id),
+            Some(Err(failure)) => digester.part(&failure.message),
+        };
+        needs.iter().fold(Digester::default(), add).finish()
     }
 
     /// Whether something was asked for that has no answer yet.

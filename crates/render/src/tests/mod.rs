@@ -18,7 +18,8 @@ use tokio::sync::Notify;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Feed, Recorded, Renderer, Request};
+use crate::run::Limits;
+use crate::{Feed, Options, Recorded, Renderer, Request, Surroundings};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 const OFTEN: Duration = Duration::from_millis(50);
@@ -32,6 +33,10 @@ struct World {
     renderer: Renderer,
     repo: Arc<ServedRepository>,
     server: GitServer,
+    /// These and the limits take effect at a restart.
+    options: Options,
+    limits: Limits,
+    surroundings: Surroundings,
     stop: CancellationToken,
     folder: TempDir,
 }
@@ -40,13 +45,17 @@ impl World {
     async fn new() -> Self {
         let (folder, stop) = (TempDir::new().unwrap(), CancellationToken::new());
         let server = GitServer::start(&folder.path().join("server")).await.unwrap();
-        let renderer = Renderer::with_timing(&folder.path().join("data"), timing(), stop.clone()).unwrap();
-        Self { renderer, repo: server.add("repo").await.unwrap(), server, stop, folder }
+        let (options, limits, surroundings) = <(Options, Limits, Surroundings)>::default();
+        let renderer =
+            Renderer::with_bounds(&folder.path().join("data"), options.clone(), timing(), limits, stop.clone())
+                .unwrap();
+        Self { renderer, repo: server.add("repo").await.unwrap(), server, options, limits, surroundings, stop, folder }
     }
 
     fn restart(&mut self, timing: Timing) {
         std::mem::take(&mut self.stop).cancel();
-        self.renderer = Renderer::with_timing(&self.folder.path().join("data"), timing, self.stop.clone()).unwrap();
+        let (data, options) = (self.folder.path().join("data"), self.options.clone());
+        self.renderer = Renderer::with_bounds(&data, options, timing, self.limits, self.stop.clone()).unwrap();
     }
 
     fn lose_the_data_folder(&self) {
@@ -68,9 +77,10 @@ impl World {
             serde_json::from_value(source).unwrap()
         });
         let [instance, project, destination_namespace] = ["web", "default", "web"].map(str::to_owned);
-        let request = Request { instance, project, destination_namespace, sources: sources.collect(), generate_paths: None };
+        let request =
+            Request { instance, project, destination_namespace, sources: sources.collect(), generate_paths: None };
         let changed = Arc::new(Notify::new());
-        App { feed: self.renderer.follow(request, Default::default(), recorded, changed.clone()), changed }
+        App { feed: self.renderer.follow(request, self.surroundings.clone(), recorded, changed.clone()), changed }
     }
 
     fn follow_web(&self, recorded: Recorded) -> App {
