@@ -84,6 +84,13 @@ impl Remote {
         Parts::of(self.url()).host_and_port().1
     }
 
+    /// Where `ssh` is to log in, and the repository's path there.
+    pub(crate) fn ssh_destination(&self) -> (String, String) {
+        let address = self.address();
+        let parts = Parts::of(&address);
+        (Parts { scheme: Some("ssh"), path: "", ..parts }.text(), parts.path.to_owned())
+    }
+
     /// The repository that `.gitmodules` calls `url`. It gets this one's credential only on the same server.
     pub(crate) fn submodule(&self, url: &str) -> Result<Self, String> {
         let own = Parts::of(self.url());

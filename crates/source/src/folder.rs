@@ -83,8 +83,9 @@ impl Files for Folder {
 
     fn read(&self, id: ObjectId, limit: u64) -> Result<Vec<u8>, SnapshotError> {
         let (path, kind) = self.place(id)?;
-        let within_limit =
-            |size| (size <= limit).then_some(()).ok_or_else(|| SnapshotError::TooLarge { id: show(&path), size, limit });
+        let within_limit = |size| {
+            (size <= limit).then_some(()).ok_or_else(|| SnapshotError::TooLarge { id: show(&path), size, limit })
+        };
         let mut content = Vec::new();
         if kind == EntryKind::Link {
             content = fs::read_link(self.root.join(&path)).map_err(unreadable(&path))?.into_os_string().into_vec();

@@ -84,6 +84,7 @@ impl Repositories {
     }
 
     /// Has every repository whose URL matches listed once more, beginning after this call. Returns how many matched.
+    /// The URLs are as the sources write them, less any credential.
     pub fn wake(&self, matches: impl Fn(&str) -> bool) -> usize {
         let watchers: Vec<Arc<Watcher>> = self.0.watchers.lock().values().cloned().collect();
         watchers.iter().filter(|watcher| watcher.wake_if(&matches)).count()

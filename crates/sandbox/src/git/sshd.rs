@@ -1,7 +1,7 @@
 //! A real `sshd` on loopback that lets one key run Git as the current user.
 
 use std::net::SocketAddr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -22,7 +22,13 @@ PermitTTY no
 PermitUserRC no
 MaxStartups 100
 AcceptEnv GIT_PROTOCOL
-ForceCommand git shell -c "$SSH_ORIGINAL_COMMAND"
+"#;
+/// All that a login may do.
+const SHELL: &str = r#"
+case "$SSH_ORIGINAL_COMMAND" in
+    "git-lfs-authenticate "*" download") exec cat "$HOME/lfs.json" ;;
+    *) exec git shell -c "$SSH_ORIGINAL_COMMAND" ;;
+esac
 "#;
 
 pub struct SshKey {
@@ -47,6 +53,7 @@ pub struct Sshd {
     /// The one that it accepts.
     pub client_key: SshKey,
     user: String,
+    folder: PathBuf,
     address: SocketAddr,
     _process: Process,
 }
@@ -62,11 +69,17 @@ impl Sshd {
             create_folder(Path::new("/run/sshd"))?;
         }
         let (address, process) = retry_if_taken(|| launch(program, folder)).await?;
-        Ok(Self { host_key, client_key, user, address, _process: process })
+        Ok(Self { host_key, client_key, user, folder: folder.to_owned(), address, _process: process })
     }
 
     pub fn url(&self, repository: &Repository) -> String {
         format!("ssh://{}@{}{}", self.user, self.address, repository.folder().display())
+    }
+
+    /// Sends those who ask for LFS files to the repository at `url`, with this `Authorization` header.
+    pub fn keep_lfs_files_at(&self, url: &str, authorization: &str) -> Result<()> {
+        let answer = serde_json::json!({"href": format!("{url}/info/lfs"), "header": {"Authorization": authorization}});
+        write_file(&self.folder.join("lfs.json"), answer.to_string())
     }
 
     /// The line of a known-hosts file that says this server has `key`.
@@ -79,9 +92,18 @@ async fn launch(program: &Path, folder: &Path) -> Result<(SocketAddr, Process)> 
     let ([address], config) = (free_addresses()?, folder.join("sshd_config"));
     let (at, path) = (folder.display(), std::env::var("PATH").unwrap_or_default());
     let own = format!("ListenAddress {address}\nHostKey \"{at}/host\"\nAuthorizedKeysFile \"{at}/client.pub\"");
-    write_file(&config, format!("{own}\nSetEnv \"PATH={path}\" \"HOME={at}\"{SETTINGS}"))?;
+    write_file(
+        &config,
+        format!("{own}\nSetEnv \"PATH={path}\" \"HOME={at}\"\nForceCommand sh '{at}/shell'{SETTINGS}"),
+    )?;
+    write_file(&folder.join("shell"), SHELL)?;
     let mut command = Command::new(program);
-    command.args(["-D", "-e", "-f"]).arg(config);
+    command.args(["-D", "-e", "-f"]).arg(&config);
+    // Since 9.8 it shuts out an address after a few failed logins. Before, it refuses the option.
+    const LENIENT: &str = "-oPerSourcePenalties=no";
+    if output_of(&program.to_string_lossy(), &["-t", LENIENT, "-f", &config.to_string_lossy()]).await.is_ok() {
+        command.arg(LENIENT);
+    }
     let process = Process::spawn("sshd", command, &folder.join("sshd.log"))?;
     let listens = || async { process.log_tail().contains("listening") && TcpStream::connect(address).await.is_ok() };
     process.reach("listen", START_LIMIT, listens).await?;

@@ -33,6 +33,11 @@ pub(super) fn explain(stderr: &str, remote: &Remote) -> Option<String> {
         format!("the certificate of {host} is not trusted; add its authority to argocd-tls-certs-cm")
     } else if says(&["response 407", "code 407", "error: 407"]) {
         "the proxy refuses the login; check the user and password in `proxy`".to_owned()
+    } else if says(&["unable to access 'https:"]) && says(&TLS_BREAKS) {
+        format!(
+            "the server ends a connection made {with}; \
+             if it wants a client certificate, set tlsClientCertData and tlsClientCertKey"
+        )
     } else if says(&REFUSALS) {
         login_failure(remote)
     } else if matches!(remote.transport(), Transport::Web(_)) && says(&["' not found"]) || says(&HIDDEN) {
@@ -44,15 +49,25 @@ pub(super) fn explain(stderr: &str, remote: &Remote) -> Option<String> {
     })
 }
 
-const REFUSALS: [&str; 8] = [
+const REFUSALS: [&str; 6] = [
     "could not read Username",
     "could not read Password",
     "Authentication failed",
     "returned error: 401",
     "returned error: 403",
     "Permission denied (",
+];
+/// Which of these a refused client certificate gives depends on the TLS library, and on timing.
+const TLS_BREAKS: [&str; 9] = [
+    "TLS fatal alert",
+    " alert ",
     "ertificate is required",
-    "alert certificate required",
+    "getpeername() failed",
+    "reset by peer",
+    "Broken pipe",
+    "Error in the push function",
+    "Error in the pull function",
+    "non-properly terminated",
 ];
 /// How the forges answer over SSH for a repository that the key does not open.
 const HIDDEN: [&str; 2] = ["Repository not found", "could not be found or you don't have permission"];

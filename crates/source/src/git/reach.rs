@@ -1,6 +1,7 @@
 //! Runs a command against the repository's server, logged in.
 
 use headway_model::repository::Credential;
+use tokio::process::Command;
 
 use super::gate::Gate;
 use super::keys::KeyFolder;
@@ -76,17 +77,45 @@ impl Client<'_> {
     async fn call_at(self, address: &str, call: &Call<'_>, login: &Login) -> Result<Vec<u8>, GitError> {
         let mut command = self.command(call.git_dir);
         command.args(call.options).args(["--", address]).args(call.operands);
+        self.run_logged_in(command, login, call.gate, call.limits).await
+    }
+
+    /// Asks an SSH server where its LFS files are, and for a pass to them. The answer is JSON.
+    pub async fn authenticate_lfs(self) -> Result<Vec<u8>, GitError> {
+        self.git.authorization(self.remote).await?;
+        let login = Login::new(self.remote, None).map_err(GitError::denied)?;
+        let (destination, path) = self.remote.ssh_destination();
+        // Some servers give the command to a shell and others take it as it is, so no quoting suits all.
+        if !path.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._-~+".contains(&byte)) {
+            return Err(GitError::denied("over SSH the repository's path may hold only letters, digits and /._-~+"));
+        }
+        let mut command = Command::new("/bin/sh");
+        command.env_clear().envs(self.git.inherited.iter().cloned());
+        command.args(["-c", r#"exec $GIT_SSH_COMMAND -- "$@""#, "ssh", &destination]);
+        command.args(["git-lfs-authenticate", &path, "download"]);
+        let silence = self.git.timing.silence;
+        let limits = Limits { deadline: silence, silence, output_bytes: 1 << 20 };
+        self.run_logged_in(command, &login, &self.git.healthy, limits).await
+    }
+
+    async fn run_logged_in(
+        self,
+        mut command: Command,
+        login: &Login,
+        gate: &Gate,
+        limits: Limits,
+    ) -> Result<Vec<u8>, GitError> {
         command.envs(login.environment.iter().cloned()).env("GIT_CONFIG_COUNT", login.settings.len().to_string());
         for (index, (name, value)) in login.settings.iter().enumerate() {
             command.env(format!("GIT_CONFIG_KEY_{index}"), name).env(format!("GIT_CONFIG_VALUE_{index}"), value);
         }
-        let pass = call.gate.enter(self.queued).await;
+        let pass = gate.enter(self.queued).await;
         let keys = (!login.files.is_empty()).then(|| KeyFolder::new(&self.git.root, &login.files)).transpose();
         let keys = keys.map_err(|error| GitError::no_answer(format!("cannot write to the data folder: {error}")))?;
         if let Some(keys) = &keys {
             command.current_dir(keys.path());
         }
-        self.run(pass, command, call.limits).await
+        self.run(pass, command, limits).await
     }
 
     /// The repository's address after the redirects, if that is on the same server.

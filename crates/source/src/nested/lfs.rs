@@ -81,8 +81,8 @@ impl LfsFiles {
             return Ok(content);
         }
         let remote = repositories.0.remote(mirror.key())?;
-        if !matches!(remote.transport(), Transport::Web(_)) {
-            let cause = "Git LFS works only over HTTP and HTTPS; use such a `repoURL`";
+        if matches!(remote.transport(), Transport::Local | Transport::Daemon) {
+            let cause = "Git LFS works only over HTTP, HTTPS and SSH; use such a `repoURL`";
             return Err(SnapshotError::Refused(format!("cannot fetch {name} of {remote}: {cause}")));
         }
         let began = Self::begin(repositories, &remote, pointer, &file);

@@ -129,7 +129,7 @@ async fn https_needs_trust_in_both_directions() {
     let closed = Https::start(world.server.address(), Clients::Certified).await.unwrap();
     let url = closed.url(world.repo.url());
     assert_eq!(world.outcome(&url, &certified(&closed)).await, Ok(commit));
-    assert!(world.outcome(&url, &trusting(&closed.authority)).await.is_err());
+    says(world.outcome(&url, &trusting(&closed.authority)).await, "if it wants a client certificate");
     for (key, complaint) in [("", "needs both"), ("rubbish", "no PEM certificate and its key")] {
         let mut access = certified(&closed);
         access.credential.as_mut().unwrap().tls_client_key = Sensitive::new(key);

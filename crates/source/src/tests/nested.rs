@@ -1,7 +1,7 @@
 use std::fs;
 
 use headway_sandbox::git::{Availability, Repository};
-use headway_sandbox::tools::Toolbox;
+use headway_sandbox::tools::{GIT_LFS, Toolbox};
 
 use super::*;
 use crate::mirror::folder;
@@ -142,7 +142,7 @@ async fn submodules_nest_only_so_deep() {
 #[tokio::test]
 async fn an_lfs_file_is_its_content_where_that_is_enabled() {
     let (world, elsewhere) = (World::new(timing()).await, World::new(timing()).await);
-    let program = Toolbox::from_env().on_path("git-lfs").unwrap();
+    let [program] = Toolbox::from_env().provide([GIT_LFS]).await.unwrap();
     for repo in [&world.repo, &elsewhere.repo] {
         repo.git(&["config", "filter.lfs.clean", &format!("'{}' clean -- %f", program.display())]).await.unwrap();
         let (attributes, big) = ("*.lfs filter=lfs\n", "x".repeat(201));
@@ -177,6 +177,13 @@ async fn an_lfs_file_is_its_content_where_that_is_enabled() {
     assert_eq!(elsewhere.repo.logins(), 0);
     world.repo.set(Availability::Down);
     assert_eq!(read(&files, "b.lfs").await.unwrap(), "B");
+
+    let sshd = ssh::sshd(&world).await;
+    elsewhere.repo.require_authorization("RemoteAuth pass");
+    sshd.keep_lfs_files_at(elsewhere.repo.url(), "RemoteAuth pass").unwrap();
+    let keyed = Access { enable_lfs: true, ..ssh::keyed(&sshd.client_key.private, &sshd.known_as(&sshd.host_key)) };
+    let mut over_ssh = world.follow_with(&sshd.url(&world.repo), "main", &keyed);
+    comes_to(&pinned_files(&mut over_ssh).await, "a.lfs", Ok("A")).await;
 
     let mut on_disk = world.follow_with(world.repo.folder().to_str().unwrap(), "main", &enabled);
     comes_to(&pinned_files(&mut on_disk).await, "a.lfs", Err("only over HTTP")).await;

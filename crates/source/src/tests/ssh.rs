@@ -1,14 +1,14 @@
 use headway_sandbox::git::{SshKey, Sshd};
-use headway_sandbox::tools::Toolbox;
+use headway_sandbox::tools::{SSHD, Toolbox};
 
 use super::*;
 
-async fn sshd(world: &World) -> Sshd {
-    let program = Toolbox::from_env().on_path("sshd").unwrap();
+pub(super) async fn sshd(world: &World) -> Sshd {
+    let [program] = Toolbox::from_env().provide([SSHD]).await.unwrap();
     Sshd::start(&program, &world.folder.path().join("sshd")).await.unwrap()
 }
 
-fn keyed(key: &str, known_hosts: &str) -> Access {
+pub(super) fn keyed(key: &str, known_hosts: &str) -> Access {
     let credential = Credential { ssh_private_key: Sensitive::new(key), ..Credential::default() };
     Access { known_hosts: known_hosts.into(), ..with(credential) }
 }

@@ -123,7 +123,7 @@ impl Watcher {
 
     pub fn wake_if(&self, matches: impl Fn(&str) -> bool) -> bool {
         let remotes: Vec<Remote> = self.book.lock().spellings.iter().map(|it| it.value.clone()).collect();
-        let is_meant = remotes.iter().any(|remote| matches(remote.url()));
+        let is_meant = remotes.iter().any(|remote| matches(&remote.address()));
         if is_meant {
             self.ask(&mut self.book.lock());
         }
