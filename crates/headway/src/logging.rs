@@ -11,14 +11,14 @@ use tracing_subscriber::prelude::*;
 pub struct Options {
     /// The form of log lines
     #[arg(long, env = "HEADWAY_LOG_FORMAT", value_name = "FORMAT", default_value = "auto")]
-    log_format: Format,
+    pub log_format: Format,
     /// The least severe level that is logged: error, warn, info or debug
     #[arg(long, env = "HEADWAY_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
-    log_level: LevelFilter,
+    pub log_level: LevelFilter,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Format {
+pub enum Format {
     /// Text on a terminal, and JSON elsewhere
     Auto,
     Json,

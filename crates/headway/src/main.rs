@@ -3,8 +3,10 @@
 mod demo;
 mod documents;
 mod logging;
+mod plugin_server;
 mod render;
 mod serve;
+mod worker;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
@@ -32,21 +34,31 @@ enum Command {
     Crds,
     /// Try Headway on a throwaway local cluster, in which no container runs
     Demo(demo::Args),
+    /// Serve one config management plugin, as a sidecar
+    PluginServer(plugin_server::Args),
+    #[command(hide = true)]
+    Worker,
 }
 
-#[tokio::main]
-async fn main() -> ExitCode {
-    let result = match Cli::parse().command {
-        Command::Serve(args) => serve::run(args).await,
-        Command::Render(args) => render::run(args).await,
+fn main() -> ExitCode {
+    let result = match Cli::parse_from(plugin_server::command_line()).command {
+        Command::Serve(args) => block_on(serve::run(args)),
+        Command::Render(args) => block_on(render::run(args)),
         Command::Crds => print_crds(),
-        Command::Demo(args) => demo::run(args).await,
+        Command::Demo(args) => block_on(demo::run(args)),
+        Command::PluginServer(args) => block_on(plugin_server::run(args)),
+        Command::Worker => worker::run(),
     };
     result.unwrap_or_else(|error| {
         eprintln!("error: {error}");
         error.chain().skip(1).for_each(|cause| eprintln!("  because: {cause}"));
         ExitCode::FAILURE
     })
+}
+
+/// Only for the commands that need a runtime: in a worker, its threads would count against the memory limit.
+fn block_on(command: impl Future<Output = anyhow::Result<ExitCode>>) -> anyhow::Result<ExitCode> {
+    tokio::runtime::Runtime::new()?.block_on(command)
 }
 
 fn print_crds() -> anyhow::Result<ExitCode> {

@@ -76,7 +76,7 @@ fn raise_open_file_limit() {
     }
 }
 
-fn stop_on_signal() -> anyhow::Result<CancellationToken> {
+pub fn stop_on_signal() -> anyhow::Result<CancellationToken> {
     let stop = CancellationToken::new();
     for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
         let (mut signals, stop) = (signal(kind).context("cannot handle signals")?, stop.clone());

@@ -82,7 +82,13 @@ impl Fault {
 
     /// Whether pinned files could not be read just now.
     pub fn is_a_failed_read(&self) -> bool {
-        matches!(self, Self::Crashed(_)) || matches!(self, Self::Snapshot(error) if error.is_transient())
+        match self {
+            Self::Crashed(_) => true,
+            Self::Snapshot(error) => error.is_transient(),
+            Self::Script { cause, .. } => cause.is_transient(),
+            Self::Plugin(failure) => failure.is_transient(),
+            _ => false,
+        }
     }
 
     /// Whether a program is to blame, which may do better on another run.
