@@ -82,6 +82,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let _stop_on_return = stop.clone().drop_guard();
     let options = Options {
         offline: args.offline,
+        patient: true,
         local: args.repos,
         worker: std::env::current_exe().ok(),
         ..Options::default()

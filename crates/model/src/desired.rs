@@ -25,6 +25,8 @@ pub struct Rendered {
     pub source_types: Vec<SourceType>,
     /// The input digest: a commit that touches nothing that the sources read leaves it alone.
     pub digest: Digest,
+    /// Covers every pin, those of dependencies and remote bases too, and nothing of the cluster or the settings.
+    pub pins: Digest,
     pub manifests: Arc<[Manifest]>,
 }
 

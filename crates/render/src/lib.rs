@@ -95,6 +95,8 @@ impl Default for Surroundings {
 pub struct Options {
     /// Refuse whatever is remote and not in `local`.
     pub offline: bool,
+    /// Wait for a slow repository for as long as it makes progress, where no later render will follow.
+    pub patient: bool,
     /// Working trees that stand for these URLs, whatever the revision. They must not change meanwhile.
     pub local: Vec<(String, PathBuf)>,
     /// The `headway` program, which runs users' scripts in a process of their own.
@@ -119,7 +121,9 @@ impl Renderer {
     /// Creates its folders under `data_dir`. Background work stops, and child processes are killed, when `stop`
     /// is cancelled. Call it within a Tokio runtime.
     pub fn new(data_dir: &Path, options: Options, stop: CancellationToken) -> Result<Self, SetupError> {
-        Self::with_bounds(data_dir, options, Timing::default(), Limits::default(), stop)
+        let usual = Timing::default();
+        let timing = if options.patient { Timing { overdue: usual.transfer, ..usual } } else { usual };
+        Self::with_bounds(data_dir, options, timing, Limits::default(), stop)
     }
 
     fn with_bounds(

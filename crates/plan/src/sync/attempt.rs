@@ -10,6 +10,8 @@ use headway_model::settings::Settings;
 
 /// The input digest of the render.
 const INPUTS: &str = "headway/inputs";
+/// A digest of all its pins, which `syncResult` has only for the sources themselves.
+const PINS: &str = "headway/pins";
 /// A digest of the parts of the spec and the settings that decide what a sync writes.
 const SPEC: &str = "headway/spec";
 /// Why the attempt failed, where that decides whether there is another.
@@ -72,11 +74,12 @@ impl<'a> Attempt<'a> {
             && self.has_inputs_of(rendered) != Some(false)
     }
 
-    /// Whether a new commit or a new spec has changed what there is to apply.
+    /// Whether a new pin or a new spec has changed what there is to apply.
     pub(crate) fn is_outdated(self, app: &Application, rendered: &Rendered, settings: &Settings) -> bool {
         let Some((_, revisions)) = self.pins() else { return false };
-        !self.has_spec_of(app, settings)
-            || (revisions != rendered.revisions && self.has_inputs_of(rendered) != Some(true))
+        let has_moved = revisions != rendered.revisions
+            || self.0.operation.info(PINS).is_some_and(|pins| pins != rendered.pins.to_string());
+        !self.has_spec_of(app, settings) || (has_moved && self.has_inputs_of(rendered) != Some(true))
     }
 
     /// None for an operation of Argo CD's, which records no digest.
@@ -103,6 +106,7 @@ impl<'a> Attempt<'a> {
 
 pub(crate) fn record_inputs(operation: &mut Operation, app: &Application, rendered: &Rendered, settings: &Settings) {
     set_info(operation, INPUTS, Some(rendered.digest.to_string()));
+    set_info(operation, PINS, Some(rendered.pins.to_string()));
     set_info(operation, SPEC, Some(spec_digest(app, settings)));
 }
 

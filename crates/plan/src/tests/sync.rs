@@ -249,3 +249,12 @@ fn a_parent_applies_its_children_before_it_prunes_what_they_may_declare() {
     let child = in_wave(1, object("argoproj.io/v1alpha1", "Application", "child"));
     assert_eq!(world.commit(&[child]).settle(), ["apply child", "delete old"]);
 }
+
+#[test]
+fn a_further_pin_replaces_a_waiting_sync_and_a_new_capability_does_not() {
+    for (by_a_pin, started) in [(true, "2026-01-01T12:01:00Z"), (false, "2026-01-01T12:00:00Z")] {
+        let mut world = waiting();
+        world.wait(60).render_again(&two_waves("2"), by_a_pin).settle();
+        assert_eq!(world.status()["operationState"]["startedAt"], started);
+    }
+}

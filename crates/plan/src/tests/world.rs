@@ -160,8 +160,18 @@ impl World {
             revisions: vec![format!("r{}", self.commits.len())],
             source_types: vec![SourceType::Directory],
             digest: Digest::of(json!(objects).to_string()),
+            pins: Digest::of(self.commits.len().to_string()),
             manifests: manifests.collect(),
         })));
+        self
+    }
+
+    /// The inputs change with no commit: because a remote base has moved, or else because of the cluster.
+    pub fn render_again(&mut self, objects: &[Value], by_a_pin: bool) -> &mut Self {
+        let before = self.commits.pop().unwrap().unwrap();
+        let mut rendered = Rendered::clone(&self.commit(objects).commits.pop().unwrap().unwrap());
+        rendered.pins = if by_a_pin { Digest::of(before.pins) } else { before.pins };
+        self.commits.push(Ok(Arc::new(rendered)));
         self
     }
 

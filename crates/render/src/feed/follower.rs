@@ -187,7 +187,7 @@ impl Follower {
             let message = format!("cannot render {what}: {fault}");
             return Err(Setback::Failed(RenderFailure { message, transient: fault.is_transient() }));
         }
-        if parts.len() < pins.len() { Err(Setback::Pending) } else { Ok(self.assemble(pins, &parts)) }
+        if parts.len() < pins.len() { Err(Setback::Pending) } else { Ok(self.assemble(round, pins, &parts)) }
     }
 
     fn advance(&mut self, round: &Round, pins: &[Pinned], index: usize) -> Progress {
@@ -218,7 +218,7 @@ impl Follower {
         track.history.judge(&self.engine, input, &pinned.revision, output, &recorded).await
     }
 
-    fn assemble(&mut self, pins: &[Pinned], parts: &[Part]) -> Arc<Rendered> {
+    fn assemble(&mut self, round: &Round, pins: &[Pinned], parts: &[Part]) -> Arc<Rendered> {
         // The namespace decides where the manifests land, so another one is another target.
         let digester = Digester::default().part(&self.request.destination_namespace);
         let digest = parts.iter().fold(digester, |digester, part| digester.part(part.digest)).finish();
@@ -235,7 +235,10 @@ impl Follower {
             (None, _) => parts.iter().flat_map(|part| part.output.manifests.iter().cloned()).collect(),
         };
         let source_types = parts.iter().map(|part| part.tool.clone()).collect();
-        self.last_good.insert(Arc::new(Rendered { revisions, source_types, digest, manifests })).clone()
+        let needs = round.places.iter().flat_map(|places| &places.needs);
+        let further = needs.filter_map(|place| round.readings[*place].answer.as_ref()?.as_ref().ok());
+        let pins = pins.iter().chain(further).fold(Digester::default(), |all, pinned| all.part(pinned.id)).finish();
+        self.last_good.insert(Arc::new(Rendered { revisions, source_types, digest, pins, manifests })).clone()
     }
 }
 
