@@ -55,6 +55,12 @@ pub enum Error {
          install one of them, or put these programs on PATH yourself"
     )]
     NoInstaller { programs: String },
+
+    #[error(
+        "cannot take {program} from the Debian package {package}: {cause}\n\
+         Install that package, or put {program} on PATH yourself."
+    )]
+    DebianPackage { program: &'static str, package: &'static str, cause: String },
 }
 
 impl Error {

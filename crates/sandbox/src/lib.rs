@@ -5,10 +5,12 @@
 //! - [`Objects`] reads and writes objects of any kind as JSON.
 //! - [`User`] is an identity whose requests are in the audit log.
 //! - [`git`] makes repositories and serves them over HTTP.
+//! - [`artifacts`] serves charts and plain files, and runs an OCI registry.
 //! - [`Product`] is a `headway serve` process.
 //!
 //! Whatever is started here stops when its owner is dropped, or dies. Every future may be cancelled.
 
+pub mod artifacts;
 mod audit;
 mod control_plane;
 mod error;
@@ -32,7 +34,7 @@ pub use interrupts::{Interrupt, Interrupts};
 pub use node::Node;
 pub use objects::Objects;
 pub use process::{Process, Signal};
-pub use product::{Launch, Product, probe};
+pub use product::{Launch, Product, probe, request, search_path};
 pub use progress::Step;
 pub use sandbox::Sandbox;
 pub use scratch::Scratch;

@@ -65,6 +65,10 @@ impl Process {
         tokio::time::timeout(limit, self.exit()).await.map_err(|_| self.stalled("finish", limit))
     }
 
+    pub(crate) async fn success_within(&self, limit: Duration) -> Result<()> {
+        if self.exit_within(limit).await?.success() { Ok(()) } else { Err(self.failure().await) }
+    }
+
     /// For a process that should keep running: resolves when it no longer does.
     pub async fn failure(&self) -> Error {
         let status = self.exit().await;

@@ -10,16 +10,16 @@ use rcgen::{
 use crate::Result;
 use crate::scratch::write_file;
 
-pub(super) const CA: &str = "ca.crt";
+pub(crate) const CA: &str = "ca.crt";
 /// Serves etcd and the API server, and proves the latter to the former.
-pub(super) const CERTIFICATE: &str = "server.crt";
-pub(super) const KEY: &str = "server.key";
+pub(crate) const CERTIFICATE: &str = "server.crt";
+pub(crate) const KEY: &str = "server.key";
 pub(super) const ACCOUNTS_KEY: &str = "accounts.key";
 pub(super) const ACCOUNTS_PUBLIC_KEY: &str = "accounts.pub";
 pub(super) const TOKENS: &str = "tokens.csv";
 
 #[derive(Debug)]
-pub(super) struct Credentials {
+pub(crate) struct Credentials {
     pub ca_pem: String,
     pub ca_der: Vec<u8>,
     pub admin_token: String,

@@ -1,7 +1,7 @@
 //! etcd, kube-apiserver and kube-controller-manager on loopback.
 
 mod commands;
-mod credentials;
+pub(crate) mod credentials;
 
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};

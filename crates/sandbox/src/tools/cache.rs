@@ -1,15 +1,18 @@
 //! The folder of installed programs.
 //!
 //! An installer works in a staging folder, and each program leaves it by one rename. So a program that is in its
-//! place is whole, whenever an installation was cut short.
+//! place is whole, whenever an installation was cut short. A package that cannot be moved is installed where it stays,
+//! and the last step is a link to its program.
 
 use std::fs::{self, File, TryLockError};
 use std::future::ready;
+use std::io::ErrorKind;
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::installer::{INSTALL_LIMIT, Installer};
-use super::{Tool, is_program};
+use super::installer::{self, INSTALL_LIMIT, Installer};
+use super::{Origin, Tool, Toolbox, debian, is_program};
 use crate::progress::note;
 use crate::scratch::create_folder;
 use crate::wait::wait_for;
@@ -29,8 +32,8 @@ impl Cache {
         self.folder_of(tool).join(tool.program)
     }
 
-    /// Installs those of `tools` that are not there yet, by the first of `installers` that can.
-    pub async fn fill(&self, tools: &[Tool], installers: &[Installer]) -> Result<()> {
+    /// Installs those of `tools` that are not there yet.
+    pub async fn fill(&self, tools: &[Tool], toolbox: &Toolbox) -> Result<()> {
         if self.missing(tools).is_empty() {
             return Ok(());
         }
@@ -42,11 +45,29 @@ impl Cache {
         }
         self.remove_abandoned_staging();
 
+        let (movable, others): (Vec<_>, Vec<_>) = missing.into_iter().partition(|tool| tool.origin == Origin::Conda);
+        if !movable.is_empty() {
+            self.install_from_conda(&movable, &installer::available(toolbox)).await?;
+        }
+        for tool in others {
+            if tool.origin == Origin::Debian {
+                note(&format!("Not on PATH: {}. Unpacking it, once, into {}", tool.program, self.0.display()));
+                let staging = Scratch::inside(&self.0, STAGING_PREFIX)?;
+                self.take(tool, &debian::unpack(toolbox, tool, staging.path()).await?)?;
+            } else {
+                self.install_from_conda(&[tool], &installer::available(toolbox)).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// By the first of `installers` that can.
+    async fn install_from_conda(&self, missing: &[Tool], installers: &[Installer]) -> Result<()> {
         let programs = missing.iter().map(|tool| tool.program).collect::<Vec<_>>().join(", ");
         note(&format!("Not on PATH: {programs}. Installing from conda-forge, once, into {}", self.0.display()));
         let mut failures = Vec::new();
         for installer in installers {
-            match self.install(&missing, installer).await {
+            match self.install(missing, installer).await {
                 Ok(()) => return Ok(()),
                 Err(failure) => failures.push(failure.to_string()),
             }
@@ -61,16 +82,28 @@ impl Cache {
 
     async fn install(&self, tools: &[Tool], installer: &Installer) -> Result<()> {
         let staging = Scratch::inside(&self.0, STAGING_PREFIX)?;
-        let programs = installer.install(tools, staging.path()).await?;
-        for &tool in tools {
-            let staged = programs.join(tool.program);
-            let staged = staged.canonicalize().map_err(Error::file("find", &staged))?;
-            // Otherwise a power cut could leave an empty file under the final name.
-            File::open(&staged).and_then(|file| file.sync_all()).map_err(Error::file("save", &staged))?;
-            create_folder(&self.folder_of(tool))?;
-            fs::rename(&staged, self.path_of(tool)).map_err(Error::file("move", &staged))?;
+        if let [tool @ Tool { origin: Origin::CondaInPlace, .. }] = *tools {
+            // What an interrupted installation left; usually there is nothing.
+            let _ = fs::remove_dir_all(self.folder_of(tool));
+            let (prefix, link) = (self.folder_of(tool).join("prefix"), self.path_of(tool));
+            installer.install(tools, staging.path(), &prefix).await?;
+            let places = ["bin", "sbin"].map(|folder| prefix.join(folder).join(tool.program));
+            let program = places.iter().find(|place| is_program(place)).ok_or(ErrorKind::NotFound.into());
+            return program.and_then(|program| symlink(program, &link)).map_err(Error::file("make the link", &link));
         }
-        Ok(())
+        let prefix = staging.path().join("prefix");
+        installer.install(tools, staging.path(), &prefix).await?;
+        tools.iter().try_for_each(|&tool| self.take(tool, &prefix.join("bin")))
+    }
+
+    /// Moves the program from the folder `programs` to its place.
+    fn take(&self, tool: Tool, programs: &Path) -> Result<()> {
+        let staged = programs.join(tool.program);
+        let staged = staged.canonicalize().map_err(Error::file("find", &staged))?;
+        // Otherwise a power cut could leave an empty file under the final name.
+        File::open(&staged).and_then(|file| file.sync_all()).map_err(Error::file("save", &staged))?;
+        create_folder(&self.folder_of(tool))?;
+        fs::rename(&staged, self.path_of(tool)).map_err(Error::file("move", &staged))
     }
 
     fn folder_of(&self, tool: Tool) -> PathBuf {

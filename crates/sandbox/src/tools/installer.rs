@@ -36,10 +36,9 @@ impl Installer {
         }
     }
 
-    /// Downloads and unpacks inside `staging`, and returns the folder that holds the programs.
-    pub async fn install(&self, tools: &[Tool], staging: &Path) -> Result<PathBuf> {
-        let prefix = staging.join("prefix");
-        let mut command = self.command(staging, &prefix)?;
+    /// Downloads and unpacks inside `staging`, and installs into `prefix`.
+    pub async fn install(&self, tools: &[Tool], staging: &Path, prefix: &Path) -> Result<()> {
+        let mut command = self.command(staging, prefix)?;
         command.args(tools.iter().map(|tool| format!("{}=={}", tool.package, tool.version)).collect::<BTreeSet<_>>());
 
         let mut step = Step::begin(format!("Installing by {}", self.name()));
@@ -58,7 +57,7 @@ impl Installer {
             return Err(process.failure().await);
         }
         step.done();
-        Ok(prefix.join("bin"))
+        Ok(())
     }
 
     fn command(&self, staging: &Path, prefix: &Path) -> Result<Command> {

@@ -1,6 +1,7 @@
 //! Finds the programs that the sandbox runs: on PATH, else in the user's cache folder, else by installing them there.
 
 mod cache;
+mod debian;
 mod installer;
 
 use std::ffi::OsString;
@@ -9,12 +10,23 @@ use std::path::{Path, PathBuf};
 
 use crate::{Error, Result};
 
-/// A program, and the conda-forge package that has it. It must run without the rest of that package.
+/// A program, and the package that has it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Tool {
     pub program: &'static str,
     package: &'static str,
     version: &'static str,
+    origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Origin {
+    /// From conda-forge, and runs without the rest of its package.
+    Conda,
+    /// From conda-forge, and needs its package's other files where they were installed.
+    CondaInPlace,
+    /// From the system's Debian archive, in whatever version that has, and runs without the rest of its package.
+    Debian,
 }
 
 const KUBERNETES: &str = "1.34.3";
@@ -25,9 +37,15 @@ pub const CONTROLLER_MANAGER: Tool = tool("kube-controller-manager", "kubernetes
 pub const KUBECTL: Tool = tool("kubectl", "kubernetes-client", KUBERNETES);
 pub const HELM: Tool = tool("helm", "kubernetes-helm", "4.2.0");
 pub const KUSTOMIZE: Tool = tool("kustomize", "kustomize", "5.8.1");
+pub const GIT_LFS: Tool = tool("git-lfs", "git-lfs", "3.7.1");
+pub const SSHD: Tool = Tool { origin: Origin::CondaInPlace, ..tool("sshd", "openssh", "10.5p1") };
+pub const REGISTRY: Tool = Tool { origin: Origin::Debian, ..tool("docker-registry", "docker-registry", "debian") };
+
+/// Where servers are, though it is often not on the PATH of a user other than root.
+const SERVERS: &str = "/usr/sbin";
 
 const fn tool(program: &'static str, package: &'static str, version: &'static str) -> Tool {
-    Tool { program, package, version }
+    Tool { program, package, version, origin: Origin::Conda }
 }
 
 /// Where to look for programs.
@@ -41,10 +59,9 @@ impl Toolbox {
     pub fn from_env() -> Self {
         let absolute = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
         let cache = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")));
-        Self {
-            search_path: std::env::var_os("PATH").unwrap_or_default(),
-            cache: cache.map(|path| path.join("headway")),
-        }
+        let mut search_path = std::env::var_os("PATH").unwrap_or_default();
+        search_path.push(if search_path.is_empty() { SERVERS.to_owned() } else { format!(":{SERVERS}") });
+        Self { search_path, cache: cache.map(|path| path.join("headway")) }
     }
 
     /// The full path of each tool. Those that are missing are installed together, with progress on stderr.
@@ -61,7 +78,7 @@ impl Toolbox {
             };
         }
         if !not_on_path.is_empty() {
-            self.cache()?.fill(&not_on_path, &installer::available(self)).await?;
+            self.cache()?.fill(&not_on_path, self).await?;
         }
         Ok(paths)
     }

@@ -91,3 +91,44 @@ async fn failures_are_explained_and_the_next_installer_is_tried() {
     machine.add_program("conda", INSTALLS_ETCD);
     assert!(is_program(&machine.etcd().await.unwrap()));
 }
+
+#[tokio::test]
+async fn a_package_that_cannot_be_moved_stays_where_it_was_installed() {
+    let machine = Machine::new();
+    machine.add_program("micromamba", r#"mkdir -p "$7/bin"; echo "$7" > "$7/bin/sshd"; chmod +x "$7/bin/sshd""#);
+    let [sshd] = machine.toolbox.provide([SSHD]).await.unwrap();
+    let prefix = PathBuf::from(fs::read_to_string(&sshd).unwrap().trim());
+    assert_eq!(fs::read_link(sshd).unwrap(), prefix.join("bin/sshd"));
+}
+
+#[tokio::test]
+async fn a_debian_package_is_unpacked_and_its_absence_explained() {
+    let machine = Machine::new();
+    let error = machine.toolbox.provide([REGISTRY]).await.unwrap_err().to_string();
+    assert!(
+        error.contains("apt-get and dpkg-deb are not on PATH") && error.contains("Install that package"),
+        "{error}"
+    );
+
+    machine.add_program("apt-get", r#"[ "$3" = update ] || echo "$4" > "$OLDPWD/$4.deb""#);
+    machine.add_program("dpkg-deb", r#"mkdir -p "$3/usr/bin"; install "$2" "$3/usr/bin/docker-registry""#);
+    let [registry] = machine.toolbox.provide([REGISTRY]).await.unwrap();
+    assert_eq!(fs::read_to_string(registry).unwrap(), "docker-registry\n");
+    assert_eq!(machine.cache_entries(), ["docker-registry-debian", "lock"]);
+}
+
+#[tokio::test]
+#[ignore = "downloads from conda-forge and Debian"]
+async fn the_servers_for_the_tests_are_really_installed_and_run() {
+    let machine = Machine::new();
+    for installer in ["micromamba", "python3", "apt-get", "dpkg-deb"] {
+        if let Some(path) = Toolbox::from_env().on_path(installer) {
+            std::os::unix::fs::symlink(path, machine.folder.path().join(installer)).unwrap();
+        }
+    }
+    let programs = machine.toolbox.provide([SSHD, GIT_LFS, REGISTRY, HELM, KUSTOMIZE]).await.unwrap();
+    for (program, argument) in programs.iter().zip(["-V", "version", "--version", "version", "version"]) {
+        assert!(program.starts_with(machine.folder.path()));
+        assert!(Command::new(program).arg(argument).status().unwrap().success(), "{program:?}");
+    }
+}
