@@ -1,7 +1,7 @@
 //! Lays a chart out as `helm dependency build` would leave it, from pins instead of the network.
 
 use headway_model::redact_repo_url;
-use headway_model::semver::{self, Constraint, Version};
+use headway_model::semver::{Constraint, Version};
 
 use super::chart::{Chart, Vendored};
 use super::metadata::Dependency;
@@ -149,13 +149,8 @@ fn flawed(chart: &Chart, dependency: &Dependency, flaw: Flaw) -> Fault {
     Problem::Dependency { chart: chart.metadata.name.clone(), name: dependency.name.clone(), flaw }.into()
 }
 
-/// To helm, no version means the latest and `1.2` means `1.2.x`. To a pin, `1.2` would be the name of one version.
+/// To helm, no version means the latest.
 pub(crate) fn chart_need(repository: &str, name: &str, version: &str) -> Need {
-    let version = match version {
-        "" => "*".to_owned(),
-        _ if Version::is_complete(version) || semver::is_constraint(version) => version.to_owned(),
-        _ if Version::parse(version).is_some() => format!("={version}"),
-        _ => version.to_owned(),
-    };
-    Need::Chart { repository: repository.to_owned(), name: name.to_owned(), version }
+    let version = if version.is_empty() { "*" } else { version };
+    Need::Chart { repository: repository.to_owned(), name: name.to_owned(), version: version.to_owned() }
 }

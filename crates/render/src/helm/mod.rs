@@ -12,6 +12,7 @@ mod metadata;
 mod parameters;
 mod postponed;
 mod problem;
+mod schema;
 mod values;
 
 use headway_model::application::HelmOptions;
@@ -24,6 +25,7 @@ pub(crate) use self::dependencies::chart_need;
 pub(crate) use self::glob::{expand, is_glob};
 pub(crate) use self::postponed::Postponed;
 use self::problem::Problem;
+pub(crate) use self::schema::embed_schemas;
 use self::values::Values;
 use crate::fault::Fault;
 use crate::job::{Build, Invocation, Job, Layout, Program};
@@ -39,6 +41,9 @@ pub(crate) fn plan(job: &Job<'_>) -> Result<Build, Fault> {
     let (mut layout, mut postponed) = (Layout::default(), Postponed::default());
     arguments.extend(Values { job, options, layout: &mut layout, postponed: &mut postponed }.flags()?);
     Assembly::new(job, &mut layout, &mut postponed).lay_out(&Chart::open(job.files, job.path)?, CHART)?;
+    if options.skip_schema_validation != Some(true) {
+        embed_schemas(job, &mut layout, &mut postponed, CHART)?;
+    }
     postponed.finish()?;
     layout.show_as(CHART, &show(job.path));
     Ok(Build { layout, steps: vec![Invocation::new(Program::Helm, b"", arguments)] })
@@ -70,3 +75,6 @@ fn release_arguments(job: &Job<'_>, options: &HelmOptions) -> Result<Vec<String>
     arguments.extend(switches.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.to_owned()));
     Ok(arguments)
 }
+
+#[cfg(test)]
+pub(crate) mod tests;

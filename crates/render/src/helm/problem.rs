@@ -30,6 +30,8 @@ pub(super) enum Problem {
     Unreadable { file: String, error: yaml::Error },
     #[error("{file:?} has the pattern {line:?}, which helm does not accept; correct it, and use no `**`")]
     IgnoreRule { file: String, line: String },
+    #[error("the chart's {file} refers to {target:?}, which {cause}; correct it, or set `helm.skipSchemaValidation`")]
+    Schema { file: String, target: String, cause: &'static str },
     #[error("the lock file {0:?} is out of sync with the chart's dependencies; run `helm dependency update`")]
     StaleLock(String),
     #[error("the dependency {name:?} of the chart {chart:?} {flaw}")]

@@ -80,10 +80,13 @@ impl Walk<'_> {
         if !self.options.enables_helm || name.is_empty() {
             return Ok(());
         }
-        self.has_charts = true;
+        // Kustomize pulls a chart once, whichever repository a later entry names.
+        if !self.charts.insert(folder.dest()) {
+            return Ok(());
+        }
         if let (Found::Folder(_), _) = folder.locate()? {
             folder.mount(&mut self.layout)?;
-        } else if !repository.is_empty() && self.pulled_charts.insert(folder.dest()) {
+        } else if !repository.is_empty() {
             let version = if version.is_empty() && *devel { ">0.0.0-0" } else { version };
             if let Some(pinned) = self.postponed.unless_unpinned(self.job.pin(chart_need(repository, name, version)))? {
                 self.layout.mount(&folder.dest(), &pinned.files, b"")?;

@@ -65,6 +65,8 @@ pub(super) const REWRITING: &[&str] = &[
     "patchesStrategicMerge",
     "replacements",
     "vars",
+    "labels",
+    "components",
     "configurations",
     "transformers",
     "helmCharts",

@@ -48,7 +48,7 @@ pub(crate) fn plan(job: &Job<'_>) -> Result<Build, Fault> {
     let mut step = Invocation::new(Program::Kustomize(version.to_owned()), &folder.dest(), ["build", "."]);
     step.arguments.extend(options.arguments.iter().cloned());
     // Without a chart the capabilities stay out of the input digest, and a new CRD renders nothing again.
-    if options.enables_helm && (walk.has_charts || job.scope == Scope::WholeTree) {
+    if options.enables_helm && (!walk.charts.is_empty() || job.scope == Scope::WholeTree) {
         step.helpers.push(Program::Helm);
         step.arguments.extend(options.helm_arguments.iter().cloned());
         if takes_capabilities(version) {
@@ -91,3 +91,6 @@ fn components(source: &KustomizeOptions, folder: &Place) -> Result<Vec<String>, 
     }
     Ok(found)
 }
+
+#[cfg(test)]
+mod tests;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use headway_source::Files;
 
 use super::Problem;
+use super::address::Remote;
 use crate::fault::Fault;
 use crate::helm;
 use crate::job::Layout;
@@ -65,8 +66,9 @@ impl Place {
         let (from, to) = (show(&self.dest()), show(&other.dest()));
         let shared = from.split('/').zip(to.split('/')).take_while(|(left, right)| left == right).count();
         let up = from.split('/').skip(shared).map(|_| "..");
-        // The dot keeps a folder named github.com from being taken for a URL.
-        std::iter::once(".").chain(up).chain(to.split('/').skip(shared)).collect::<Vec<_>>().join("/")
+        let way = up.chain(to.split('/').skip(shared)).collect::<Vec<_>>().join("/");
+        // A folder may be named github.com.
+        if way.is_empty() || Remote::parse(&way).is_some() { format!("./{way}") } else { way }
     }
 
     pub fn show(&self) -> String {

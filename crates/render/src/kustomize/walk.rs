@@ -1,6 +1,6 @@
 //! Walks the kustomizations of a build, checks every path in them, and lays out what they name.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use headway_model::yaml;
 use serde_json::Value;
@@ -11,7 +11,7 @@ use super::fields::{self, IN_KUSTOMIZATION, REWRITING, Role};
 use super::options::BuildOptions;
 use super::place::Place;
 use crate::fault::Fault;
-use crate::helm::Postponed;
+use crate::helm::{Postponed, embed_schemas};
 use crate::job::{Job, Layout, Scope};
 use crate::paths::{Found, join};
 
@@ -49,8 +49,8 @@ pub(super) struct Walk<'a> {
     pub rewritten: BTreeMap<Vec<u8>, String>,
     pub postponed: Postponed,
     pub clones: HashMap<GitAddress, Place>,
-    pub pulled_charts: HashSet<Vec<u8>>,
-    pub has_charts: bool,
+    /// Where each chart is laid out.
+    pub charts: BTreeSet<Vec<u8>>,
     open: Vec<Vec<u8>>,
     walked: HashSet<(Vec<u8>, Option<Vec<u8>>, bool)>,
     paths: usize,
@@ -82,8 +82,7 @@ impl<'a> Walk<'a> {
             rewritten: BTreeMap::new(),
             postponed: Postponed::default(),
             clones: HashMap::new(),
-            pulled_charts: HashSet::new(),
-            has_charts: false,
+            charts: BTreeSet::new(),
             open: Vec::new(),
             walked: HashSet::new(),
             paths: 0,
@@ -91,6 +90,9 @@ impl<'a> Walk<'a> {
     }
 
     pub fn finish(mut self) -> Result<Layout, Fault> {
+        for chart in &self.charts {
+            embed_schemas(self.job, &mut self.layout, &mut self.postponed, chart)?;
+        }
         self.postponed.finish()?;
         for (dest, text) in self.rewritten {
             self.layout.write(&dest, text)?;

@@ -14,7 +14,8 @@ pub(super) fn clean(stderr: &str, root: &str, names: &[(String, String)]) -> Str
     places.sort_by_key(|(path, _)| std::cmp::Reverse(path.len()));
 
     let lines = stderr.lines().map(str::trim_end).filter(|line| !line.is_empty());
-    let mut text = lines.collect::<Vec<_>>().join("\n");
+    let lines = lines.filter(|line| !line.starts_with("# Warning: "));
+    let mut text = without_helm_details(&lines.collect::<Vec<_>>().join("\n"));
     for (path, name) in places {
         let (folder, itself) = if name.is_empty() { (String::new(), ".") } else { (format!("{name}/"), name) };
         text = text.replace(&format!("{path}/"), &folder).replace(&path, itself);
@@ -26,6 +27,16 @@ pub(super) fn clean(stderr: &str, root: &str, names: &[(String, String)]) -> Str
     // Programs put the outermost context first and the cause last.
     let (head, tail) = (text.floor_char_boundary(HEAD_BYTES), text.ceil_char_boundary(text.len() - TAIL_BYTES));
     format!("{} … {}", &text[..head], &text[tail..])
+}
+
+/// Kustomize follows helm's complaint with its whole command, and names a folder that differs in each run.
+fn without_helm_details(text: &str) -> String {
+    let parts = text.split_once(": unable to run: 'helm ").and_then(|(before, rest)| {
+        rest.split_once("(is 'helm' installed?): ").map(|(_, after)| format!("{before}helm: {after}"))
+    });
+    let mut pieces = parts.as_deref().unwrap_or(text).split("kustomize-helm-");
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |text, piece| text + "kustomize-helm" + piece.trim_start_matches(|it: char| it.is_ascii_digit()))
 }
 
 #[cfg(test)]
