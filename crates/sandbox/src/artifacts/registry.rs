@@ -64,7 +64,7 @@ impl Registry {
         let ca_pem = Credentials::write_to(folder.path())?.ca_pem;
         let mut settings = json!({
             "version": "0.1",
-            "log": {"level": "warn"},
+            "log": {"level": "info", "accesslog": {"disabled": true}},
             "storage": {"filesystem": {"rootdirectory": at("storage")}},
             "http": {"addr": address, "secret": SERVICE},
         });
@@ -192,7 +192,9 @@ impl Registry {
             None => request.basic_auth(USERNAME, Some(*self.password.lock())),
         };
         let response = request.send().await.and_then(Response::error_for_status);
-        response.map_err(|cause| Error::api(format!("push to {repository}"), cause))
+        response.map_err(|cause| {
+            Error::api(format!("push to {repository}"), format!("{cause}\n{}", self.process.log_tail()))
+        })
     }
 
     fn api(&self, path: &str) -> String {

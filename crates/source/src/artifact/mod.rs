@@ -194,3 +194,6 @@ impl Shared {
         queue.acquire_owned().await.ok()
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -66,6 +66,10 @@ impl ArtifactSubscription {
         &self.artifact
     }
 
+    pub fn access(&self) -> &Access {
+        &self.access
+    }
+
     /// A rotated credential takes effect, and is tried at once. With another Secret or other trust settings the
     /// subscription starts anew, and shares nothing with what it had.
     pub fn set_access(&mut self, access: &Access) {

@@ -6,13 +6,12 @@ use std::time::Duration;
 use headway_model::repository::Access;
 use headway_model::{Digest, Digester};
 use quick_cache::sync::Cache;
-use reqwest::{Certificate, Client, Identity, NoProxy, Proxy, redirect};
+use reqwest::{Client, NoProxy, Proxy, redirect};
+use rustls::ClientConfig;
 
 use super::HttpError;
+use super::tls::{NO_TLS, Trust};
 
-const BAD_CA: HttpError = HttpError::Setup("its entry in argocd-tls-certs-cm is no PEM certificate; correct it");
-const BAD_IDENTITY: HttpError =
-    HttpError::Setup("tlsClientCertData and tlsClientCertKey are no PEM certificate and its key; correct the Secret");
 const BAD_PROXY: HttpError = HttpError::Setup("`proxy` is no http:// or https:// URL; correct the Secret");
 
 /// A client holds the system's certificates, which are slow to read and large to keep.
@@ -39,9 +38,10 @@ impl Clients {
             .part(&access.no_proxy)
             .part(identity.as_deref().unwrap_or_default());
         KNOWN.get_or_insert_with(&key.finish(), || {
-            let anonymous = build(access, None)?;
+            let trust = Trust::new(access)?;
+            let anonymous = build(access, trust.settings(None)?)?;
             let identified = match identity {
-                Some(pem) => build(access, Some(Identity::from_pem(pem.as_bytes()).map_err(|_| BAD_IDENTITY)?))?,
+                Some(pem) => build(access, trust.settings(Some(&pem))?)?,
                 None => anonymous.clone(),
             };
             Ok(Self { identified, anonymous })
@@ -49,33 +49,16 @@ impl Clients {
     }
 }
 
-fn build(access: &Access, identity: Option<Identity>) -> Result<Client, HttpError> {
-    let authorities = match access.ca_certificates.as_deref() {
-        Some(pem) => Certificate::from_pem_bundle(pem.as_bytes()).ok().filter(|all| !all.is_empty()).ok_or(BAD_CA)?,
-        None => Vec::new(),
-    };
-    let proxy = proxy(access)?;
-    let builder = || {
-        let mut builder = Client::builder()
-            .user_agent(concat!("headway/", env!("CARGO_PKG_VERSION")))
-            .redirect(redirect::Policy::none())
-            // Some servers call a `.tgz` gzip-encoded, and its digest is that of the bytes as they are sent.
-            .no_gzip()
-            .pool_idle_timeout(Duration::from_secs(20))
-            .pool_max_idle_per_host(4)
-            .tls_danger_accept_invalid_certs(access.insecure);
-        if let Some(identity) = &identity {
-            builder = builder.identity(identity.clone());
-        }
-        if let Some(proxy) = &proxy {
-            builder = builder.proxy(proxy.clone());
-        }
-        builder
-    };
-    // The first fails on a system that has no certificates of its own.
-    let built = builder().tls_certs_merge(authorities.clone()).build();
-    let built = built.or_else(|_| builder().tls_certs_only(authorities).build());
-    built.map_err(|_| if identity.is_some() { BAD_IDENTITY } else { BAD_CA })
+fn build(access: &Access, tls: ClientConfig) -> Result<Client, HttpError> {
+    let builder = Client::builder()
+        .user_agent(concat!("headway/", env!("CARGO_PKG_VERSION")))
+        .redirect(redirect::Policy::none())
+        // Some servers call a `.tgz` gzip-encoded, and its digest is that of the bytes as they are sent.
+        .no_gzip()
+        .pool_idle_timeout(Duration::from_secs(20))
+        .pool_max_idle_per_host(4)
+        .tls_backend_preconfigured(tls);
+    proxy(access)?.into_iter().fold(builder, |builder, proxy| builder.proxy(proxy)).build().map_err(|_| NO_TLS)
 }
 
 /// None leaves the choice to `HTTPS_PROXY` and its kin.

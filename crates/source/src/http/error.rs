@@ -15,7 +15,7 @@ pub(crate) enum HttpError {
     Slow,
     #[error("{0}")]
     Connection(String),
-    #[error("the server's certificate {0}; add its authority to argocd-tls-certs-cm, or mend the certificate")]
+    #[error("the server's certificate {0}; add it or its authority to argocd-tls-certs-cm, or mend the certificate")]
     Certificate(&'static str),
     #[error("the server redirects in a circle, or to something that is no HTTP URL")]
     BadRedirect,
@@ -54,7 +54,6 @@ impl From<reqwest::Error> for HttpError {
                 ("expired", "has expired"),
                 ("not valid yet", "is not valid yet"),
                 ("not valid for name", "is for another host name"),
-                ("CaUsedAsEndEntity", "is that of an authority, not of a server"),
             ];
             let flaw = flaws.into_iter().find(|(sign, _)| cause.contains(sign));
             return Self::Certificate(flaw.map_or("is not trusted", |(_, flaw)| flaw));

@@ -171,3 +171,6 @@ impl Archive {
         registry.pull(&registry.resolve(tag).await?.ok_or_else(absent)?).await
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -179,3 +179,6 @@ fn read_note(path: &Path) -> Option<Note> {
 fn create_private(folder: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)
 }
+
+#[cfg(test)]
+mod tests;

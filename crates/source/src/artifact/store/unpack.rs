@@ -65,7 +65,11 @@ pub(super) fn unpack(archive: &Path, packing: Packing, root: &Path) -> Result<us
         io::copy(&mut entry, &mut io::sink()).map_err(blame)?;
         ration.set(MAX_HEADER_BYTES);
     }
-    unpacker.finish()
+    // Gzip has its checksum at the very end.
+    let mut rest = archive.into_inner();
+    ration.set(MAX_FILE_BYTES);
+    io::copy(&mut rest, &mut io::sink()).map_err(blame)?;
+    if rest.room == room { Err(blame(ErrorKind::UnexpectedEof.into())) } else { unpacker.finish() }
 }
 
 struct Unpacker<'a> {
