@@ -3,6 +3,7 @@
 use headway_model::{InvalidGlob, ReadError};
 use headway_source::{Crashed, SnapshotError};
 
+use crate::plugin::Failure;
 use crate::run::RunError;
 
 /// No fault names the commit, so that one holds for every commit with the same inputs.
@@ -18,8 +19,6 @@ pub(crate) enum Fault {
     Link { link: String, cause: &'static str },
     #[error("{0:?} is a Git LFS pointer; set `enableLfs` in the repository's Secret, or exclude the file")]
     LfsPointer(String),
-    #[error("{0:?} is Jsonnet, which is not supported yet; exclude it, or commit its output")]
-    Jsonnet(String),
     #[error("{file:?} cannot override the source: {cause}; fix the file, or remove it")]
     Overrides { file: String, cause: String },
     #[error("the source sets both `{0}` and `{1}`; keep one")]
@@ -56,7 +55,7 @@ pub(crate) enum Fault {
     #[error("cannot evaluate {file:?}: {cause}")]
     Script { file: String, cause: headway_script::Error },
     #[error(transparent)]
-    Plugin(#[from] crate::plugin::Failure),
+    Plugin(#[from] Failure),
     #[error(transparent)]
     Run(#[from] RunError),
     #[error("{0}; correct what produces that document")]
@@ -76,6 +75,8 @@ impl Fault {
         match self {
             Self::Pin { transient, .. } => *transient,
             Self::Run(error) => error.is_transient(),
+            Self::Script { cause, .. } => cause.is_transient(),
+            Self::Plugin(Failure::Silent { .. } | Failure::Packing(_)) => true,
             _ => self.is_a_failed_read(),
         }
     }
@@ -85,18 +86,25 @@ impl Fault {
         match self {
             Self::Crashed(_) => true,
             Self::Snapshot(error) => error.is_transient(),
-            Self::Script { cause, .. } => cause.is_transient(),
-            Self::Plugin(failure) => failure.is_transient(),
             _ => false,
         }
     }
 
     /// Whether a program is to blame, which may do better on another run.
     pub fn is_a_programs(&self) -> bool {
-        matches!(self, Self::Run(_) | Self::Output(_))
+        matches!(self, Self::Run(_) | Self::Output(_)) || self.is_an_exit() || self.is_a_timeout()
     }
 
     pub fn is_an_exit(&self) -> bool {
-        matches!(self, Self::Run(RunError::Exited { .. }))
+        matches!(self, Self::Run(RunError::Exited { .. }) | Self::Plugin(Failure::Failed { .. }))
+    }
+
+    pub fn is_a_timeout(&self) -> bool {
+        matches!(
+            self,
+            Self::Run(RunError::TimedOut { .. })
+                | Self::Plugin(Failure::Overdue { .. })
+                | Self::Script { cause: headway_script::Error::Time(_), .. }
+        )
     }
 }

@@ -103,6 +103,7 @@ pub struct Options {
     pub worker: Option<PathBuf>,
     /// Where `helm` and `kustomize` are looked for, in place of `PATH`.
     pub search_path: Option<OsString>,
+    pub plugins: plugin::Config,
 }
 
 /// The revisions that the Application's status records, aligned with the sources; empty where unknown.

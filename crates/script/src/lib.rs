@@ -68,9 +68,9 @@ pub enum Error {
 }
 
 impl Error {
-    /// Whether the same request may succeed on another attempt.
+    /// Whether this machine is at fault, and not the script.
     pub fn is_transient(&self) -> bool {
-        matches!(self, Self::Time(_) | Self::Cancelled | Self::Worker(_))
+        matches!(self, Self::Cancelled | Self::Worker(_))
     }
 }
 

@@ -7,6 +7,7 @@ use headway_source::{Files, SnapshotError};
 
 use super::{Inputs, Skipped};
 use crate::fault::Fault;
+use crate::jsonnet::{self, Context, Evaluator};
 use crate::paths::show;
 
 pub(super) const MAX_BYTES: u64 = 10 << 20;
@@ -24,7 +25,7 @@ pub(crate) struct Output {
     pub skipped: Vec<Skipped>,
 }
 
-pub(crate) fn read(files: &dyn Files, inputs: &Inputs) -> Result<Output, Fault> {
+pub(crate) fn read(files: &dyn Files, inputs: &Inputs, jsonnet: Option<&Context>) -> Result<Output, Fault> {
     // Nothing is parsed until all is known to fit.
     let (mut contents, mut bytes, mut marked_bytes) = (Vec::new(), 0, 0);
     for file in &inputs.files {
@@ -45,15 +46,17 @@ pub(crate) fn read(files: &dyn Files, inputs: &Inputs) -> Result<Output, Fault> 
     }
 
     let (mut manifests, mut skipped, mut expanded_bytes) = (Vec::new(), Vec::new(), 0);
+    let mut evaluator = jsonnet.map(|context| Evaluator::new(context, files));
     for (file, content) in contents {
         let name = show(&file.path);
         if content.starts_with(LFS_POINTER) {
             return Err(Fault::LfsPointer(name));
         }
-        if name.ends_with(".jsonnet") {
-            return Err(Fault::Jsonnet(name));
-        }
-        match read_manifests(&name, &content) {
+        let declared = match &mut evaluator {
+            Some(evaluator) if name.ends_with(jsonnet::EXTENSION) => Ok(evaluator.manifests(&name, content)?),
+            _ => read_manifests(&name, &content),
+        };
+        match declared {
             Ok(declared) => {
                 expanded_bytes += declared.iter().map(|manifest| manifest.json().len()).sum::<usize>();
                 if expanded_bytes > MAX_EXPANDED_BYTES {

@@ -1,6 +1,7 @@
 //! Renders one source at its pins, once for all who ask for the same inputs.
 
 mod builds;
+mod plugins;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -9,14 +10,17 @@ use headway_model::application::SourceType;
 use headway_model::{Digest, Digester};
 use headway_source::{Artifacts, Pool, Repositories, SetupError, Timing, Tree};
 use tokio::runtime::Handle;
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use crate::cache::{Disk, Hold, Memory, Outcome, Reuse};
 use crate::directory::{self, Filter, Output};
 use crate::fault::Fault;
-use crate::job::{Order, Pinned, Pins, Variables};
+use crate::job::{Order, Pinned, Pins, Scope, Variables};
+use crate::jsonnet::Jsonnet;
 use crate::local::WorkingTrees;
 use crate::paths::{self, Found, show};
+use crate::plugin::Plugins;
 use crate::run::{Limits, Runner, Urgency};
 use crate::{Options, Request, Surroundings, helm, kustomize, recipe};
 
@@ -27,6 +31,8 @@ pub(crate) struct Part {
     /// The input digest.
     pub digest: Digest,
     pub output: Arc<Output>,
+    /// When to render again, though no input has changed.
+    pub expires: Option<Instant>,
     key: Digest,
 }
 
@@ -34,7 +40,7 @@ impl Part {
     /// For a source that only lends its files. Argo CD reports an empty type for these.
     pub fn nothing() -> Self {
         let digest = Digest::of("nothing");
-        Self { tool: SourceType::default(), digest, output: Arc::default(), key: digest }
+        Self { tool: SourceType::default(), digest, output: Arc::default(), expires: None, key: digest }
     }
 }
 
@@ -70,6 +76,8 @@ pub(crate) struct Engine {
     pub lookups: Pool,
     /// For reading and parsing. Programs wait their turn in the runner.
     pub renders: Pool,
+    pub plugins: Plugins,
+    jsonnet: Jsonnet,
     runner: Runner,
     memory: Arc<Memory>,
     /// None where working trees are rendered, whose ids do not name their content.
@@ -92,6 +100,8 @@ impl Engine {
             runtime: Handle::try_current().map_err(|_| SetupError::NoRuntime)?,
             lookups: Pool::per_core(),
             renders: Pool::per_core(),
+            plugins: Plugins::new(&options.plugins, &data_dir.join("plugins"), &stop),
+            jsonnet: Jsonnet::new(options.worker.clone(), stop.clone()),
             runner: Runner::new(data_dir.join("scratch"), options.search_path.clone(), limits),
             memory: Memory::new(stop.clone()),
             disk: options.local.is_empty().then(|| Disk::new(data_dir.join("renders"), limits.cache_bytes).into()),
@@ -103,15 +113,17 @@ impl Engine {
     pub async fn render(self: &Arc<Self>, assignment: Assignment, attempt: &Attempt) -> Result<Part, Fault> {
         let (order, folder) = self.lookups.run(move || open(assignment)).await??;
         let settings = &order.surroundings.settings.rendering;
-        let tool = match recipe::chosen_tool(&order.source, settings)? {
-            Some(tool) => tool,
-            None => recipe::detected_tool(&folder, settings),
-        };
+        let chosen = recipe::chosen_tool(&order.source, settings)?;
+        if matches!(chosen, None | Some(SourceType::Plugin))
+            && let Some(part) = self.by_plugin(&order, attempt).await?
+        {
+            return Ok(part);
+        }
+        let tool = chosen.unwrap_or_else(|| recipe::detected_tool(&folder, settings));
         match tool {
             SourceType::Helm => self.build(tool, helm::plan, &order, attempt).await,
             SourceType::Kustomize => self.build(tool, kustomize::plan, &order, attempt).await,
-            SourceType::Plugin => Err(Fault::Tool("config management plugins are not supported yet".to_owned())),
-            SourceType::Directory | SourceType::Other(_) => self.read_directory(order, folder, attempt).await,
+            _ => self.read_directory(order, folder, attempt).await,
         }
     }
 
@@ -122,11 +134,18 @@ impl Engine {
         attempt: &Attempt,
     ) -> Result<Part, Fault> {
         let filter = order.source.directory.as_deref().map(Filter::new).transpose()?.unwrap_or_default();
-        let selector = order.clone();
-        let select = move || directory::select(&*selector.pinned.files, &selector.path, &folder, &filter);
-        let inputs = self.lookups.run(select).await??;
+        let (selector, engine) = (order.clone(), self.clone());
+        let select = move || {
+            let inputs = directory::select(&*selector.pinned.files, &selector.path, &folder, &filter)?;
+            engine.jsonnet.complete(&selector.job(Scope::Narrow), inputs)
+        };
+        let (inputs, jsonnet) = self.lookups.run(select).await??;
         let (digest, engine, files) = (inputs.digest, self.clone(), order.pinned.files.clone());
-        let read = async move { engine.renders.run(move || directory::read(&*files, &inputs).map(Arc::new)).await? };
+        let read = async move {
+            let pool = if jsonnet.is_some() { &engine.jsonnet.pool } else { &engine.renders };
+            let _kill_if_dropped = jsonnet.as_ref().map(|context| context.stop.clone().drop_guard());
+            pool.run(move || directory::read(&*files, &inputs, jsonnet.as_ref()).map(Arc::new)).await?
+        };
         self.once(SourceType::Directory, &order, digest, attempt, read).await
     }
 
@@ -144,7 +163,7 @@ impl Engine {
             Some(previous) if previous.key == key && attempt.reuse != Reuse::Nothing => previous.output.clone(),
             _ => self.memory.once(key, attempt.reuse, &attempt.hold, make).await?,
         };
-        Ok(Part { tool, digest, output, key })
+        Ok(Part { tool, digest, output, expires: None, key })
     }
 }
 

@@ -1,6 +1,7 @@
 //! The task behind a feed: wait for news, choose pins, start renders, publish.
 
 use std::sync::Arc;
+use std::task::Poll;
 
 use futures::FutureExt;
 use futures::future::select_all;
@@ -17,6 +18,7 @@ use super::watchlist::Watchlist;
 use crate::engine::{Assignment, Engine, Part};
 use crate::fault::Fault;
 use crate::job::{Answer, Pinned, Pins};
+use crate::plugin::Changes;
 use crate::{Recorded, Request, Surroundings, directory, recipe};
 
 pub(super) struct Follower {
@@ -24,6 +26,7 @@ pub(super) struct Follower {
     link: Arc<Link>,
     request: Arc<Request>,
     watchlist: Watchlist,
+    plugins: Changes,
     /// One for each source.
     tracks: Vec<Track>,
     last_good: Option<Arc<Rendered>>,
@@ -67,8 +70,16 @@ impl Follower {
         surroundings: &Surroundings,
     ) -> Self {
         let tracks = folders.into_iter().map(Track::new).collect();
-        let mut follower =
-            Self { engine, link, request: request.into(), watchlist: Watchlist::default(), tracks, last_good: None };
+        let plugins = engine.plugins.changes();
+        let mut follower = Self {
+            engine,
+            link,
+            request: request.into(),
+            watchlist: Watchlist::default(),
+            plugins,
+            tracks,
+            last_good: None,
+        };
         // At once, so that the pins in force outlast a feed that this one replaces.
         follower.subscribe(surroundings);
         follower
@@ -83,7 +94,7 @@ impl Follower {
     }
 
     async fn wait(&mut self) {
-        let mut news = vec![self.link.wake.notified().boxed()];
+        let mut news = vec![self.link.wake.notified().boxed(), self.plugins.changed().boxed()];
         news.extend(self.watchlist.inputs.iter_mut().map(|input| input.changed().boxed()));
         news.extend(self.tracks.iter_mut().map(|track| track.changed(&self.engine).boxed()));
         select_all(news).await;
@@ -94,6 +105,8 @@ impl Follower {
             let mut state = self.link.state.lock();
             (state.refresh.take(), state.recorded.clone(), state.surroundings.clone(), state.era)
         };
+        // Both only grow, so the sum changes when either does.
+        let era = era + self.plugins.count();
         let places = self.subscribe(&surroundings);
         if let Some(depth) = refresh {
             self.watchlist.inputs.iter_mut().for_each(Input::refresh);
@@ -139,26 +152,29 @@ impl Follower {
     }
 
     /// A pin for each source.
-    async fn choose_pins(&self, round: &Round) -> Result<Vec<Pinned>, Setback> {
+    async fn choose_pins(&mut self, round: &Round) -> Result<Vec<Pinned>, Setback> {
         let answers = round.places.iter().map(|places| round.readings[places.source].answer.clone());
         let answers: Vec<Answer> = answers.collect::<Option<_>>().ok_or(Setback::Pending)?;
         let mut pins = Vec::with_capacity(answers.len());
         for (answer, Places { source: place, .. }) in answers.into_iter().zip(&round.places) {
             pins.push(match answer {
                 Ok(pinned) => pinned,
-                Err(failure) => self.stand_in(round, *place).await.ok_or(Setback::Failed(failure))?,
+                Err(failure) if round.readings[*place].has_never_answered => match self.stand_in(round, *place).await {
+                    Poll::Ready(pinned) => pinned.ok_or(Setback::Failed(failure))?,
+                    Poll::Pending => return Err(Setback::Pending),
+                },
+                Err(failure) => return Err(Setback::Failed(failure)),
             });
         }
         Ok(pins)
     }
 
     /// What was last compared, for an input whose repository has never answered.
-    async fn stand_in(&self, round: &Round, place: usize) -> Option<Pinned> {
-        let input = Some(&self.watchlist.inputs[place]).filter(|_| round.readings[place].has_never_answered)?;
+    async fn stand_in(&mut self, round: &Round, place: usize) -> Poll<Option<Pinned>> {
         let mut users = (0..self.tracks.len()).filter(|index| round.places[*index].source == place);
         let in_force = users.clone().find_map(|index| self.tracks[index].in_force.as_ref());
         let compared = users.find_map(|index| recorded_at(&round.recorded.compared, index));
-        input.stand_in(&self.engine, compared, in_force).await
+        self.watchlist.inputs[place].stand_in(&self.engine, compared, in_force).await
     }
 
     async fn render(&mut self, round: &Round, pins: &[Pinned]) -> Result<Arc<Rendered>, Setback> {

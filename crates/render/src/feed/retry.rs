@@ -7,7 +7,6 @@ use headway_source::{SnapshotError, Timing};
 use tokio::time::Instant;
 
 use crate::fault::Fault;
-use crate::run::RunError;
 
 /// A program that fails is likely to fail again, and costs more than a look at the disk.
 const PROGRAMS_WAIT_LONGER_BY: u32 = 20;
@@ -51,7 +50,7 @@ impl Streak {
             last: now,
             next: Some(now + pause),
             is_quiet: now < first + quiet,
-            is_quick_to_retry: !matches!(fault, Fault::Run(RunError::TimedOut { .. })),
+            is_quick_to_retry: !fault.is_a_timeout(),
         })
     }
 
@@ -64,6 +63,7 @@ impl Streak {
 mod tests {
     use super::*;
     use crate::job::Program;
+    use crate::run::RunError;
 
     #[test]
     fn each_fault_has_its_pace() {

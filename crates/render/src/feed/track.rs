@@ -28,6 +28,9 @@ pub(super) struct Track {
     running: Option<Box<Running>>,
     /// Set while the latest render's fault is one to retry.
     streak: Option<Box<Streak>>,
+    /// When the latest render stops holding, until that time has come.
+    expires: Option<Instant>,
+    has_expired: bool,
     /// A refresh that has yet to be honoured by a render.
     owed: Option<Refresh>,
     /// This source's share of the feed's last good render.
@@ -69,6 +72,8 @@ impl Track {
             latest: None,
             running: None,
             streak: None,
+            expires: None,
+            has_expired: false,
             owed: None,
             last_good: None,
             history: History::default(),
@@ -101,7 +106,8 @@ impl Track {
         let honours = self.owed.filter(|_| !is_listing);
         let current = self.latest.as_ref().filter(|(known, _)| *known == stamp && honours.is_none());
         let current = current.map(|(_, result)| result.clone());
-        let is_due = current.is_none() || self.streak.as_ref().is_some_and(|streak| streak.is_due());
+        let is_due =
+            current.is_none() || self.has_expired || self.streak.as_ref().is_some_and(|streak| streak.is_due());
         let is_running = self.running.as_ref().is_some_and(|it| it.stamp == stamp && it.honours >= honours);
         if !is_due {
             self.running = None;
@@ -151,6 +157,11 @@ impl Track {
                     streak.next = None;
                     None
                 }
+                (None, _) if let Some(time) = self.expires => {
+                    sleep_until(time).await;
+                    (self.expires, self.has_expired) = (None, true);
+                    None
+                }
                 (None, _) => std::future::pending().await,
             }
         };
@@ -188,6 +199,9 @@ impl Track {
         let streak = self.streak.take().map(|streak| *streak);
         let fault = result.as_ref().err();
         self.streak = fault.and_then(|it| Streak::after(streak, it, &engine.timing, Instant::now())).map(Box::new);
+        let expires = result.as_ref().ok().and_then(|part| part.expires);
+        self.expires = expires.map(|time| time.max(Instant::now() + engine.timing.first_retry));
+        self.has_expired = false;
         self.latest = Some((stamp, result));
     }
 

@@ -11,7 +11,7 @@ use super::Context;
 use super::imports::MAX_FILE_BYTES;
 use crate::fault::Fault;
 
-const LIMITS: Limits = Limits { time: Duration::from_secs(90), memory_bytes: 2 << 30, output_bytes: 64 << 20 };
+const LIMITS: Limits = Limits { time: Duration::from_secs(90), memory_bytes: 1 << 30, output_bytes: 64 << 20 };
 
 /// The files of one source share a worker and a deadline.
 pub(crate) struct Evaluator<'a> {

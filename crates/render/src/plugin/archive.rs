@@ -77,7 +77,7 @@ impl Archive {
         let (mut tar, mut bytes) = (tar::Builder::new(GzEncoder::new(spool, Compression::fast())), 0);
         for (path, item) in layout.items().filter(|(path, _)| !path.is_empty()) {
             let (kind, mode, content) = match item {
-                Item::Absent => continue,
+                Item::Absent | Item::Dangling => continue,
                 Item::Folder => (EntryType::Directory, 0o755, Vec::new()),
                 Item::Written(content) => (EntryType::Regular, 0o644, content.clone()),
                 Item::File { files, id, is_executable } => match files.read(*id, MAX_FILE_BYTES.min(MAX_BYTES - bytes))

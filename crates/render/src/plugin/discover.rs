@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use tokio::time::Instant;
+
 use super::definition::Discovery;
 use super::inputs::Inputs;
 use super::roster::{Backend, Member, Roster};
@@ -11,7 +13,8 @@ use crate::fault::Fault;
 use crate::job::Order;
 
 impl Plugins {
-    pub(super) async fn choose(&self, order: &Arc<Order>, is_fresh: bool) -> Result<Option<Member>, Fault> {
+    /// None if the source does not set `plugin`, and no plugin claims it. `is_fresh` asks again whatever is remembered.
+    pub async fn choose(&self, order: &Arc<Order>, is_fresh: bool) -> Result<Option<Member>, Fault> {
         let options = order.source.plugin.as_deref();
         let name = options.and_then(|options| options.name.as_deref()).filter(|name| !name.is_empty());
         let is_candidate = |member: &&Member| name.is_none_or(|name| member.plugin.name == name);
@@ -62,11 +65,12 @@ impl Plugins {
             let _place = member.plugin.discoveries.acquire().await;
             member.check_reachable(&self.roster)?;
             let task = self.task(order, &inputs).await?;
+            let began = Instant::now();
             let verdict = match backend {
                 Backend::Local(runner) => runner.matches(&task).await.map_err(CallError::Failed),
                 Backend::Sidecar(sidecar) => sidecar.matches(&task, self.timing.command + self.timing.check).await,
             };
-            verdict.map_err(|error| Fault::from(member.failure(error)))
+            verdict.map_err(|error| Fault::from(self.failure(member, error, began)))
         };
         self.verdicts.get_or_insert_async(&key, ask).await
     }

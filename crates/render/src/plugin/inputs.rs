@@ -13,7 +13,7 @@ use crate::paths;
 const REVISION_VARIABLES: &str = "ARGOCD_APP_REVISION";
 
 #[derive(Clone)]
-pub(super) struct Inputs {
+pub(crate) struct Inputs {
     pub digest: Digest,
     pub environment: Environment,
     /// Names the files alone.

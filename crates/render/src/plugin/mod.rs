@@ -2,7 +2,7 @@
 //!
 //! A `runner` unpacks an `archive` of the source's `inputs`, and runs each `command` there. Either Headway has the
 //! runner itself, or a `server` has it in a sidecar, which `sidecar` calls by Argo CD's `protocol`. The `roster` says
-//! which plugins there are, `discover` picks one, and `generate` renders and remembers.
+//! which plugins there are, `discover` picks one, and `generate` renders with it.
 
 mod archive;
 mod command;
@@ -30,15 +30,15 @@ use headway_source::Pool;
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 use tokio::sync::watch;
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use self::archive::Archive;
 use self::definition::Definition;
 pub use self::definition::InvalidDefinition;
-pub(crate) use self::generate::Generated;
-use self::generate::Outputs;
-use self::inputs::Inputs;
-use self::roster::{Member, Roster};
+pub(crate) use self::inputs::Inputs;
+pub(crate) use self::roster::Member;
+use self::roster::Roster;
 use self::runner::Task;
 pub use self::server::{Server, ServerError};
 use self::sidecar::CallError;
@@ -113,6 +113,9 @@ pub(crate) enum Failure {
     Silent { name: String, cause: String },
     #[error("the plugin {name:?}: {cause}")]
     Failed { name: String, cause: String },
+    /// It failed only after a command's whole time.
+    #[error("the plugin {name:?}: {cause}")]
+    Overdue { name: String, cause: String },
     #[error("cannot pack the files for a plugin: {0}")]
     Packing(String),
     #[error(
@@ -121,13 +124,6 @@ pub(crate) enum Failure {
         one = archive::MAX_FILE_BYTES >> 20
     )]
     TooLarge(String),
-}
-
-impl Failure {
-    /// Whether the same inputs may render on another attempt. A plugin may well use the network.
-    pub fn is_transient(&self) -> bool {
-        matches!(self, Self::Silent { .. } | Self::Failed { .. } | Self::Packing(_))
-    }
 }
 
 fn list(plugins: &[String]) -> String {
@@ -143,59 +139,63 @@ pub(crate) struct Plugins {
     /// The Applications of one commit share one.
     archives: Cache<Digest, Arc<Archive>, BySize>,
     verdicts: Cache<Digest, bool>,
-    outputs: Outputs,
-    stop: CancellationToken,
+    started: Instant,
 }
 
-/// Wakes whenever a plugin appears, restarts, fails or recovers.
-pub(crate) struct Changes(watch::Receiver<Roster>);
+/// Counts the times that a plugin appeared, restarted, failed or recovered.
+pub(crate) struct Changes {
+    roster: watch::Receiver<Roster>,
+    count: u64,
+}
 
 impl Changes {
+    /// It is safe to cancel.
     pub async fn changed(&mut self) {
-        if self.0.changed().await.is_err() {
-            std::future::pending().await
+        match self.roster.changed().await {
+            Ok(()) => self.count += 1,
+            Err(_) => std::future::pending().await,
         }
+    }
+
+    pub fn count(&mut self) -> u64 {
+        self.count += u64::from(self.roster.borrow_and_update().has_changed());
+        self.count
     }
 }
 
 impl Plugins {
     /// Empties `scratch`. Call it within a Tokio runtime.
-    pub fn new(config: &Config, scratch: &Path, stop: CancellationToken) -> Self {
+    pub fn new(config: &Config, scratch: &Path, stop: &CancellationToken) -> Self {
         _ = std::fs::remove_dir_all(scratch);
         Self {
-            roster: Roster::watch(config, scratch, &stop),
+            roster: Roster::watch(config, scratch, stop),
             timing: config.timing,
             scratch: scratch.to_owned(),
             pool: Pool::per_core(),
             archives: Cache::with_weighter(16, ARCHIVE_BYTES, BySize),
             verdicts: Cache::new(VERDICTS),
-            outputs: Outputs::new(&stop),
-            stop,
+            started: Instant::now(),
         }
     }
 
     pub fn changes(&self) -> Changes {
         let mut roster = self.roster.clone();
         roster.mark_unchanged();
-        Changes(roster)
+        Changes { roster, count: 0 }
     }
 
-    /// Renders a source that sets `plugin`, or one that chooses no tool and that a plugin claims. None if none does.
-    /// `last` is the caller's own last output; `is_fresh` asks the plugins again whatever is remembered.
-    pub async fn render(
-        &self,
-        order: &Arc<Order>,
-        last: Option<&Generated>,
-        is_fresh: bool,
-    ) -> Result<Option<Generated>, Fault> {
-        let render = async {
-            match self.choose(order, is_fresh).await? {
-                Some(member) => self.generate(&member, order, last, is_fresh).await.map(Some),
-                None => Ok(None),
+    fn failure(&self, member: &Member, error: CallError, began: Instant) -> Failure {
+        let name = member.plugin.name.clone();
+        if let CallError::Silent(_) = error {
+            member.plugin.doubted.notify_one();
+        }
+        match error {
+            CallError::Failed(cause) | CallError::Silent(cause) if began.elapsed() >= self.timing.command => {
+                Failure::Overdue { name, cause }
             }
-        };
-        // Boxed, or every feed would carry room for a gRPC call.
-        self.stop.run_until_cancelled(Box::pin(render)).await.unwrap_or(Err(headway_source::Crashed.into()))
+            CallError::Failed(cause) => Failure::Failed { name, cause },
+            CallError::Silent(cause) => Failure::Silent { name, cause },
+        }
     }
 
     async fn task(&self, order: &Arc<Order>, inputs: &Inputs) -> Result<Task, Fault> {
@@ -220,17 +220,6 @@ impl Member {
         let now = roster.members().find(|member| Arc::ptr_eq(&member.plugin, &self.plugin));
         let trouble = now.and_then(|member| member.state.trouble.clone());
         trouble.map_or(Ok(()), |cause| Err(Failure::Silent { name: self.plugin.name.clone(), cause }))
-    }
-
-    fn failure(&self, error: CallError) -> Failure {
-        let name = self.plugin.name.clone();
-        match error {
-            CallError::Failed(cause) => Failure::Failed { name, cause },
-            CallError::Silent(cause) => {
-                self.plugin.doubted.notify_one();
-                Failure::Silent { name, cause }
-            }
-        }
     }
 }
 

@@ -36,9 +36,9 @@ pub(super) enum Backend {
 }
 
 #[derive(Clone)]
-pub(super) struct Member {
-    pub plugin: Arc<Plugin>,
-    pub state: State,
+pub(crate) struct Member {
+    pub(super) plugin: Arc<Plugin>,
+    pub(super) state: State,
 }
 
 #[derive(Clone, Default, PartialEq)]

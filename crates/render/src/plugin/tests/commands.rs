@@ -10,7 +10,7 @@ async fn init_and_generate_run_in_a_private_copy_with_the_variables() {
         let lab = Lab::new();
         let generate = r#"emit "$(cat made)"; emit "$ARGOCD_APP_NAME-$ARGOCD_ENV_A-$PARAM_B"; emit "${PWD##*/}""#;
         let spec = json!({"init": lab.sh("echo noise; cat ../base/*/name >> made"), "generate": lab.sh(generate)});
-        let plugins = lab.with(way, spec).await;
+        let engine = lab.with(way, spec).await;
         let options = json!({
             "name": "p",
             "env": [{"name": "A", "value": "$ARGOCD_APP_NAMESPACE"}],
@@ -20,10 +20,10 @@ async fn init_and_generate_run_in_a_private_copy_with_the_variables() {
         let large: String = (0..20_000_u32).map(|n| Digest::of(n.to_le_bytes()).to_string()).collect();
         let files = [(&*format!("base/{}/name", "n".repeat(200)), "shared"), ("base/large", &large)];
         let order = Arc::new(lab.order(&files, options));
-        for is_fresh in [false, true] {
-            assert_eq!(summary(&plugins.render(&order, None, is_fresh).await), "shared app-ns-x web", "{way:?}");
+        for reuse in [Reuse::Anything, Reuse::Nothing] {
+            assert_eq!(summary(&attempt(&engine, &order, reuse).await), "shared app-ns-x web", "{way:?}");
         }
-        let scratch = lab.path(if way == Way::Local { "scratch" } else { "work/_cmp_server/p" });
+        let scratch = lab.path(if way == Way::Local { "data/plugins" } else { "work/_cmp_server/p" });
         until(async || fs::read_dir(&scratch).unwrap().next().is_none()).await;
     }
 }
@@ -33,9 +33,9 @@ async fn files_are_executable_only_where_modes_are_preserved() {
     for (way, preserves) in [(Way::Local, true), (Way::Sidecar, true), (Way::Sidecar, false)] {
         let lab = Lab::new();
         let generate = lab.sh("for file in *; do if test -x $file; then emit $file; fi; done");
-        let plugins = lab.with(way, json!({"generate": generate, "preserveFileMode": preserves})).await;
+        let engine = lab.with(way, json!({"generate": generate, "preserveFileMode": preserves})).await;
         let order = lab.order(&[("web/script", "#!/bin/sh"), ("web/text", "")], json!({"name": "p"}));
-        assert_eq!(render(&plugins, &order.into()).await, if preserves { "script" } else { "" });
+        assert_eq!(render(&engine, &order.into()).await, if preserves { "script" } else { "" });
     }
 }
 
@@ -49,11 +49,11 @@ async fn each_kind_of_rule_claims_only_its_folders() {
                 json!({"find": {"glob": "**/*.cue"}}),
                 json!({"find": lab.sh("find . -name '*.cue' | grep .")}),
             ];
-            let plugins = lab.with(way, json!({"generate": lab.sh("emit claimed"), "discover": rules[rule]})).await;
-            assert_eq!(render(&plugins, &lab.unnamed(&[("web/sub/a.cue", "")])).await, "claimed");
-            assert_eq!(render(&plugins, &lab.unnamed(&[("other/sub/a.cue", "")])).await, "unclaimed");
-            assert!(render(&plugins, &lab.named("p")).await.contains("rule of the plugin \"p\" does not match"));
-            let asks_for_one = render(&plugins, &lab.order(&[], json!({})).into()).await;
+            let engine = lab.with(way, json!({"generate": lab.sh("emit claimed"), "discover": rules[rule]})).await;
+            assert_eq!(render(&engine, &lab.unnamed(&[("web/sub/a.cue", "")])).await, "claimed");
+            assert_eq!(render(&engine, &lab.unnamed(&[("other/sub/a.cue", "")])).await, "unclaimed");
+            assert!(render(&engine, &lab.named("p")).await.contains("rule of the plugin \"p\" does not match"));
+            let asks_for_one = render(&engine, &lab.order(&[], json!({})).into()).await;
             assert!(asks_for_one.starts_with("no plugin's `discover` rule matches this folder (installed: p)"));
         }
     }
@@ -62,10 +62,10 @@ async fn each_kind_of_rule_claims_only_its_folders() {
 #[tokio::test]
 async fn a_plugin_without_a_rule_is_used_only_by_name() {
     let lab = Lab::new();
-    let plugins = lab.start(&[lab.define("p", &json!({"version": "v1", "generate": lab.sh("emit named")}))]);
-    assert_eq!(render(&plugins, &lab.unnamed(&[])).await, "unclaimed");
-    assert_eq!(render(&plugins, &lab.named("p-v1")).await, "named");
-    assert!(render(&plugins, &lab.named("p")).await.starts_with("there is no plugin \"p\" (installed: p-v1)"));
+    let engine = lab.start(&[lab.define("p", &json!({"version": "v1", "generate": lab.sh("emit named")}))]);
+    assert_eq!(render(&engine, &lab.unnamed(&[])).await, "unclaimed");
+    assert_eq!(render(&engine, &lab.named("p-v1")).await, "named");
+    assert!(render(&engine, &lab.named("p")).await.starts_with("there is no plugin \"p\" (installed: p-v1)"));
     assert!(Config::new(&[lab.path("p.yaml"), lab.path("p.yaml")], None).is_err());
 }
 
@@ -78,9 +78,9 @@ async fn a_failure_has_the_plugins_own_words_and_no_scratch_path() {
     ];
     for way in BOTH_WAYS {
         let lab = Lab::new();
-        let plugins = lab.with(way, json!({"generate": lab.sh(". ./script")})).await;
+        let engine = lab.with(way, json!({"generate": lab.sh(". ./script")})).await;
         let fail =
-            async |script| render(&plugins, &lab.order(&[("web/script", script)], json!({"name": "p"})).into()).await;
+            async |script| render(&engine, &lab.order(&[("web/script", script)], json!({"name": "p"})).into()).await;
         for (script, expected) in cases {
             let message = fail(script).await;
             assert!(message.starts_with(&format!("the plugin \"p\": {expected}")), "{way:?}: {message}");
@@ -102,8 +102,8 @@ async fn a_command_that_hangs_is_killed_with_all_that_it_started() {
     let hang = async |way| {
         let mut lab = Lab::new();
         lab.timing.command = Duration::from_secs(2);
-        let plugins = lab.with(way, json!({"generate": lab.sh(HANG)})).await;
-        let message = render(&plugins, &lab.named("p")).await;
+        let engine = lab.with(way, json!({"generate": lab.sh(HANG)})).await;
+        let message = render(&engine, &lab.named("p")).await;
         assert_eq!(message, "the plugin \"p\": `generate` did not finish within 2s: stuck");
         until_killed(&lab).await;
     };
@@ -115,9 +115,9 @@ async fn a_render_that_is_no_longer_wanted_is_killed() {
     let abandon = async |way| {
         let mut lab = Lab::new();
         lab.timing.command = 10 * PATIENCE;
-        let (plugins, order) = (lab.with(way, json!({"generate": lab.sh(HANG)})).await, lab.named("p"));
+        let (engine, order) = (lab.with(way, json!({"generate": lab.sh(HANG)})).await, lab.named("p"));
         tokio::select! {
-            message = render(&plugins, &order) => panic!("{message}"),
+            message = render(&engine, &order) => panic!("{message}"),
             () = until(async || lab.path("pid").exists()) => {}
         }
         until_killed(&lab).await;
@@ -126,25 +126,10 @@ async fn a_render_that_is_no_longer_wanted_is_killed() {
 }
 
 #[tokio::test]
-async fn output_is_remembered_until_it_expires() {
-    let mut lab = Lab::new();
-    let spec = json!({"generate": lab.sh("echo >> $LAB/runs; emit run$(wc -l < $LAB/runs)")});
-    let (plugins, order) = (lab.with(Way::Local, spec.clone()).await, lab.named("p"));
-    assert_eq!([render(&plugins, &order).await, render(&plugins, &order).await], ["run1", "run1"]);
-    assert_eq!(summary(&plugins.render(&order, None, true).await), "run2");
-
-    lab.timing.expiry = OFTEN;
-    let plugins = lab.with(Way::Local, spec).await;
-    let last = plugins.render(&order, None, false).await.unwrap().unwrap();
-    tokio::time::sleep_until(last.expires).await;
-    assert_eq!(summary(&plugins.render(&order, Some(&last), false).await), "run4");
-}
-
-#[tokio::test]
 async fn the_annotation_narrows_the_files_unless_they_are_not_enough() {
     let lab = Lab::new();
     let generate = lab.sh(r#"set -e; cat ../base/a.txt; emit "$(cd ..; echo */* | tr / -)""#);
-    let plugins = lab.with(Way::Local, json!({"generate": generate})).await;
+    let engine = lab.with(Way::Local, json!({"generate": generate})).await;
     let cases = [
         (".; /base/*.txt", "base-a.txt web-w"),
         ("../base", "base-a.txt base-b web-w"),
@@ -154,7 +139,7 @@ async fn the_annotation_narrows_the_files_unless_they_are_not_enough() {
         let files = [("web/w", ""), ("base/a.txt", ""), ("base/b", ""), ("other/c", "")];
         let mut order = lab.order(&files, json!({"name": "p"}));
         Arc::make_mut(&mut order.request).generate_paths = Some(annotation.to_owned());
-        assert_eq!(render(&plugins, &order.into()).await, expected, "{annotation}");
+        assert_eq!(render(&engine, &order.into()).await, expected, "{annotation}");
     }
 }
 
@@ -169,12 +154,12 @@ async fn git_credentials_go_only_to_a_plugin_that_asks_and_never_into_a_message(
     ];
     for (wants, key, expected) in cases {
         let lab = Lab::new();
-        let plugins = lab.with(Way::Sidecar, json!({"generate": lab.sh(ask), "provideGitCreds": wants})).await;
+        let engine = lab.with(Way::Sidecar, json!({"generate": lab.sh(ask), "provideGitCreds": wants})).await;
         let (mut order, mut repositories) = (lab.order(&[], json!({"name": "p"})), Repositories::default());
         let data = [("url", order.source.repo_url.as_str()), (key, "hunter2")].map(|(k, v)| (k.into(), v.into()));
         repositories.set_secrets([RepositorySecret::new("repo", false, &data.into())]);
         order.surroundings.repositories = Arc::new(repositories);
-        let message = render(&plugins, &order.into()).await;
+        let message = render(&engine, &order.into()).await;
         assert!(message.ends_with(expected), "{message}");
     }
 }

@@ -1,6 +1,7 @@
 //! Real commands, run by Headway itself and behind a real socket.
 
 mod commands;
+mod feeds;
 mod sidecars;
 
 use std::fs;
@@ -18,11 +19,16 @@ use tempfile::TempDir;
 use tokio::task::JoinHandle;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::{Config, Generated, Plugins, Server, Timing};
+use super::{Config, Server, Timing};
+use crate::cache::{Hold, Reuse};
+use crate::engine::{Attempt, Engine, Part};
 use crate::fault::Fault;
 use crate::job::{Order, Pinned, Variables};
-use crate::{Request, Surroundings};
+use crate::run::{Limits, Urgency};
+use crate::{Options, Request, Surroundings};
 
+/// Nothing connects to it.
+const URL: &str = "http://127.0.0.1:1/repo.git";
 const PATIENCE: Duration = Duration::from_secs(60);
 const OFTEN: Duration = Duration::from_millis(20);
 /// Prints a ConfigMap with the name `$1`.
@@ -55,7 +61,7 @@ impl RunningSidecar {
 
 impl Lab {
     fn new() -> Self {
-        let timing = Timing { command: PATIENCE, check: PATIENCE, scan: OFTEN, warm_up: OFTEN, expiry: PATIENCE };
+        let timing = Timing { command: PATIENCE, check: PATIENCE, scan: OFTEN, warm_up: OFTEN, ..Timing::default() };
         let (stop, folder) = (CancellationToken::new(), TempDir::new().unwrap());
         fs::create_dir(folder.path().join("sockets")).unwrap();
         Self { timing, commits: AtomicUsize::new(0), _guard: stop.clone().drop_guard(), stop, folder }
@@ -88,13 +94,15 @@ impl Lab {
         RunningSidecar(stop, task)
     }
 
-    fn start(&self, files: &[PathBuf]) -> Plugins {
-        let config = Config { timing: self.timing, ..Config::new(files, Some(self.path("sockets"))).unwrap() };
-        Plugins::new(&config, &self.path("scratch"), self.stop.clone())
+    fn start(&self, files: &[PathBuf]) -> Arc<Engine> {
+        let plugins = Config { timing: self.timing, ..Config::new(files, Some(self.path("sockets"))).unwrap() };
+        let options = Options { plugins, local: vec![(URL.to_owned(), self.path("tree"))], ..Options::default() };
+        let timing = headway_source::Timing { first_retry: OFTEN, ..Default::default() };
+        Engine::new(&self.path("data"), options, timing, Limits::default(), self.stop.clone()).unwrap().into()
     }
 
     /// With one plugin, called `p`.
-    async fn with(&self, way: Way, spec: Value) -> Plugins {
+    async fn with(&self, way: Way, spec: Value) -> Arc<Engine> {
         if way == Way::Local {
             return self.start(&[self.define("p", &spec)]);
         }
@@ -114,7 +122,7 @@ impl Lab {
             fs::set_permissions(path, PermissionsExt::from_mode(if content.starts_with("#!") { 0o755 } else { 0o644 }))
                 .unwrap();
         }
-        let source = json!({"repoURL": "http://127.0.0.1:1/repo.git", "path": "web", "plugin": plugin});
+        let source = json!({"repoURL": URL, "path": "web", "plugin": plugin});
         let source: Source = serde_json::from_value(source).unwrap();
         let [instance, project, destination_namespace] = ["app", "default", "ns"].map(str::to_owned);
         let request = Request { instance, project, destination_namespace, sources: Vec::new(), generate_paths: None };
@@ -149,14 +157,18 @@ async fn until(holds: impl AsyncFn() -> bool) {
 }
 
 /// The names of the manifests, `unclaimed`, or the error.
-fn summary(outcome: &Result<Option<Generated>, Fault>) -> String {
+fn summary(outcome: &Result<Option<Part>, Fault>) -> String {
     match outcome {
-        Ok(Some(generated)) => generated.manifests.iter().map(|it| it.name.as_str()).collect::<Vec<_>>().join(" "),
+        Ok(Some(part)) => part.output.manifests.iter().map(|it| it.name.as_str()).collect::<Vec<_>>().join(" "),
         Ok(None) => "unclaimed".to_owned(),
         Err(fault) => fault.to_string(),
     }
 }
 
-async fn render(plugins: &Plugins, order: &Arc<Order>) -> String {
-    summary(&plugins.render(order, None, false).await)
+async fn attempt(engine: &Arc<Engine>, order: &Arc<Order>, reuse: Reuse) -> Result<Option<Part>, Fault> {
+    engine.by_plugin(order, &Attempt { reuse, urgency: Urgency::Awaited, previous: None, hold: Hold::default() }).await
+}
+
+async fn render(engine: &Arc<Engine>, order: &Arc<Order>) -> String {
+    summary(&attempt(engine, order, Reuse::Anything).await)
 }
