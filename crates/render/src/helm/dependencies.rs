@@ -1,5 +1,7 @@
 //! Lays a chart out as `helm dependency build` would leave it, from pins instead of the network.
 
+use std::collections::HashSet;
+
 use headway_model::redact_repo_url;
 use headway_model::semver::{Constraint, Version};
 
@@ -51,7 +53,7 @@ impl<'a> Assembly<'a> {
             self.layout.mount(&join(dest, file), &chart.files, &join(&chart.path, file))?;
         }
         self.open.push(paths::locate(&*chart.files, &chart.path)?.1);
-        let mut added = Vec::new();
+        let mut added = HashSet::new();
         for (number, dependency) in (1..).zip(&wanted) {
             let dest = join(dest, format!("charts/dependency-{number}").as_bytes());
             let result = self.add(chart, dependency, &vendored, &dest, &mut added);
@@ -95,7 +97,7 @@ impl<'a> Assembly<'a> {
         dependency: &Dependency,
         vendored: &[Vendored],
         dest: &[u8],
-        added: &mut Vec<(String, String)>,
+        added: &mut HashSet<(String, String)>,
     ) -> Result<(), Fault> {
         let Dependency { name, version, repository, .. } = dependency;
         let fail = |flaw| flawed(chart, dependency, flaw);
@@ -103,13 +105,7 @@ impl<'a> Assembly<'a> {
         let range = range.ok_or_else(|| fail(Flaw::InvalidVersion(version.clone())))?;
         let fits = |found: &str| version.is_empty() || Version::parse(found).is_some_and(|found| range.matches(&found));
         let wrong = |found: &str| fail(Flaw::WrongVersion { wanted: version.clone(), found: found.to_owned() });
-        let mut is_new = |version: &str| {
-            let chart = (name.clone(), version.to_owned());
-            !added.contains(&chart) && {
-                added.push(chart);
-                true
-            }
-        };
+        let mut is_new = |version: &str| added.insert((name.clone(), version.to_owned()));
         let mut copies =
             vendored.iter().filter(|it| it.metadata.name == *name && (repository.is_empty() || !it.is_archive));
         if copies.clone().any(|it| fits(&it.metadata.version)) {

@@ -61,8 +61,8 @@ async fn local_dependencies_ignore_files_and_follow_links_as_after_a_dependency_
     bench.write([under("lib", chart("lib", "1.0.0", FILES)), under("base", chart("base", "1.2.0", FILES))].concat());
     let imports = json!(["data", {"parent": "a", "child": "b"}]);
     depend(&bench, "lib", json!([{"name": "base", "version": "1.x", "repository": "file://../base"}]));
-    let lib = json!({"name": "lib", "version": ">=1 <2", "repository": "file://../lib", "alias": "ours", "enabled": true,
-        "condition": "a&b", "tags": ["x"], "import-values": imports});
+    let lib = json!({"name": "lib", "version": ">=1 <2", "repository": "file://../lib", "alias": "ours",
+        "enabled": true, "condition": "a&b", "tags": ["x"], "import-values": imports});
     depend(&bench, "web", json!([lib]));
     bench.write(files![
         "web/.helmignore" => "# notes\n*.md\n/top.txt\ndrafts/\nsub/*.txt\n",
@@ -97,7 +97,8 @@ async fn a_lock_file_from_helm_2_fixes_the_version_of_a_requirement() {
     let locked = json!([{"name": "db", "version": "1.2.0", "repository": CHARTS}]);
     bench.write(files![
         "web/Chart.yaml" => "name: web\nversion: 1.0.0\n",
-        "web/requirements.lock" => json!({"dependencies": locked, "digest": format!("sha256:{}", Digest::of(&required))}),
+        "web/requirements.lock" =>
+            json!({"dependencies": locked, "digest": format!("sha256:{}", Digest::of(&required))}),
         "web/requirements.yaml" => required,
     ]);
     assert_eq!(bench.needs(web(json!({}))), [chart_need(CHARTS, "db", "1.2.0")]);

@@ -32,7 +32,8 @@ async fn overlay() -> Bench {
         (0..).zip(images).map(|(n, image)| json!({"name": format!("c{n}"), "image": image})).collect();
     let spec = json!({"selector": {"matchLabels": {"app": "web"}}, "template": {"spec": {"containers": containers}}});
     bench.write(files![
-        "web/web.yaml" => json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web"}, "spec": spec}),
+        "web/web.yaml" =>
+            json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web"}, "spec": spec}),
         "web/kustomization.yaml" => KUSTOMIZATION,
     ]);
     for name in ["a", "b", "c"] {

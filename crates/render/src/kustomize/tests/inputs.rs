@@ -12,7 +12,8 @@ async fn every_kind_of_input_is_found_and_nothing_else() {
     let target = json!({"kind": "ConfigMap", "name": "own"});
     let copy = |to: &str| {
         json!({"source": {"name": "base", "fieldPath": "data.value"},
-            "targets": [{"select": {"name": "own"}, "fieldPaths": [format!("data.{to}")], "options": {"create": true}}]})
+            "targets": [{"select": {"name": "own"},
+                "fieldPaths": [format!("data.{to}")], "options": {"create": true}}]})
     };
     let operation = |key: &str| json!([{"op": "add", "path": format!("/data/{key}"), "value": "added"}]).to_string();
     bench.write(under("charts/local", chart("local", "1.0.0", "{{ .Values | toJson }}")));
@@ -32,7 +33,8 @@ async fn every_kind_of_input_is_found_and_nothing_else() {
             "configMapGenerator": [{"name": "made", "files": ["a.txt", "key=../shared/b.txt"], "envs": ["a.env"]}],
             "secretGenerator": [{"name": "made", "files": ["c.txt"], "env": "b.env"}],
             "helmGlobals": {"chartHome": "../charts"},
-            "helmCharts": [{"name": "local", "releaseName": "r", "valuesFile": "v.yaml", "additionalValuesFiles": ["w.yaml"]}],
+            "helmCharts": [{"name": "local", "releaseName": "r",
+                "valuesFile": "v.yaml", "additionalValuesFiles": ["w.yaml"]}],
             "generators": ["generators.yaml"],
             "transformers": ["../plugins", builtin("PatchTransformer", json!({"path": "inline.yaml"})).to_string()],
             "validators": ["validator.yaml"],

@@ -25,7 +25,8 @@ async fn remote_bases_are_pinned_level_by_level_and_stay_in_their_repository() {
     let nested = json!({"resources": ["../base", "github.com/org/a?ref=v1", "https://files.example/c.yaml"]});
     let files = files![
         "sub/kustomization.yaml" => nested,
-        "base/kustomization.yaml" => json!({"configMapGenerator": [{"name": "base"}], "generatorOptions": {"disableNameSuffixHash": true}}),
+        "base/kustomization.yaml" =>
+            json!({"configMapGenerator": [{"name": "base"}], "generatorOptions": {"disableNameSuffixHash": true}}),
         "kustomization.yaml" => json!({"resources": ["root.yaml"]}),
         "root.yaml" => config_map("root"),
         "out/kustomization.yaml" => json!({"resources": ["../../../../repository/web"]}),
