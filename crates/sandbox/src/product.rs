@@ -1,5 +1,6 @@
 //! A `headway serve` process, seen only from outside.
 
+use std::ffi::OsString;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
@@ -25,6 +26,8 @@ pub struct Launch {
     pub namespace: String,
     /// For its log and its data folder.
     pub folder: PathBuf,
+    /// Programs that it should find, such as `helm`.
+    pub programs: Vec<PathBuf>,
 }
 
 /// Killed on drop.
@@ -58,6 +61,7 @@ impl Launch {
         let mut command = Command::new(&self.binary);
         command.arg("serve").arg("--kubeconfig").arg(&self.kubeconfig).arg("--data-dir").arg(self.data_dir());
         command.args(["--namespace", &self.namespace, "--listen", &address.to_string(), "--insecure"]);
+        command.env("PATH", search_path(&self.programs));
         // A proxy could not reach our loopback.
         for name in ["NO_PROXY", "no_proxy"] {
             let others = std::env::var(name).ok().filter(|hosts| !hosts.is_empty());
@@ -78,11 +82,25 @@ impl Product {
     }
 }
 
+/// Our own `PATH`, followed by the folders of these programs.
+pub fn search_path(programs: &[PathBuf]) -> OsString {
+    let ours = std::env::var_os("PATH").unwrap_or_default();
+    let folders = programs.iter().filter_map(|program| Some(program.parent()?.to_owned()));
+    std::env::join_paths(std::env::split_paths(&ours).chain(folders)).unwrap_or(ours)
+}
+
 /// The HTTP status of a GET, or `None` without an answer.
 pub async fn probe(address: SocketAddr, path: &str) -> Option<u16> {
+    request(address, &format!("GET {path}"), &[], "").await
+}
+
+/// `target` is a method and a path, and each header a whole line.
+pub async fn request(address: SocketAddr, target: &str, headers: &[&str], body: &str) -> Option<u16> {
     let ask = async {
         let mut stream = TcpStream::connect(address).await.ok()?;
-        let request = format!("GET {path} HTTP/1.1\r\nHost: {address}\r\nConnection: close\r\n\r\n");
+        let headers: String = headers.iter().map(|line| format!("{line}\r\n")).collect();
+        let framing = format!("Host: {address}\r\nConnection: close\r\nContent-Length: {}", body.len());
+        let request = format!("{target} HTTP/1.1\r\n{headers}{framing}\r\n\r\n{body}");
         stream.write_all(request.as_bytes()).await.ok()?;
         let mut status_line = String::new();
         BufReader::new(stream.take(1024)).read_line(&mut status_line).await.ok()?;

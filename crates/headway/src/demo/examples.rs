@@ -1,4 +1,4 @@
-//! What the demo deploys: one Application that declares three others.
+//! What the demo deploys: one Application that declares four others.
 
 use std::path::Path;
 
@@ -10,7 +10,7 @@ use url::Url;
 
 pub const NAMESPACE: &str = "argocd";
 const ROOT: &str = "apps";
-pub const APPLICATIONS: [&str; 4] = [ROOT, "database", "guestbook", "reports"];
+pub const APPLICATIONS: [&str; 5] = [ROOT, "database", "guestbook", "reports", "shop"];
 
 macro_rules! embed {
     ($($path:literal),+ $(,)?) => { [$(($path, include_str!(concat!("examples/", $path)))),+] };
@@ -20,6 +20,10 @@ const FILES: &[(&str, &str)] = &embed![
     "apps/database.yaml",
     "apps/guestbook.yaml",
     "apps/reports.yaml",
+    "apps/shop.yaml",
+    "charts/shop/Chart.yaml",
+    "charts/shop/templates/deployment.yaml",
+    "charts/shop/values.yaml",
     "database/service.yaml",
     "database/statefulset.yaml",
     "guestbook/deployment.yaml",
@@ -28,12 +32,22 @@ const FILES: &[(&str, &str)] = &embed![
     "reports/cronjob.yaml",
 ];
 
-/// Makes a repository of the examples in `folder`, and returns its URL.
-pub async fn publish(folder: &Path) -> anyhow::Result<Url> {
-    let url = Url::from_file_path(folder)
-        .map_err(|()| anyhow!("cannot make a URL of {}; set TMPDIR to an absolute path", folder.display()))?;
-    let files = FILES.iter().map(|(path, text)| (path, Content::from(text.replace("REPO_URL", url.as_str()))));
+const SHOP_VALUES: &str = include_str!("examples/values/shop.yaml");
+
+/// Makes one repository of the examples and another of the chart's values, and returns the URL of the first.
+pub async fn publish(folder: &Path, values_folder: &Path) -> anyhow::Result<Url> {
+    let url_of = |folder: &Path| {
+        Url::from_file_path(folder)
+            .map_err(|()| anyhow!("cannot make a URL of {}; set TMPDIR to an absolute path", folder.display()))
+    };
+    let (url, values_url) = (url_of(folder)?, url_of(values_folder)?);
+    let fill_in = |text: &str| text.replace("REPO_URL", url.as_str()).replace("VALUES_URL", values_url.as_str());
+    let files = FILES.iter().map(|(path, text)| (path, Content::from(fill_in(text))));
     Repository::init(folder).await?.commit_as("Add the examples", files).await?;
+    Repository::init(values_folder)
+        .await?
+        .commit_as("Add the shop's values", [("shop.yaml", SHOP_VALUES.into())])
+        .await?;
     Ok(url)
 }
 

@@ -9,6 +9,7 @@ No container runs: a simulated node reports Pods as ready. Your own clusters and
 
 pub struct Guide<'a> {
     pub repository: &'a Path,
+    pub values: &'a Path,
     pub kubectl: &'a Path,
     pub kubeconfig: &'a Path,
     pub log: &'a Path,
@@ -18,6 +19,7 @@ impl Guide<'_> {
     pub fn text(&self) -> String {
         let repository = shell_word(self.repository);
         let deployment = shell_word(&self.repository.join("guestbook/deployment.yaml"));
+        let (values, shop) = (shell_word(self.values), shell_word(&self.values.join("shop.yaml")));
         // Each command names the kubeconfig, so that none can reach another cluster when pasted alone.
         let kubectl = format!("{} --kubeconfig {}", shell_word(self.kubectl), shell_word(self.kubeconfig));
         let log = shell_word(self.log);
@@ -28,6 +30,12 @@ In another terminal, commit a change and watch it land:
     sed -i 's/replicas: .*/replicas: 3/' {deployment}
     git -C {repository} commit -am 'Scale the guestbook'
     {kubectl} -n guestbook wait deploy/guestbook --for=jsonpath='{{.status.readyReplicas}}'=3
+
+The shop is a Helm chart whose values are in a second repository. A commit there lands too:
+
+    echo 'replicas: 4' > {shop}
+    git -C {values} commit -am 'Scale the shop'
+    {kubectl} -n shop wait deploy/shop --for=jsonpath='{{.status.readyReplicas}}'=4
 
 Delete something and see it come back, or look around:
 

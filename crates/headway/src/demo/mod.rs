@@ -63,6 +63,7 @@ struct Demo {
     board: Board,
     events: BoxStream<'static, watcher::Result<watcher::Event<DynamicObject>>>,
     repository: PathBuf,
+    values: PathBuf,
     kubectl: PathBuf,
     launch: Launch,
     // Fields drop in order: Headway stops before its cluster.
@@ -75,8 +76,16 @@ impl Demo {
         let toolbox = Toolbox::from_env();
         toolbox.on_path("git").context("git is not on PATH; install Git")?;
         // All at once, so that there is one installation.
-        let [kubectl, ..] =
-            toolbox.provide([tools::KUBECTL, tools::ETCD, tools::API_SERVER, tools::CONTROLLER_MANAGER]).await?;
+        let [kubectl, helm, kustomize, ..] = toolbox
+            .provide([
+                tools::KUBECTL,
+                tools::HELM,
+                tools::KUSTOMIZE,
+                tools::ETCD,
+                tools::API_SERVER,
+                tools::CONTROLLER_MANAGER,
+            ])
+            .await?;
         let kubectl = if toolbox.on_path("kubectl").is_some() { "kubectl".into() } else { kubectl };
         let sandbox = Sandbox::start(&headway_model::crds::definitions()).await?;
 
@@ -85,13 +94,14 @@ impl Demo {
         for object in examples::installation() {
             objects.apply(&object).await?;
         }
-        let repository = sandbox.folder().join("repo");
-        let url = examples::publish(&repository).await?;
+        let (repository, values) = (sandbox.folder().join("repo"), sandbox.folder().join("values"));
+        let url = examples::publish(&repository, &values).await?;
         let launch = Launch {
             binary: std::env::current_exe().context("cannot find the file of this program")?,
             kubeconfig: sandbox.add_user("headway").await?.kubeconfig().to_owned(),
             namespace: NAMESPACE.to_owned(),
             folder: sandbox.folder().to_owned(),
+            programs: vec![helm, kustomize],
         };
         let product = launch.start().await?;
         objects.apply(&examples::root_application(&url)).await?;
@@ -99,7 +109,7 @@ impl Demo {
         let events = watcher(applications, watcher::Config::default()).default_backoff().boxed();
         step.done();
         say(&format!("\nDeploying {url}\n"));
-        Ok(Self { board: Board::default(), events, repository, kubectl, launch, product, sandbox })
+        Ok(Self { board: Board::default(), events, repository, values, kubectl, launch, product, sandbox })
     }
 
     async fn show(&mut self, args: &Args) -> anyhow::Result<()> {
@@ -124,7 +134,8 @@ impl Demo {
             return Ok(());
         }
         let (kubeconfig, log) = (&self.sandbox.admin_kubeconfig(), &self.launch.log());
-        say(&Guide { repository: &self.repository, kubectl: &self.kubectl, kubeconfig, log }.text());
+        say(&Guide { repository: &self.repository, values: &self.values, kubectl: &self.kubectl, kubeconfig, log }
+            .text());
         loop {
             self.show_next_change().await?;
         }

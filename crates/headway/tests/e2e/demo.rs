@@ -26,7 +26,7 @@ async fn it_ends_healthy_and_leaves_nothing() {
     let demo = Demo::start(&["--exit-when-healthy"]).await;
     assert!(demo.end().await.success(), "{}", demo.output());
     demo.assert_said("No container runs");
-    demo.assert_said("All 4 Applications are Synced and Healthy");
+    demo.assert_said("All 5 Applications are Synced and Healthy");
 }
 
 async fn a_missed_deadline_is_a_failure_with_reasons() {
@@ -48,9 +48,9 @@ async fn an_interrupted_start_leaves_nothing() {
 async fn the_printed_commands_land_a_commit_and_ctrl_c_leaves_nothing() {
     let demo = Demo::start(&[]).await;
     demo.wait_until_said("Changes appear below").await;
-    demo.assert_said("All 4 Applications are Synced and Healthy");
+    demo.assert_said("All 5 Applications are Synced and Healthy");
 
-    // The last of the first three waits until the commit is live.
+    // They include those that wait until each commit is live.
     let output = demo.output();
     let commands: Vec<_> = output.lines().filter(|line| line.starts_with("    ")).collect();
     let mut shell = Command::new("sh");
@@ -76,7 +76,8 @@ impl Demo {
     /// Outside the checkout, with a temporary folder of its own whose name needs quoting.
     async fn start(arguments: &[&str]) -> Self {
         // First, so that the deadlines here need not allow for a download.
-        let needed = [tools::ETCD, tools::API_SERVER, tools::CONTROLLER_MANAGER, tools::KUBECTL];
+        let needed =
+            [tools::ETCD, tools::API_SERVER, tools::CONTROLLER_MANAGER, tools::KUBECTL, tools::HELM, tools::KUSTOMIZE];
         Toolbox::from_env().provide(needed).await.unwrap_or_else(|error| panic!("{error}"));
 
         let folder = Scratch::new("headway-demo-").unwrap();

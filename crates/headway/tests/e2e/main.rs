@@ -18,6 +18,8 @@ mod deletion;
 mod demo;
 mod deploy;
 mod faults;
+mod render;
+mod sources;
 
 fn main() -> std::process::ExitCode {
     runner::run(
@@ -27,6 +29,8 @@ fn main() -> std::process::ExitCode {
             deletion::SCENARIOS,
             faults::SCENARIOS,
             at_rest::SCENARIOS,
+            sources::SCENARIOS,
+            render::SCENARIOS,
             demo::SCENARIOS,
         ]
         .concat(),

@@ -1,5 +1,7 @@
 //! The manifests that scenarios commit.
 
+use headway_sandbox::files;
+use headway_sandbox::git::Content;
 use serde_json::{Value, json};
 
 pub fn config_map(name: &str, value: &str) -> Value {
@@ -33,6 +35,16 @@ pub fn deployment(name: &str, image: &str) -> Value {
 
 pub fn namespace(name: &str) -> Value {
     json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
+}
+
+/// A chart in the folder `name` for one ConfigMap of that name, whose value is this template.
+pub fn chart(name: &str, template: &str) -> [(String, Content); 2] {
+    let manifest =
+        format!("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\ndata:\n  value: \"{template}\"\n");
+    files![
+        format!("{name}/Chart.yaml") => json!({"apiVersion": "v2", "name": name, "version": "1.0.0"}),
+        format!("{name}/templates/all.yaml") => manifest,
+    ]
 }
 
 pub trait Edit {

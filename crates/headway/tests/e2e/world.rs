@@ -2,12 +2,14 @@
 
 use std::cell::RefCell;
 use std::fmt::Write;
+use std::path::PathBuf;
 use std::process::ExitStatus;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use headway_model::names::SETTINGS_CONFIG_MAP;
 use headway_sandbox::git::{Content, GitServer, ServedRepository};
+use headway_sandbox::tools::{self, Toolbox};
 use headway_sandbox::{AuditMark, Launch, Objects, Product, Sandbox, User};
 use serde_json::{Value, json};
 
@@ -18,6 +20,10 @@ pub const OFTEN: &str = "1s";
 pub const NEVER: &str = "1h";
 
 const REPORTED_APPLICATIONS: usize = 5;
+
+pub async fn rendering_programs() -> [PathBuf; 2] {
+    Toolbox::from_env().provide([tools::HELM, tools::KUSTOMIZE]).await.unwrap_or_else(|error| panic!("{error}"))
+}
 
 /// Any failure to set something up panics, which fails the scenario.
 ///
@@ -49,7 +55,13 @@ impl World {
         let repo = git.add("deploy").await.unwrap();
         let user = sandbox.add_user(&name).await.unwrap();
         let binary = env!("CARGO_BIN_EXE_headway").into();
-        let launch = Launch { binary, kubeconfig: user.kubeconfig().into(), namespace: home.clone(), folder };
+        let launch = Launch {
+            binary,
+            kubeconfig: user.kubeconfig().into(),
+            namespace: home.clone(),
+            folder,
+            programs: rendering_programs().await.into(),
+        };
         Self { namespace: name, home, repo, user, launch, product: RefCell::default(), git, sandbox }
     }
 
@@ -122,6 +134,14 @@ impl World {
     pub async fn probe(&self, path: &str) -> Option<u16> {
         let address = self.product.borrow().as_ref().expect("the product runs").address;
         headway_sandbox::probe(address, path).await
+    }
+
+    /// Delivers GitLab's webhook for a push to this repository, and returns the HTTP status.
+    pub async fn push_event(&self, url: &str, token: &str) -> u16 {
+        let address = self.product.borrow().as_ref().expect("the product runs").address;
+        let headers = ["X-Gitlab-Event: Push Hook", &format!("X-Gitlab-Token: {token}")];
+        let body = json!({"project": {"web_url": url.trim_end_matches(".git")}}).to_string();
+        headway_sandbox::request(address, "POST /api/webhook", &headers, &body).await.unwrap()
     }
 
     pub fn log(&self) -> String {

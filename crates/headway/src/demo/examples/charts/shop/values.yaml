@@ -1,0 +1,2 @@
+image: registry.example/shop:1.0
+replicas: 1
