@@ -12,7 +12,7 @@ use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
 use http::StatusCode;
 use http::request::Parts;
-use rcgen::CertifiedKey;
+use rcgen::{CertificateParams, CertifiedKey, KeyPair, PKCS_ECDSA_P256_SHA256};
 use serde_json::{Value, json};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
@@ -31,13 +31,14 @@ pub(super) struct TokenService {
 }
 
 struct Signer {
-    identity: CertifiedKey<rcgen::KeyPair>,
+    identity: CertifiedKey<KeyPair>,
     issued: AtomicUsize,
 }
 
 impl TokenService {
     pub async fn start() -> Result<Self> {
-        let identity = rcgen::generate_simple_self_signed([SERVICE.to_owned()])?;
+        let signing_key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?;
+        let identity = CertifiedKey { cert: CertificateParams::default().self_signed(&signing_key)?, signing_key };
         let (signer, stopped) = (Arc::new(Signer { identity, issued: 0.into() }), CancellationToken::new());
         let address = serve(Router::new().fallback(grant).with_state(signer.clone()), &stopped).await?;
         Ok(Self { address, signer, _stop: stopped.drop_guard() })
