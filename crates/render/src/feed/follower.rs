@@ -217,7 +217,8 @@ impl Follower {
         let answers = needs.filter_map(|(need, place)| Some((need.clone(), round.readings[*place].answer.clone()?)));
         let (request, surroundings) = (self.request.clone(), round.surroundings.clone());
         let pins = Arc::new(Pins::new(references, answers.collect()));
-        let assignment = Assignment { request, index, path, pinned, pins, surroundings };
+        let was_a_plugins = round.recorded.by_plugin.get(index) == Some(&true);
+        let assignment = Assignment { request, index, path, pinned, pins, surroundings, was_a_plugins };
         track.advance(&self.engine, assignment, sources.finish(), round.era, round.is_listing())
     }
 

@@ -1,10 +1,12 @@
 //! One followed input, whatever its kind.
 
 use std::sync::Arc;
+use std::task::Poll;
 
+use futures::future::select_all;
 use headway_model::desired::RenderFailure;
 use headway_model::{Digest, Digester, redact_repo_url};
-use headway_source::{ArtifactMark, ArtifactSubscription, CommitId, PinMark, Revision, Subscription};
+use headway_source::{ArtifactMark, ArtifactPin, ArtifactSubscription, CommitId, PinMark, Revision, Subscription};
 
 use super::address::{self, Address};
 use super::pins;
@@ -13,8 +15,16 @@ use crate::job::{Answer, Pinned};
 
 pub(super) enum Input {
     Git(Subscription),
-    Artifact { subscription: Box<ArtifactSubscription>, origin: Digest },
-    Local { url: String, pinned: Box<Pinned> },
+    Artifact {
+        subscription: Box<ArtifactSubscription>,
+        origin: Digest,
+        /// Follows the revision that was last compared, until the server has answered.
+        stand_in: Option<Box<ArtifactSubscription>>,
+    },
+    Local {
+        url: String,
+        pinned: Box<Pinned>,
+    },
     Refused(String),
 }
 
@@ -51,6 +61,7 @@ impl Input {
             Address::Artifact(artifact, access) => Self::Artifact {
                 subscription: engine.artifacts.subscribe(&artifact, &access).into(),
                 origin: address::origin(&artifact, &access),
+                stand_in: None,
             },
             Address::Local { url, pinned } => Self::Local { url, pinned: pinned.into() },
             Address::Refused(message) => Self::Refused(message),
@@ -63,7 +74,7 @@ impl Input {
             (Self::Git(it), Address::Git(remote, revision)) => {
                 it.remote().key() == remote.key() && it.revision() == revision
             }
-            (Self::Artifact { subscription, origin }, Address::Artifact(artifact, access)) => {
+            (Self::Artifact { subscription, origin, .. }, Address::Artifact(artifact, access)) => {
                 subscription.artifact() == artifact && *origin == address::origin(artifact, access)
             }
             (Self::Local { url, .. }, Address::Local { url: other, .. }) => url == other,
@@ -76,7 +87,9 @@ impl Input {
     pub fn renew(&mut self, address: &Address) {
         match (self, address) {
             (Self::Git(subscription), Address::Git(remote, _)) => subscription.set_access(remote.access()),
-            (Self::Artifact { subscription, .. }, Address::Artifact(_, access)) => subscription.set_access(access),
+            (Self::Artifact { subscription, stand_in, .. }, Address::Artifact(_, access)) => {
+                std::iter::once(subscription).chain(stand_in).for_each(|it| it.set_access(access));
+            }
             _ => {}
         }
     }
@@ -93,7 +106,9 @@ impl Input {
     pub async fn changed(&mut self) {
         match self {
             Self::Git(subscription) => subscription.changed().await,
-            Self::Artifact { subscription, .. } => subscription.changed().await,
+            Self::Artifact { subscription, stand_in, .. } => {
+                select_all(std::iter::once(subscription).chain(stand_in).map(|it| Box::pin(it.changed()))).await;
+            }
             Self::Local { .. } | Self::Refused(_) => std::future::pending().await,
         }
     }
@@ -115,17 +130,17 @@ impl Input {
                     ..waiting
                 }
             }
-            Self::Artifact { subscription, origin } => {
+            Self::Artifact { subscription, origin, stand_in } => {
                 let status = subscription.status();
+                stand_in.take_if(|_| status.known.as_ref().is_some_and(|state| state.pin.is_some()));
+                // A subscription keeps waking its owner until it is asked for its status.
+                stand_in.iter_mut().for_each(|it| _ = it.status());
                 let waiting = Reading { is_waiting: status.is_waiting, ..Reading::default() };
                 let Some(state) = status.known else { return waiting };
                 let word = state.pin.clone().map(|pin| pin.map_err(|message| message.to_string()));
-                let answer = pins::choose(word, state.outage.as_deref(), subscription.artifact()).map(|pin| {
-                    let id = Digester::default().part(*origin).part(&pin.revision).part(pin.digest).finish();
-                    Pinned { revision: pin.revision.into(), files: pin.files, origin: *origin, id }
-                });
+                let pin = pins::choose(word, state.outage.as_deref(), subscription.artifact());
                 Reading {
-                    answer: Some(answer),
+                    answer: Some(pin.map(|pin| at_artifact(*origin, pin))),
                     has_never_answered: state.pin.is_none(),
                     mark: Some(Mark::Artifact(subscription.mark(&state).into())),
                     outage: state.outage,
@@ -140,22 +155,36 @@ impl Input {
         }
     }
 
-    /// The commit that was last compared, if it is on disk, or else the one in force.
+    /// The revision that was last compared, if it is on disk. Only for an input that has never answered.
     pub async fn stand_in(
-        &self,
+        &mut self,
         engine: &Engine,
         compared: Option<&str>,
         in_force: Option<&(Digest, Arc<str>)>,
-    ) -> Option<Pinned> {
-        let Self::Git(subscription) = self else { return None };
-        let in_force = in_force.filter(|(origin, _)| *origin == origin_of(subscription));
-        let in_force = in_force.and_then(|(_, revision)| CommitId::parse(revision));
+    ) -> Poll<Option<Pinned>> {
+        let in_force_at = |own| in_force.filter(|(origin, _)| *origin == own).map(|(_, revision)| &**revision);
         // A status that loses its record does not take away what is in force.
-        let commit = compared.and_then(CommitId::parse).or(in_force)?;
-        let mirror = subscription.mirror().clone();
-        let is_usable = matches!(subscription.revision(), Revision::Name(_))
-            && (in_force == Some(commit) || engine.lookups.run(move || mirror.has(commit)).await == Ok(true));
-        is_usable.then(|| at_commit(subscription, commit))
+        match self {
+            Self::Git(subscription) if matches!(subscription.revision(), Revision::Name(_)) => {
+                let in_force = in_force_at(origin_of(subscription)).and_then(CommitId::parse);
+                let Some(commit) = compared.and_then(CommitId::parse).or(in_force) else { return Poll::Ready(None) };
+                let mirror = subscription.mirror().clone();
+                let is_usable =
+                    in_force == Some(commit) || engine.lookups.run(move || mirror.has(commit)).await == Ok(true);
+                Poll::Ready(is_usable.then(|| at_commit(subscription, commit)))
+            }
+            Self::Artifact { subscription, origin, stand_in } => {
+                let wanted =
+                    compared.or(in_force_at(*origin)).and_then(|it| pins::narrowed(subscription.artifact(), it));
+                let Some(wanted) = wanted else { return Poll::Ready(None) };
+                stand_in.take_if(|it| *it.artifact() != wanted);
+                let stand_in =
+                    stand_in.get_or_insert_with(|| engine.artifacts.subscribe(&wanted, subscription.access()).into());
+                let Some(state) = stand_in.status().known else { return Poll::Pending };
+                Poll::Ready(state.pin.and_then(Result::ok).map(|pin| at_artifact(*origin, pin)))
+            }
+            _ => Poll::Ready(None),
+        }
     }
 
     /// For messages.
@@ -172,6 +201,11 @@ impl Input {
 
 fn origin_of(subscription: &Subscription) -> Digest {
     Digest::of(subscription.remote().key())
+}
+
+fn at_artifact(origin: Digest, pin: ArtifactPin) -> Pinned {
+    let id = Digester::default().part(origin).part(&pin.revision).part(pin.digest).finish();
+    Pinned { revision: pin.revision.into(), files: pin.files, origin, id }
 }
 
 fn at_commit(subscription: &Subscription, commit: CommitId) -> Pinned {

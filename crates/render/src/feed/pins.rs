@@ -3,6 +3,8 @@
 use std::fmt::Display;
 
 use headway_model::desired::RenderFailure;
+use headway_model::semver::Version;
+use headway_source::Artifact;
 
 /// `word` is None if the repository has never answered.
 pub(super) fn choose<Pin>(
@@ -17,6 +19,17 @@ pub(super) fn choose<Pin>(
         (_, Some(outage)) => Err(RenderFailure { message: outage.to_owned(), transient: true }),
         (None, None) => Err(RenderFailure { message: format!("{repository} has not answered"), transient: true }),
     }
+}
+
+/// The artifact at one revision, unless it names one for good already.
+pub(super) fn narrowed(artifact: &Artifact, recorded: &str) -> Option<Artifact> {
+    let mut narrowed = artifact.clone();
+    match &mut narrowed {
+        Artifact::Chart { version, .. } if !Version::is_complete(version) => *version = recorded.to_owned(),
+        Artifact::Oci { revision, .. } if !revision.contains("sha256:") => *revision = recorded.to_owned(),
+        _ => return None,
+    }
+    Some(narrowed)
 }
 
 /// The revision recorded for the source at `index`.

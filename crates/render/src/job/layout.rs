@@ -1,6 +1,6 @@
 //! The files that a program is given.
 //!
-//! A layout holds no symbolic link: each is replaced by what it leads to in its own repository.
+//! No symbolic link can lead out of a layout: each is replaced by what it leads to in its own repository.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -18,9 +18,20 @@ const MAX_DEPTH: usize = 64;
 #[derive(Clone)]
 pub(crate) enum Item {
     Folder,
-    File { files: Arc<dyn Files>, id: ObjectId, is_executable: bool },
+    File {
+        files: Arc<dyn Files>,
+        id: ObjectId,
+        is_executable: bool,
+    },
     Written(Vec<u8>),
     Absent,
+    /// A link that leads to nothing. Leaving it out could turn a failure into a render that lacks an object.
+    Dangling,
+}
+
+impl Item {
+    /// The target that a dangling link is given.
+    pub const NOWHERE: &str = ".missing-link-target";
 }
 
 /// A `dest` is relative to the private folder, and may hold `.` and `..` while it stays inside. What is put later
@@ -60,13 +71,6 @@ impl Layout {
         self.items.entry(paths::clean(dest).unwrap_or_else(|_| dest.to_vec())).or_insert(Item::Absent);
     }
 
-    /// Takes out a file, or a folder with all that it holds.
-    pub fn remove(&mut self, dest: &[u8]) -> Result<(), Fault> {
-        let dest = paths::clean(dest)?;
-        self.items.retain(|path, _| !paths::is_within(path, &dest));
-        Ok(())
-    }
-
     /// In a program's messages, the absolute path of `dest` reads as `name`. With an empty name, what is below
     /// `dest` reads as a relative path.
     pub fn show_as(&mut self, dest: &[u8], name: &str) {
@@ -89,6 +93,7 @@ impl Layout {
             Item::File { id, .. } => digester.part(dest).part("file").part(id),
             Item::Written(content) => digester.part(dest).part("written").part(content),
             Item::Absent => digester.part(dest).part("absent"),
+            Item::Dangling => digester.part(dest).part("dangling"),
         };
         self.items().fold(Digester::default(), add).finish()
     }
@@ -115,8 +120,10 @@ impl Layout {
                 EntryKind::File => (Found::File(entry.id), path),
                 EntryKind::Folder => (Found::Folder(files.tree(entry.id)?), path),
                 EntryKind::Link => match paths::locate(&**files, &path) {
-                    // A program that wants it will say so.
-                    Err(Fault::Link { cause: paths::DANGLES | paths::LOOPS, .. }) => continue,
+                    Err(Fault::Link { cause: paths::DANGLES | paths::LOOPS, .. }) => {
+                        self.put(join(&dest, &entry.name), Item::Dangling)?;
+                        continue;
+                    }
                     located => located?,
                 },
             };

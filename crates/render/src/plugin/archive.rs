@@ -77,7 +77,15 @@ impl Archive {
         let (mut tar, mut bytes) = (tar::Builder::new(GzEncoder::new(spool, Compression::fast())), 0);
         for (path, item) in layout.items().filter(|(path, _)| !path.is_empty()) {
             let (kind, mode, content) = match item {
-                Item::Absent | Item::Dangling => continue,
+                Item::Absent => continue,
+                Item::Dangling => {
+                    let mut header = Header::new_gnu();
+                    header.set_entry_type(EntryType::Symlink);
+                    header.set_mode(0o777);
+                    header.set_size(0);
+                    tar.append_link(&mut header, as_path(path), Item::NOWHERE).map_err(no_room)?;
+                    continue;
+                }
                 Item::Folder => (EntryType::Directory, 0o755, Vec::new()),
                 Item::Written(content) => (EntryType::Regular, 0o644, content.clone()),
                 Item::File { files, id, is_executable } => match files.read(*id, MAX_FILE_BYTES.min(MAX_BYTES - bytes))

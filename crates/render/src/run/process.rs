@@ -1,4 +1,4 @@
-//! Runs one program within a deadline and an output limit, and leaves none of its descendants behind.
+//! Runs one program within a deadline and an output limit. One that is cut short takes its descendants with it.
 
 use std::io;
 use std::os::unix::process::ExitStatusExt;

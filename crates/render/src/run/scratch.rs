@@ -39,6 +39,7 @@ impl Scratch {
             let written = match item {
                 Item::Absent => continue,
                 Item::Folder => fs::create_dir_all(place),
+                Item::Dangling => dangle(&place),
                 Item::Written(content) => write(&place, content, false),
                 Item::File { files, id, is_executable } => {
                     let content = match files.read(*id, MAX_FILE_BYTES) {
@@ -121,6 +122,11 @@ fn write(place: &Path, content: &[u8], is_executable: bool) -> io::Result<()> {
         (created, _) => created?,
     };
     file.write_all(content)
+}
+
+fn dangle(place: &Path) -> io::Result<()> {
+    place.parent().map_or(Ok(()), fs::create_dir_all)?;
+    std::os::unix::fs::symlink(Item::NOWHERE, place)
 }
 
 fn unwritable(error: io::Error) -> Fault {

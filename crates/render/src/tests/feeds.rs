@@ -53,14 +53,9 @@ async fn polls_and_records_that_change_nothing_are_silent() {
     app.until(|desired| names(desired) == "b").await;
     app.changed.notified().now_or_never();
 
-    app.feed.set_recorded(Recorded { compared: vec![second], synced: vec![first] });
+    app.feed.set_recorded(Recorded { compared: vec![second], synced: vec![first], by_plugin: Vec::new() });
     let before = world.repo.contacts();
-    let polls = async {
-        while world.repo.contacts() < before + 4 {
-            tokio::time::sleep(OFTEN).await;
-        }
-    };
-    timeout(PATIENCE, polls).await.unwrap();
+    eventually(|| world.repo.contacts() >= before + 4).await;
     assert_eq!(app.changed.notified().now_or_never(), None);
 }
 
@@ -122,6 +117,8 @@ async fn losing_the_data_folder_loses_no_render() {
     app.feed.refresh(Refresh::Hard);
     assert_eq!(app.settled().await.outcome, before.outcome);
 
+    // Packs that are open stay readable for a second.
+    tokio::time::sleep(Duration::from_millis(1100)).await;
     let newcomer = world.follow(json!({"path": "b"}), Recorded::default());
     assert!(newcomer.settled().await.outcome.unwrap().unwrap_err().transient);
     world.repo.set(Availability::Up);

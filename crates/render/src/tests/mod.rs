@@ -1,16 +1,24 @@
 //! Feeds against real Git, served over HTTP on loopback.
 
+mod charts;
 mod directories;
 mod feeds;
 mod history;
+mod jsonnet;
+mod monorepo;
+mod programs;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use headway_model::application::Refresh;
 use headway_model::desired::{Desired, Rendered};
+use headway_model::repository::{Repositories, RepositorySecret};
+use headway_model::settings::Settings;
 use headway_sandbox::files;
 use headway_sandbox::git::{Availability, Content, GitServer, ServedRepository};
+use headway_sandbox::tools::{HELM, KUSTOMIZE, Toolbox};
 use headway_source::Timing;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -50,6 +58,25 @@ impl World {
             Renderer::with_bounds(&folder.path().join("data"), options.clone(), timing(), limits, stop.clone())
                 .unwrap();
         Self { renderer, repo: server.add("repo").await.unwrap(), server, options, limits, surroundings, stop, folder }
+    }
+
+    async fn with_tools() -> Self {
+        let (mut world, programs) = (Self::new().await, Toolbox::from_env().provide([HELM, KUSTOMIZE]).await.unwrap());
+        world.options.search_path = std::env::join_paths(programs.iter().flat_map(|it| it.parent())).ok();
+        world.restart(timing());
+        world
+    }
+
+    fn data(&self, path: &str) -> PathBuf {
+        self.folder.path().join("data").join(path)
+    }
+
+    fn configure(&mut self, key: &str, value: &str) {
+        self.surroundings.settings = Settings::from_config_map(&[(key.into(), value.into())].into()).into();
+    }
+
+    fn set_secret(&mut self, data: &[(&str, &str)]) {
+        Arc::make_mut(&mut self.surroundings.repositories).set_secrets([secret(data)]);
     }
 
     fn restart(&mut self, timing: Timing) {
@@ -122,16 +149,41 @@ fn config_map(name: &str) -> String {
     format!("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\n")
 }
 
+/// A chart of one ConfigMap, whose name is a template.
+fn chart(folder: &str, name: &str) -> [(String, Content); 2] {
+    files![
+        format!("{folder}/Chart.yaml") => json!({"apiVersion": "v2", "name": "web", "version": "1.0.0"}),
+        format!("{folder}/templates/a.yaml") => config_map(name),
+    ]
+}
+
+fn secret(data: &[(&str, &str)]) -> RepositorySecret {
+    RepositorySecret::new(
+        "secret",
+        false,
+        &data.iter().map(|(key, value)| (key.to_string(), value.to_string())).collect(),
+    )
+}
+
+async fn eventually(mut holds: impl FnMut() -> bool) {
+    let poll = async {
+        while !holds() {
+            tokio::time::sleep(OFTEN / 5).await;
+        }
+    };
+    timeout(PATIENCE, poll).await.expect("the condition never held");
+}
+
 fn link(target: &str) -> Content {
     Content::Symlink(target.into())
 }
 
 fn compared(commit: &str) -> Recorded {
-    Recorded { compared: vec![commit.to_owned()], synced: Vec::new() }
+    Recorded { compared: vec![commit.to_owned()], ..Recorded::default() }
 }
 
 fn synced(commit: &str) -> Recorded {
-    Recorded { compared: Vec::new(), synced: vec![commit.to_owned()] }
+    Recorded { synced: vec![commit.to_owned()], ..Recorded::default() }
 }
 
 #[track_caller]
