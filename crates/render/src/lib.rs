@@ -113,6 +113,8 @@ pub struct Recorded {
     /// the same `repoURL` and `targetRevision`.
     pub compared: Vec<String>,
     pub synced: Vec<String>,
+    /// Whether a plugin last rendered the source, as it is written now.
+    pub by_plugin: Vec<bool>,
 }
 
 #[derive(Clone)]

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use headway_model::application::{Application, Refresh, Source};
+use headway_model::application::{Application, Refresh, Source, SourceType};
 use headway_model::desired::{Desired, RenderFailure, Rendered};
 use headway_plan::admission::source_faults;
 use headway_plan::policy::Placement;
@@ -111,5 +111,8 @@ fn recorded(app: &Application, sources: &[Source]) -> Recorded {
         .history
         .last()
         .map(|entry| align(entry.sources(), entry.revisions(), |then, now| then.repo_url == now.repo_url));
-    Recorded { compared: compared.unwrap_or_default(), synced: synced.unwrap_or_default() }
+    let then = status.sync.as_ref().and_then(|sync| sync.compared_to.as_ref()).map_or(&[][..], |it| it.sources());
+    let tools = status.source_type.iter().chain(&status.source_types).zip(then.iter().zip(sources));
+    let by_plugin = tools.map(|(tool, (then, now))| *tool == SourceType::Plugin && then == now).collect();
+    Recorded { compared: compared.unwrap_or_default(), synced: synced.unwrap_or_default(), by_plugin }
 }

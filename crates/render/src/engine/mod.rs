@@ -20,7 +20,7 @@ use crate::job::{Order, Pinned, Pins, Scope, Variables};
 use crate::jsonnet::Jsonnet;
 use crate::local::WorkingTrees;
 use crate::paths::{self, Found, show};
-use crate::plugin::Plugins;
+use crate::plugin::{Failure, Plugins};
 use crate::run::{Limits, Runner, Urgency};
 use crate::{Options, Request, Surroundings, helm, kustomize, recipe};
 
@@ -53,6 +53,8 @@ pub(crate) struct Assignment {
     pub pinned: Pinned,
     pub pins: Arc<Pins>,
     pub surroundings: Surroundings,
+    /// The status says that a plugin rendered it.
+    pub was_a_plugins: bool,
 }
 
 /// How to go about it.
@@ -111,6 +113,8 @@ impl Engine {
     }
 
     pub async fn render(self: &Arc<Self>, assignment: Assignment, attempt: &Attempt) -> Result<Part, Fault> {
+        // Its sidecar may be slow to start, and any other tool's output could prune what the plugin declared.
+        let misses_a_plugin = assignment.was_a_plugins && attempt.previous.is_none() && attempt.reuse != Reuse::Nothing;
         let (order, folder) = self.lookups.run(move || open(assignment)).await??;
         let settings = &order.surroundings.settings.rendering;
         let chosen = recipe::chosen_tool(&order.source, settings)?;
@@ -118,6 +122,9 @@ impl Engine {
             && let Some(part) = self.by_plugin(&order, attempt).await?
         {
             return Ok(part);
+        }
+        if chosen.is_none() && misses_a_plugin {
+            return Err(Failure::Missed.into());
         }
         let tool = chosen.unwrap_or_else(|| recipe::detected_tool(&folder, settings));
         match tool {
@@ -174,7 +181,7 @@ fn cache_key(order: &Order, digest: Digest) -> Digest {
 
 /// Finds the source's folder, and reads the overrides in it. Blocks.
 fn open(assignment: Assignment) -> Result<(Arc<Order>, Arc<Tree>), Fault> {
-    let Assignment { request, index, path, pinned, pins, surroundings } = assignment;
+    let Assignment { request, index, path, pinned, pins, surroundings, .. } = assignment;
     let folder = match paths::resolve(&*pinned.files, &path)? {
         Found::Folder(folder) => folder,
         Found::File(_) => return Err(Fault::PathIsAFile(show(&path))),

@@ -107,6 +107,8 @@ pub(crate) enum Failure {
         "the `discover` rule of the plugin {0:?} does not match this folder; add what it looks for, or drop the rule"
     )]
     Mismatch(String),
+    #[error("a plugin last rendered this folder, and none claims it now; start it, or do a hard refresh to go without")]
+    Missed,
     #[error(
         "the plugin {name:?} cannot be asked: {cause}; check its sidecar, or restart Headway if it is gone for good"
     )]

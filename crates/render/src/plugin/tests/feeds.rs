@@ -8,11 +8,15 @@ use crate::{Feed, Recorded};
 
 /// The folder `web` holds a ConfigMap called `plain`.
 fn follow(lab: &Lab, engine: &Arc<Engine>, plugin: Value) -> Feed {
+    resume(lab, engine, plugin, Recorded::default())
+}
+
+fn resume(lab: &Lab, engine: &Arc<Engine>, plugin: Value, recorded: Recorded) -> Feed {
     fs::create_dir_all(lab.path("tree/web")).unwrap();
     fs::write(lab.path("tree/web/a.yaml"), "{apiVersion: v1, kind: ConfigMap, metadata: {name: plain}}").unwrap();
     let order = lab.order(&[], plugin);
     let request = Request { sources: vec![order.source], ..Request::clone(&order.request) };
-    Feed::start(engine, request, order.surroundings, Recorded::default(), Arc::default())
+    Feed::start(engine, request, order.surroundings, recorded, Arc::default())
 }
 
 async fn until_it_declares(feed: &Feed, name: &str) -> Arc<Rendered> {
@@ -75,4 +79,18 @@ async fn a_render_under_way_outlasts_the_arrival_of_another_plugin() {
     fs::write(lab.path("go"), "").unwrap();
     until_it_declares(&feed, "done").await;
     assert_eq!(fs::read_to_string(lab.path("runs")).unwrap(), "\n");
+}
+
+#[tokio::test]
+async fn what_a_plugin_rendered_before_a_restart_waits_for_it_until_a_hard_refresh() {
+    let lab = Lab::new();
+    let (engine, recorded) = (lab.start(&[]), Recorded { by_plugin: vec![true], ..Recorded::default() });
+    let [waiting, released] = [(); 2].map(|()| resume(&lab, &engine, Value::Null, recorded.clone()));
+    until(async || waiting.current().settled).await;
+    assert!(waiting.current().outcome.unwrap().unwrap_err().message.contains("a plugin last rendered this folder"));
+
+    released.refresh(Refresh::Hard);
+    until_it_declares(&released, "plain").await;
+    lab.sidecar("p", &json!({"generate": lab.sh("emit claimed"), "discover": {"fileName": "a.yaml"}})).await;
+    until_it_declares(&waiting, "claimed").await;
 }
