@@ -1,4 +1,4 @@
-//! A sidecar's server: one plugin behind a socket, for Headway or for Argo CD.
+//! A sidecar's server: one plugin behind a socket.
 
 use std::convert::Infallible;
 use std::io::{self, Write};

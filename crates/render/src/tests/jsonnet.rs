@@ -29,10 +29,11 @@ async fn objects_arrays_and_lists_join_the_plain_files_in_order() {
     let world = world().await;
     let object = "local object = import '../lib/object.libsonnet';";
     let list = "{apiVersion: 'v1', kind: 'List', items: [object('e')]}";
+    let array = format!("[object(std.decodeUTF8(importbin 'd')), if false then import 'gone', {list}]");
     let files = files![
         "web/a.jsonnet" => format!("{object} object(importstr 'name.txt')"),
         "web/b.yaml" => config_map("b"),
-        "web/c.jsonnet" => format!("{object} [object(std.decodeUTF8(importbin 'd')), if false then import 'gone', {list}]"),
+        "web/c.jsonnet" => format!("{object} {array}"),
         "web/marked.jsonnet" => "// +argocd:skip-file-rendering\nerror 'read'",
         "web/null.jsonnet" => "null",
         "web/name.txt" => "a",
@@ -47,7 +48,8 @@ async fn objects_arrays_and_lists_join_the_plain_files_in_order() {
 #[tokio::test]
 async fn variables_are_expanded_and_may_be_code() {
     let world = world().await;
-    let main = "function(n, text) std.map(import 'object.libsonnet', ['n%d' % (n + 1), text, std.extVar('a'), std.extVar('b')])";
+    let main = "function(n, text)
+        std.map(import 'object.libsonnet', ['n%d' % (n + 1), text, std.extVar('a'), std.extVar('b')])";
     let commit = world.commit(files!["web/main.jsonnet" => main, "lib/b.txt" => "imported"]).await;
     let options = json!({
         "libs": ["/lib"],
