@@ -2,24 +2,24 @@
 //!
 //! An installer works in a staging folder, and each program leaves it by one rename. So a program that is in its
 //! place is whole, whenever an installation was cut short. A package that cannot be moved is installed where it stays,
-//! and the last step is a link to its program.
+//! and the last step is the script that starts it.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File, Permissions, TryLockError};
 use std::future::ready;
-use std::io::ErrorKind;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::installer::{self, INSTALL_LIMIT, Installer};
-use super::{Origin, Tool, Toolbox, debian, is_program};
+use super::{Origin, SSHD, Tool, Toolbox, debian, is_program, tool};
 use crate::progress::note;
-use crate::scratch::create_folder;
+use crate::scratch::{create_folder, write_file};
 use crate::wait::wait_for;
 use crate::{Error, Result, Scratch, Step};
 
 const STAGING_PREFIX: &str = "staging-";
 const LOCK_LIMIT: Duration = INSTALL_LIMIT.saturating_mul(2);
+const NSS_WRAPPER: Tool = tool("libnss_wrapper.so", "nss_wrapper", "1.1.16");
 
 pub(super) struct Cache(PathBuf);
 
@@ -82,18 +82,24 @@ impl Cache {
 
     async fn install(&self, tools: &[Tool], installer: &Installer) -> Result<()> {
         let staging = Scratch::inside(&self.0, STAGING_PREFIX)?;
-        if let [tool @ Tool { origin: Origin::CondaInPlace, .. }] = *tools {
-            // What an interrupted installation left; usually there is nothing.
-            let _ = fs::remove_dir_all(self.folder_of(tool));
-            let (prefix, link) = (self.folder_of(tool).join("prefix"), self.path_of(tool));
-            installer.install(tools, staging.path(), &prefix).await?;
-            let places = ["bin", "sbin"].map(|folder| prefix.join(folder).join(tool.program));
-            let program = places.iter().find(|place| is_program(place)).ok_or(ErrorKind::NotFound.into());
-            return program.and_then(|program| symlink(program, &link)).map_err(Error::file("make the link", &link));
+        if *tools == [SSHD] {
+            return self.install_sshd(installer, staging.path()).await;
         }
         let prefix = staging.path().join("prefix");
         installer.install(tools, staging.path(), &prefix).await?;
         tools.iter().try_for_each(|&tool| self.take(tool, &prefix.join("bin")))
+    }
+
+    async fn install_sshd(&self, installer: &Installer, staging: &Path) -> Result<()> {
+        let (folder, script) = (self.folder_of(SSHD), staging.join(SSHD.program));
+        // What an interrupted installation left; usually there is nothing.
+        let _ = fs::remove_dir_all(&folder);
+        write_file(&script, include_str!("sshd.sh"))?;
+        fs::set_permissions(&script, Permissions::from_mode(0o755))
+            .map_err(Error::file("mark as a program", &script))?;
+        write_file(&folder.join("passwd"), "root:x:0:0::/root:/bin/sh\nsshd:x:65534:65534::/var/empty:/bin/false\n")?;
+        installer.install(&[SSHD, NSS_WRAPPER], staging, &folder.join("prefix")).await?;
+        self.take(SSHD, staging)
     }
 
     /// Moves the program from the folder `programs` to its place.

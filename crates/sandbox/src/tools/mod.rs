@@ -23,8 +23,8 @@ pub struct Tool {
 enum Origin {
     /// From conda-forge, and runs without the rest of its package.
     Conda,
-    /// From conda-forge, and needs its package's other files where they were installed.
-    CondaInPlace,
+    /// From conda-forge. It needs its package's other files where they were installed, and a script to start it.
+    CondaSshd,
     /// From the system's Debian archive, in whatever version that has, and runs without the rest of its package.
     Debian,
 }
@@ -38,7 +38,7 @@ pub const KUBECTL: Tool = tool("kubectl", "kubernetes-client", KUBERNETES);
 pub const HELM: Tool = tool("helm", "kubernetes-helm", "4.2.0");
 pub const KUSTOMIZE: Tool = tool("kustomize", "kustomize", "5.8.1");
 pub const GIT_LFS: Tool = tool("git-lfs", "git-lfs", "3.7.1");
-pub const SSHD: Tool = Tool { origin: Origin::CondaInPlace, ..tool("sshd", "openssh", "10.5p1") };
+pub const SSHD: Tool = Tool { origin: Origin::CondaSshd, ..tool("sshd", "openssh", "10.5p1") };
 pub const REGISTRY: Tool = Tool { origin: Origin::Debian, ..tool("docker-registry", "docker-registry", "debian") };
 
 /// Where servers are, though it is often not on the PATH of a user other than root.

@@ -97,8 +97,9 @@ async fn a_package_that_cannot_be_moved_stays_where_it_was_installed() {
     let machine = Machine::new();
     machine.add_program("micromamba", r#"mkdir -p "$7/bin"; echo "$7" > "$7/bin/sshd"; chmod +x "$7/bin/sshd""#);
     let [sshd] = machine.toolbox.provide([SSHD]).await.unwrap();
-    let prefix = PathBuf::from(fs::read_to_string(&sshd).unwrap().trim());
-    assert_eq!(fs::read_link(sshd).unwrap(), prefix.join("bin/sshd"));
+    let prefix = sshd.with_file_name("prefix");
+    assert!(is_program(&sshd));
+    assert_eq!(Path::new(fs::read_to_string(prefix.join("bin/sshd")).unwrap().trim()), prefix);
 }
 
 #[tokio::test]
@@ -131,4 +132,13 @@ async fn the_servers_for_the_tests_are_really_installed_and_run() {
         assert!(program.starts_with(machine.folder.path()));
         assert!(Command::new(program).arg(argument).status().unwrap().success(), "{program:?}");
     }
+
+    let folder = machine.folder.path();
+    let sshd = crate::git::Sshd::start(&programs[0], &folder.join("ssh")).await.unwrap();
+    let repository = crate::git::Repository::init(&folder.join("repository")).await.unwrap();
+    fs::write(folder.join("ssh/known"), sshd.known_as(&sshd.host_key)).unwrap();
+    let ssh = "ssh -F none -o IdentityAgent=none -i ssh/client -o UserKnownHostsFile=ssh/known";
+    let mut list = Command::new("git");
+    list.args(["ls-remote", &sshd.url(&repository)]).env("GIT_SSH_COMMAND", ssh).current_dir(folder);
+    assert!(list.status().unwrap().success(), "{:?}", fs::read_to_string(folder.join("ssh/sshd.log")));
 }
