@@ -17,6 +17,7 @@ use std::time::Duration;
 use headway_model::settings::RenderSettings;
 use headway_model::{Digest, Digester};
 use headway_source::Pool;
+use tokio::time::Instant;
 
 use self::lanes::Lanes;
 pub(crate) use self::lanes::Urgency;
@@ -25,6 +26,8 @@ use self::programs::{Installed, Programs};
 use self::scratch::Scratch;
 use crate::fault::Fault;
 use crate::job::{Build, Invocation, Layout, Program};
+
+const VERSION_DEADLINE: Duration = Duration::from_secs(30);
 
 /// Tests lower them.
 #[derive(Clone, Copy, Debug)]
@@ -128,7 +131,7 @@ impl Runner {
     pub async fn run(&self, prepared: Arc<Prepared>, urgency: Urgency) -> Result<Vec<u8>, Fault> {
         let mut turn = self.lanes.enter(urgency).await?;
         tokio::select! {
-            output = self.run_now(prepared) => output,
+            output = self.run_now(prepared, self.limits) => output,
             never = turn.make_room() => match never {},
         }
     }
@@ -136,20 +139,21 @@ impl Runner {
     async fn version_of(&self, installed: &Installed) -> Result<Digest, Fault> {
         let steps = vec![Invocation::new(installed.program.clone(), b"", ["version"])];
         let build = Build { layout: Layout::default(), steps };
-        match self.run_now(Prepared { digest: build.digest(), build, programs: vec![installed.clone()] }.into()).await {
+        let prepared = Prepared { digest: build.digest(), build, programs: vec![installed.clone()] };
+        match self.run_now(prepared.into(), Limits { deadline: VERSION_DEADLINE, ..self.limits }).await {
             Err(Fault::Run(error)) if !error.is_transient() => Err(installed.unusable(error).into()),
             output => output.map(Digest::of),
         }
     }
 
-    async fn run_now(&self, prepared: Arc<Prepared>) -> Result<Vec<u8>, Fault> {
-        let (folder, limit, inputs) = (self.folder.clone(), self.limits.input_bytes, prepared.clone());
-        let lay_out = move || Scratch::new(&folder, &inputs.build.layout, &inputs.programs, limit);
+    async fn run_now(&self, prepared: Arc<Prepared>, limits: Limits) -> Result<Vec<u8>, Fault> {
+        let (folder, inputs) = (self.folder.clone(), prepared.clone());
+        let lay_out = move || Scratch::new(&folder, &inputs.build.layout, &inputs.programs, limits.input_bytes);
         let scratch = self.disk.run(lay_out).await??;
-        let deadline = tokio::time::Instant::now() + self.limits.deadline;
+        let deadline = Instant::now() + limits.deadline;
         let mut output = Ok(Vec::new());
         for step in &prepared.build.steps {
-            output = self.run_step(step, &prepared, &scratch, deadline).await;
+            output = run_step(step, &prepared, &scratch, deadline, limits).await;
             if output.is_err() {
                 break;
             }
@@ -157,39 +161,39 @@ impl Runner {
         self.disk.run(move || drop(scratch)).await?;
         Ok(output?)
     }
+}
 
-    async fn run_step(
-        &self,
-        step: &Invocation,
-        prepared: &Prepared,
-        scratch: &Scratch,
-        deadline: tokio::time::Instant,
-    ) -> Result<Vec<u8>, RunError> {
-        let installed = prepared.programs.iter().find(|it| it.program == step.program);
-        let installed = installed.ok_or_else(|| RunError::NotOnPath(step.program.clone()))?;
-        let mut command = Command::new(&installed.path);
-        command.args(&step.arguments).current_dir(scratch.place(&step.folder));
-        command.env_clear().envs(step.environment.iter().cloned()).envs(scratch.environment(&prepared.programs));
-        let access = confine::Access::new(scratch.root(), &prepared.programs);
-        let ending = process::run(command, access, deadline, self.limits).await;
+async fn run_step(
+    step: &Invocation,
+    prepared: &Prepared,
+    scratch: &Scratch,
+    deadline: Instant,
+    limits: Limits,
+) -> Result<Vec<u8>, RunError> {
+    let installed = prepared.programs.iter().find(|it| it.program == step.program);
+    let installed = installed.ok_or_else(|| RunError::NotOnPath(step.program.clone()))?;
+    let mut command = Command::new(&installed.path);
+    command.args(&step.arguments).current_dir(scratch.place(&step.folder));
+    command.env_clear().envs(step.environment.iter().cloned()).envs(scratch.environment(&prepared.programs));
+    let access = confine::Access::new(scratch.root(), &prepared.programs);
+    let ending = process::run(command, access, deadline, limits).await;
 
-        // The other arguments may hold secrets.
-        let command = format!("{} {}", step.program, step.arguments.first().map_or("", String::as_str));
-        match ending {
-            Ok(Ending::Succeeded { stdout }) => Ok(stdout),
-            Ok(Ending::Failed { stderr, code }) => {
-                let message = tell(&stderr, scratch.root(), &prepared.build.layout);
-                let message = if message.is_empty() { format!("exit status {code}") } else { message };
-                Err(RunError::Exited { command, message })
-            }
-            Ok(Ending::Killed { signal }) => Err(RunError::Killed { command, signal }),
-            Ok(Ending::TimedOut) => Err(RunError::TimedOut { command, deadline: self.limits.deadline }),
-            Ok(Ending::Flooded) => Err(RunError::Flooded { command, limit_mib: self.limits.output_bytes >> 20 }),
-            Err(error) if process::blames_the_arguments(&error) => {
-                Err(RunError::Exited { command, message: format!("{error}; check the source's parameters") })
-            }
-            Err(error) => Err(installed.unusable(error)),
+    // The other arguments may hold secrets.
+    let command = format!("{} {}", step.program, step.arguments.first().map_or("", String::as_str));
+    match ending {
+        Ok(Ending::Succeeded { stdout }) => Ok(stdout),
+        Ok(Ending::Failed { stderr, code }) => {
+            let message = tell(&stderr, scratch.root(), &prepared.build.layout);
+            let message = if message.is_empty() { format!("exit status {code}") } else { message };
+            Err(RunError::Exited { command, message })
         }
+        Ok(Ending::Killed { signal }) => Err(RunError::Killed { command, signal }),
+        Ok(Ending::TimedOut) => Err(RunError::TimedOut { command, deadline: limits.deadline }),
+        Ok(Ending::Flooded) => Err(RunError::Flooded { command, limit_mib: limits.output_bytes >> 20 }),
+        Err(error) if process::blames_the_arguments(&error) => {
+            Err(RunError::Exited { command, message: format!("{error}; check the source's parameters") })
+        }
+        Err(error) => Err(installed.unusable(error)),
     }
 }
 

@@ -9,7 +9,8 @@ use super::*;
 
 fn umbrella(repository: &str, version: &str) -> [(String, Content); 1] {
     let dependency = json!({"name": "part", "version": version, "repository": repository});
-    files!["web/Chart.yaml" => json!({"apiVersion": "v2", "name": "web", "version": "1.0.0", "dependencies": [dependency]})]
+    let chart = json!({"apiVersion": "v2", "name": "web", "version": "1.0.0", "dependencies": [dependency]});
+    files!["web/Chart.yaml" => chart]
 }
 
 fn template(name: &str) -> [(String, Content); 1] {

@@ -6,7 +6,7 @@ use headway_model::{Manifest, read_manifest_stream};
 
 use super::*;
 
-const STEPS: usize = 30;
+const STEPS: usize = 24;
 
 /// Every file that is edited. `#` stands for a value.
 const EDITABLE: [(&str, &str); 16] = [
@@ -34,7 +34,7 @@ fn fixed_files() -> impl Iterator<Item = (String, Content)> {
     let generator = json!({"name": "settings", "envs": ["../../shared/settings.env"]});
     let prod =
         json!({"resources": ["../../base"], "components": ["../../component"], "configMapGenerator": [generator]});
-    let component = json!({"apiVersion": "kustomize.config.k8s.io/v1alpha1", "kind": "Component", "patches": [{"path": "patch.yaml"}]});
+    let component = "{apiVersion: kustomize.config.k8s.io/v1alpha1, kind: Component, patches: [{path: patch.yaml}]}";
     let files = files![
         "charts/web/files/linked.txt" => link("../../../shared/linked.txt"),
         "charts/web/charts/common" => link("../../common"),

@@ -87,6 +87,19 @@ async fn the_same_inputs_are_rendered_once_until_a_hard_refresh() {
 }
 
 #[tokio::test]
+async fn what_one_credential_rendered_is_not_served_under_another() {
+    let mut world = World::with_tools().await;
+    world.commit(chart("web", RANDOM)).await;
+    let (url, source) = (world.repo.url().to_owned(), json!({"path": "web"}));
+    let anonymous = names(&world.render(source.clone()).await);
+    world.set_secret(&[("url", &url), ("username", "git"), ("password", "first")]);
+    let private = names(&world.render(source.clone()).await);
+    assert_ne!(private, anonymous);
+    world.set_secret(&[("url", &url), ("username", "git"), ("password", "rotated")]);
+    assert_eq!(names(&world.render(source).await), private);
+}
+
+#[tokio::test]
 async fn an_overlooked_input_is_found_in_the_whole_tree_and_followed() {
     let mut world = World::with_a_script().await;
     // Without the file it takes longer than a restart may.
@@ -99,7 +112,7 @@ async fn an_overlooked_input_is_found_in_the_whole_tree_and_followed() {
     let second = app.refreshed().await;
     assert!(names(&second).starts_with("two-"));
 
-    // Now any run would time out.
+    // Now the narrow run would time out, and the other would give another name.
     world.limits.deadline = Duration::from_millis(900);
     world.restart(timing());
     assert_eq!(world.render(json!({"path": "web"})).await, second);
