@@ -19,7 +19,7 @@ const SOCKET_DIR_VARIABLE: &str = "ARGOCD_PLUGINSOCKFILEPATH";
 #[derive(clap::Args)]
 pub struct PluginFlags {
     /// A plugin.yaml whose commands Headway runs itself; may be repeated
-    #[arg(long = "plugin", value_name = "FILE")]
+    #[arg(long = "plugin", env = "HEADWAY_PLUGINS", value_name = "FILE", value_delimiter = ',')]
     plugins: Vec<PathBuf>,
     /// Where the sidecars of plugins have their sockets
     #[arg(long, env = SOCKET_DIR_VARIABLE, value_name = "DIR", default_value = SOCKET_DIR)]

@@ -20,6 +20,7 @@ use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
 use crate::documents::Documents;
+use crate::plugin_server::PluginFlags;
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 const APPLICATIONS_AT_ONCE: usize = 32;
@@ -43,6 +44,8 @@ pub struct Args {
     /// A file that holds the ConfigMap argocd-cm
     #[arg(long, value_name = "FILE")]
     argocd_cm_path: Option<PathBuf>,
+    #[command(flatten)]
+    plugins: PluginFlags,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -85,6 +88,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         patient: true,
         local: args.repos,
         worker: std::env::current_exe().ok(),
+        plugins: args.plugins.config()?,
         ..Options::default()
     };
     let renderer = Renderer::new(data_dir.path(), options, stop)?;

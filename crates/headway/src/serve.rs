@@ -15,6 +15,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use crate::logging;
+use crate::plugin_server::PluginFlags;
 
 const DEFAULT_NAMESPACE: &str = "argocd";
 
@@ -36,6 +37,8 @@ pub struct Args {
     #[arg(long, env = "HEADWAY_INSECURE", value_parser = BoolishValueParser::new())]
     insecure: bool,
     #[command(flatten)]
+    plugins: PluginFlags,
+    #[command(flatten)]
     logging: logging::Options,
 }
 
@@ -51,7 +54,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let listen = if args.listen.starts_with(':') { format!("0.0.0.0{}", args.listen) } else { args.listen };
     let listener =
         TcpListener::bind(&listen).with_context(|| format!("cannot listen on {listen}; choose another --listen"))?;
-    let rendering = Options { worker: env::current_exe().ok(), ..Options::default() };
+    let rendering = Options { worker: env::current_exe().ok(), plugins: args.plugins.config()?, ..Options::default() };
     let controller = Controller::new(api, &namespace, &data_dir, rendering)?;
     tracing::info!(
         version = env!("CARGO_PKG_VERSION"),

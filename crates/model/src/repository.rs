@@ -227,7 +227,9 @@ fn host(url: &str) -> &str {
 mod tests {
     use super::*;
 
-    fn repositories(secrets: &[(&str, bool, &[(&str, &str)])]) -> Repositories {
+    type Data<'a> = &'a [(&'a str, &'a str)];
+
+    fn repositories(secrets: &[(&str, bool, Data<'_>)]) -> Repositories {
         let mut repositories = Repositories::default();
         repositories.set_secrets(secrets.iter().map(|(name, is_template, data)| {
             let data = data.iter().map(|(key, value)| (key.to_string(), value.to_string())).collect();

@@ -43,13 +43,16 @@ pub use crate::feed::Feed;
 use crate::run::Limits;
 
 /// What to render.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Request {
     /// The Application's instance name.
     pub instance: String,
     pub project: String,
     pub destination_namespace: String,
     pub sources: Vec<Source>,
+    /// Takes the place of each source's `targetRevision`, except where it is empty or missing. Build variables still
+    /// show the source's own, so that a sync at the newest revision applies what was compared.
+    pub revisions: Vec<String>,
     /// The `manifest-generate-paths` annotation.
     pub generate_paths: Option<String>,
 }
@@ -62,6 +65,7 @@ impl Request {
             project: app.spec.project().to_owned(),
             destination_namespace: app.spec.destination.namespace().to_owned(),
             sources,
+            revisions: Vec::new(),
             generate_paths: app
                 .annotation(headway_model::names::annotation::MANIFEST_GENERATE_PATHS)
                 .map(str::to_owned),

@@ -52,6 +52,11 @@ impl Launch {
         self.folder.join("data")
     }
 
+    /// It does not exist until someone makes it.
+    pub fn plugin_socket_dir(&self) -> PathBuf {
+        self.folder.join("plugins")
+    }
+
     pub fn log_tail(&self) -> String {
         log_tail(&self.log(), 0)
     }
@@ -62,6 +67,7 @@ impl Launch {
         command.arg("serve").arg("--kubeconfig").arg(&self.kubeconfig).arg("--data-dir").arg(self.data_dir());
         command.args(["--namespace", &self.namespace, "--listen", &address.to_string(), "--insecure"]);
         command.env("PATH", search_path(&self.programs));
+        command.arg("--plugin-socket-dir").arg(self.plugin_socket_dir());
         // A proxy could not reach our loopback.
         for name in ["NO_PROXY", "no_proxy"] {
             let others = std::env::var(name).ok().filter(|hosts| !hosts.is_empty());

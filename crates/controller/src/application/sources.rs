@@ -37,8 +37,16 @@ impl Sources {
         surroundings: &Surroundings,
         wake: &Arc<Notify>,
     ) -> (Desired, Option<Outcome>) {
-        let follow = |known: Option<Followed>, sources: Vec<Source>, recorded: Recorded| {
-            let request = Request::of(app, sources);
+        let follow = |known: Option<Followed>, sources: &[Source], revisions: &[String]| {
+            let request = Request { revisions: revisions.to_vec(), ..Request::of(app, sources.to_vec()) };
+            let mut recorded = recorded(app, sources);
+            // Nothing may stand in for a revision that an operation names.
+            let named = recorded.compared.iter_mut().zip(revisions).filter(|(_, named)| !named.is_empty());
+            named.for_each(|(compared, named)| {
+                if compared != named {
+                    compared.clear()
+                }
+            });
             match known {
                 Some(known) if known.request == request => {
                     known.feed.set_surroundings(surroundings.clone());
@@ -52,7 +60,7 @@ impl Sources {
                 },
             }
         };
-        let spec = follow(self.spec.take(), app.spec.sources().to_vec(), recorded(app, app.spec.sources()));
+        let spec = follow(self.spec.take(), app.spec.sources(), &[]);
         if let Some(depth) = app.requested_refresh().filter(|depth| Some(*depth) > self.refreshing) {
             spec.feed.refresh(depth);
         }
@@ -75,7 +83,7 @@ impl Sources {
         }
         // A new feed resolves its revisions afresh, as an operation that names no commit must.
         let known = self.operation.take().map(|followed| *followed);
-        let operation = follow(known, wanted.pinned_sources(), recorded(app, &wanted.sources));
+        let operation = follow(known, &wanted.sources, &wanted.revisions);
         let for_sync = self.operation.insert(Box::new(operation)).feed.current();
         // The same listing may have moved the spec's pins, and the status at the end of the sync must show that.
         let outcome = for_sync.outcome.filter(|_| for_sync.settled && desired.settled);

@@ -1,7 +1,7 @@
 //! Charts, overlays and scripts are rendered for the cluster, and every input of theirs is followed.
 
-use headway_sandbox::files;
 use headway_sandbox::git::{Availability, Content};
+use headway_sandbox::{Process, files};
 use serde_json::{Value, json};
 
 use crate::manifests::{Edit, chart, config_map, deployment};
@@ -14,6 +14,8 @@ scenarios![
     a_failed_build_is_named_and_the_next_commit_heals_it,
     a_remote_base_that_moves_replaces_a_waiting_sync,
     jsonnet_follows_its_library,
+    a_sidecar_that_starts_late_renders_its_sources,
+    a_sync_at_a_named_commit_renders_what_was_compared,
     a_credential_rotates_and_stays_in_its_project,
 ];
 
@@ -153,4 +155,34 @@ async fn a_credential_rotates_and_stays_in_its_project(w: &World) {
     w.settle_at("web", &second).await;
     let shown = format!("{} {:?}", w.log(), w.events("web").await);
     assert!(!shown.contains("swordfish") && !shown.contains("marlinspike"), "{shown}");
+}
+
+async fn a_sidecar_that_starts_late_renders_its_sources(w: &World) {
+    let generate = json!({"command": ["sh", "-c", "sed \"s/COLOUR/$ARGOCD_ENV_COLOUR/\" all.template"]});
+    let spec = json!({"discover": {"fileName": "*.template"}, "generate": generate});
+    let plugin = json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "ConfigManagementPlugin", "metadata": {"name": "sed"}, "spec": spec});
+    w.commit(files!["web/all.template" => config_map("web", "COLOUR")]).await;
+    w.start().await;
+    w.add_app_with("web", json!({"spec": {"source": {"plugin": {"env": [{"name": "COLOUR", "value": "red"}]}}}})).await;
+    eventually("no plugin yet", async || w.conditions("web").await.contains("plugin")).await;
+
+    let folder = &w.launch.folder;
+    std::fs::write(folder.join("plugin.yaml"), plugin.to_string()).unwrap();
+    std::fs::create_dir(w.launch.plugin_socket_dir()).unwrap();
+    let mut sidecar = std::process::Command::new(&w.launch.binary);
+    sidecar.arg("plugin-server").arg("--config-dir-path").arg(folder).arg("--work-dir").arg(folder);
+    sidecar.arg("--plugin-socket-dir").arg(w.launch.plugin_socket_dir());
+    let _sidecar = Process::spawn("the sidecar", sidecar, &folder.join("sidecar.log")).unwrap();
+    assert_eq!(w.settle("web").await["sourceType"], "Plugin");
+    assert_eq!(w.value("web").await, "red");
+}
+
+async fn a_sync_at_a_named_commit_renders_what_was_compared(w: &World) {
+    let commit = w.commit(chart("web", "{{ .Values.branch }}")).await;
+    w.start().await;
+    let parameters = json!([{"name": "branch", "value": "$ARGOCD_APP_SOURCE_TARGET_REVISION"}]);
+    w.add_app_with("web", json!({"spec": {"syncPolicy": null, "source": {"helm": {"parameters": parameters}}}})).await;
+    w.sync_with("web", json!({"revision": commit[..8]})).await;
+    w.settle_at("web", &commit).await;
+    assert_eq!(w.value("web").await, "main");
 }

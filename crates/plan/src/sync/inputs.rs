@@ -29,14 +29,6 @@ impl Wanted {
     pub fn is_met_by(&self, sources: &[Source], rendered: &Rendered) -> bool {
         self.sources == sources && self.revisions == rendered.revisions
     }
-
-    pub fn pinned_sources(&self) -> Vec<Source> {
-        let pin = |(source, revision): (&Source, &String)| match revision.as_str() {
-            "" => source.clone(),
-            _ => Source { target_revision: Some(revision.clone()), ..source.clone() },
-        };
-        self.sources.iter().zip(&self.revisions).map(pin).collect()
-    }
 }
 
 pub(crate) fn sources_of<'a>(app: &'a Application, sync: &'a SyncOperation) -> &'a [Source] {

@@ -26,8 +26,9 @@ pub(super) struct Resolver<'a> {
 
 impl Resolver<'_> {
     /// The caller has seen to it that the project permits the source.
-    pub fn source(&self, source: &Source) -> Address {
-        let (url, revision) = (source.repo_url.trim(), source.target_revision().trim());
+    pub fn source(&self, source: &Source, revision: Option<&String>) -> Address {
+        let revision = revision.map(String::as_str).filter(|revision| !revision.is_empty());
+        let (url, revision) = (source.repo_url.trim(), revision.unwrap_or(source.target_revision()).trim());
         let access = self.access(url);
         self.stand_in(url, Kind::of(source)).unwrap_or_else(|| match Kind::of(source) {
             Kind::Git => git(url, Revision::new(revision, source.tag_prefix.as_deref().unwrap_or_default()), &access),

@@ -144,8 +144,8 @@ impl Follower {
         let Engine { local, options, .. } = &*self.engine;
         let resolver = Resolver { project: &self.request.project, surroundings, local, offline: options.offline };
         let mut renewal = self.watchlist.renew(&self.engine);
-        let places = self.request.sources.iter().zip(&self.tracks).map(|(source, track)| Places {
-            source: renewal.place(resolver.source(source)),
+        let places = self.request.sources.iter().zip(&self.tracks).enumerate().map(|(index, (source, track))| Places {
+            source: renewal.place(resolver.source(source, self.request.revisions.get(index))),
             needs: track.needs.iter().map(|need| renewal.place(resolver.need(need, source))).collect(),
         });
         places.collect()

@@ -105,7 +105,7 @@ impl World {
         });
         let [instance, project, destination_namespace] = ["web", "default", "web"].map(str::to_owned);
         let request =
-            Request { instance, project, destination_namespace, sources: sources.collect(), generate_paths: None };
+            Request { instance, project, destination_namespace, sources: sources.collect(), ..Request::default() };
         let changed = Arc::new(Notify::new());
         App { feed: self.renderer.follow(request, self.surroundings.clone(), recorded, changed.clone()), changed }
     }

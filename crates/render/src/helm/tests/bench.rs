@@ -84,7 +84,7 @@ impl Bench {
         source["repoURL"] = "https://git.example/apps".into();
         let source: headway_model::application::Source = serde_json::from_value(source).unwrap();
         let [instance, project, destination_namespace] = ["team_web", "default", "shop"].map(str::to_owned);
-        let request = Request { instance, project, destination_namespace, sources: Vec::new(), generate_paths: None };
+        let request = Request { instance, project, destination_namespace, ..Request::default() };
         Order {
             path: paths::clean(source.path()).unwrap(),
             pinned: pinned(self.repository(), REVISION),

@@ -125,7 +125,7 @@ impl Lab {
         let source = json!({"repoURL": URL, "path": "web", "plugin": plugin});
         let source: Source = serde_json::from_value(source).unwrap();
         let [instance, project, destination_namespace] = ["app", "default", "ns"].map(str::to_owned);
-        let request = Request { instance, project, destination_namespace, sources: Vec::new(), generate_paths: None };
+        let request = Request { instance, project, destination_namespace, ..Request::default() };
         let files = Arc::new(Folder::new(root, id));
         Order {
             variables: Variables::new(&request, &source, &revision),
