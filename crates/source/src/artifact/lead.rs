@@ -21,7 +21,7 @@ pub(super) struct Lead {
 }
 
 pub(super) enum Way {
-    Archive(Archive),
+    Archive(Box<Archive>),
     Manifest { registry: Arc<Registry>, digest: String },
     Here(Arc<Stored>),
 }

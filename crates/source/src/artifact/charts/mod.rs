@@ -85,14 +85,14 @@ fn lead(connection: &Connection, base: &Url, (index, edition): (&Index, &str), w
         revision: release.version.to_string(),
         // Without a digest, any change to the index may mean that the chart was published again.
         evidence: digest.clone().unwrap_or_else(|| format!("index:{edition}")),
-        way: Way::Archive(Archive {
+        way: Way::Archive(Box::new(Archive {
             connection: connection.clone(),
             base: base.clone(),
             pass_credentials: *pass_credentials,
             version: release.version.to_string(),
             url,
             digest,
-        }),
+        })),
     })
 }
 
