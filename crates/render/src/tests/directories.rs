@@ -45,10 +45,10 @@ async fn links_are_followed_within_the_repository() {
     let world = World::new().await;
     world
         .commit(files![
-            "shared/v1/a.yaml" => config_map("a"),
-            "shared/current" => link("v1"),
-            "apps/web/a.yaml" => link("../../shared/current/a.yaml"),
-            "apps/web/folder" => link("../../shared"),
+            "common/v1/a.yaml" => config_map("a"),
+            "common/current" => link("v1"),
+            "apps/web/a.yaml" => link("../../common/current/a.yaml"),
+            "apps/web/folder" => link("../../common"),
             "apps/web/unread.txt" => link("/nowhere"),
             "web" => link("apps/web"),
         ])
@@ -56,7 +56,7 @@ async fn links_are_followed_within_the_repository() {
     let app = world.follow(json!({"path": "web", "directory": {"recurse": true}}), Recorded::default());
     let before = app.settled().await;
     assert_eq!(names(&before), "a");
-    world.commit(files!["shared/v1/a.yaml" => config_map("changed")]).await;
+    world.commit(files!["common/v1/a.yaml" => config_map("changed")]).await;
     let after = app.refreshed().await;
     assert_eq!(names(&after), "changed");
     assert_ne!(rendered(&before).digest, rendered(&after).digest);

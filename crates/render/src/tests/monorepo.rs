@@ -17,8 +17,8 @@ const EDITABLE: [(&str, &str); 16] = [
     ("charts/common/templates/a.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: common#}}"),
     ("env/prod.yaml", "shared: prod#"),
     ("env/optional.yaml", "own: optional#"),
-    ("shared/linked.txt", "linked#"),
-    ("shared/settings.env", "KEY=v#"),
+    ("common/linked.txt", "linked#"),
+    ("common/settings.env", "KEY=v#"),
     ("base/a.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: base}, data: {a: v#}}"),
     ("base/kustomization.yaml", "{resources: [a.yaml], commonAnnotations: {base: v#}}"),
     ("component/patch.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: base}, data: {patched: v#}}"),
@@ -31,12 +31,12 @@ const EDITABLE: [(&str, &str); 16] = [
 fn fixed_files() -> impl Iterator<Item = (String, Content)> {
     let data =
         r#"data: {all: {{ list .Values.own .Values.shared (.Files.Glob "files/**").AsConfig | toJson | quote }}}"#;
-    let generator = json!({"name": "settings", "envs": ["../../shared/settings.env"]});
+    let generator = json!({"name": "settings", "envs": ["../../common/settings.env"]});
     let prod =
         json!({"resources": ["../../base"], "components": ["../../component"], "configMapGenerator": [generator]});
     let component = "{apiVersion: kustomize.config.k8s.io/v1alpha1, kind: Component, patches: [{path: patch.yaml}]}";
     let files = files![
-        "charts/web/files/linked.txt" => link("../../../shared/linked.txt"),
+        "charts/web/files/linked.txt" => link("../../../common/linked.txt"),
         "charts/web/charts/common" => link("../../common"),
         "charts/web/templates/data.yaml" => format!("{}{data}", config_map("data")),
         "charts/common/Chart.yaml" => json!({"apiVersion": "v2", "name": "common", "version": "1.0.0"}),

@@ -236,13 +236,13 @@ async fn what_goes_in_and_what_comes_out_is_checked() {
 #[tokio::test]
 async fn a_linked_template_is_an_input_and_is_missed_when_it_goes() {
     let world = World::with_tools().await;
-    let links = files!["web/templates/b.yaml" => link("../../shared/b.yaml"), "web/round" => link("..")];
-    world.commit(chart("web", "a").into_iter().chain(links).chain(files!["shared/b.yaml" => config_map("b")])).await;
+    let links = files!["web/templates/b.yaml" => link("../../common/b.yaml"), "web/round" => link("..")];
+    world.commit(chart("web", "a").into_iter().chain(links).chain(files!["common/b.yaml" => config_map("b")])).await;
     let app = world.follow_web(Recorded::default());
     assert_eq!(names(&app.settled().await), "a b");
-    world.commit(files!["shared/b.yaml" => config_map("c")]).await;
+    world.commit(files!["common/b.yaml" => config_map("c")]).await;
     assert_eq!(names(&app.refreshed().await), "a c");
-    world.commit(files!["shared/b.yaml" => Content::Deleted]).await;
+    world.commit(files!["common/b.yaml" => Content::Deleted]).await;
     assert_fault(&app.refreshed().await, "templates/b.yaml");
 }
 

@@ -67,8 +67,8 @@ async fn local_dependencies_ignore_files_and_follow_links_as_after_a_dependency_
     bench.write(files![
         "web/.helmignore" => "# notes\n*.md\n/top.txt\ndrafts/\nsub/*.txt\n",
         "lib/.helmignore" => "*.txt\n",
-        "shared.txt" => "",
-        "web/linked.txt" => link("../shared.txt"),
+        "common.txt" => "",
+        "web/linked.txt" => link("../common.txt"),
         "lib/templates/.hidden" => "{{ fail `read` }}",
     ]);
     for file in ["a.md", "a.txt", "top.txt", "x/top.txt", "x/drafts/a.txt", "sub/a.txt", "x/sub/a.txt"] {

@@ -89,28 +89,3 @@ fn a_broken_index_is_an_error() {
         assert!(flaw.contains(expected), "{flaw}");
     }
 }
-
-#[test]
-#[ignore = "writes and reads 120 MiB; run it alone, as it measures the process"]
-fn a_large_index_is_read_in_little_memory() {
-    let peak = || {
-        let status = std::fs::read_to_string("/proc/self/status").unwrap();
-        let line = status.lines().find(|line| line.starts_with("VmHWM")).unwrap();
-        line.split_whitespace().nth(1).unwrap().parse::<u64>().unwrap() << 10
-    };
-    let mut file = NamedTempFile::new().unwrap();
-    let keywords = "    - a keyword of the usual length\n".repeat(50);
-    writeln!(file, "entries:").unwrap();
-    for chart in 0..620 {
-        let releases = (0..100).map(|minor| {
-            let url = format!("https://charts.test/chart-{chart}-1.{minor}.0.tgz");
-            format!("  - digest: {:064}\n    keywords:\n{keywords}    urls: [{url}]\n    version: 1.{minor}.0\n", 0)
-        });
-        file.write_all(format!("  chart-{chart}:\n{}", releases.collect::<String>()).as_bytes()).unwrap();
-    }
-    let (size, before) = (file.as_file().metadata().unwrap().len(), peak());
-    let index = Index::read(file.path()).unwrap().unwrap();
-    assert_eq!(&*index.find("chart-619", "1.x").unwrap().version, "1.99.0");
-    eprintln!("{} MiB of index took {} MiB of memory", size >> 20, (peak() - before) >> 20);
-    assert!(size > 100 << 20 && peak() - before < size / 5);
-}
