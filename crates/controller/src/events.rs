@@ -1,5 +1,6 @@
 //! Writes Kubernetes Events from a queue of their own, so that they delay no sync.
 
+use futures::{StreamExt, stream};
 use headway_cluster::{Api, Path};
 use headway_model::application::Application;
 use headway_model::names::{self, STATUS_FIELD_MANAGER};
@@ -9,6 +10,8 @@ use serde_json::json;
 use tokio::sync::{Mutex, mpsc, oneshot};
 
 const QUEUE_LENGTH: usize = 20_000;
+/// Enough to keep pace with the syncs, so that no backlog is written after all has come to rest.
+const AT_ONCE: usize = 8;
 const MAX_NAME_PREFIX: usize = 200;
 
 struct Queued {
@@ -64,18 +67,19 @@ impl Events {
 
     pub async fn deliver(&self, api: &Api) {
         let mut receiver = self.receiver.lock().await;
+        let deliveries = stream::poll_fn(|context| receiver.poll_recv(context)).map(async |message| match message {
+            Message::Event(queued) => Ok(write(api, &queued).await),
+            Message::Flush(flushed) => Err(flushed),
+        });
+        let mut deliveries = std::pin::pin!(deliveries.buffered(AT_ONCE));
         let mut last_failed = false;
-        while let Some(message) = receiver.recv().await {
-            match message {
-                Message::Flush(flushed) => drop(flushed),
-                Message::Event(queued) => {
-                    let error = write(api, &queued).await.err();
-                    if let Some(error) = error.as_ref().filter(|_| !last_failed) {
-                        tracing::warn!(%error, "cannot write Kubernetes Events; they are only logged");
-                    }
-                    last_failed = error.is_some();
-                }
+        // They end in order, so a flush is answered, by dropping it, only after all that came before.
+        while let Some(delivery) = deliveries.next().await {
+            let Ok(written) = delivery else { continue };
+            if let Some(error) = written.as_ref().err().filter(|_| !last_failed) {
+                tracing::warn!(%error, "cannot write Kubernetes Events; they are only logged");
             }
+            last_failed = written.is_err();
         }
     }
 }

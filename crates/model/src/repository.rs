@@ -199,6 +199,24 @@ impl Repositories {
         }
     }
 
+    /// As [`Self::access`], for a chart that another depends on. A registry's Secret also serves the paths above
+    /// and below its own.
+    pub fn access_for_dependency(&self, url: &str, project: &str) -> Access {
+        let (access, normal) = (self.access(url, project), lookup_form(url));
+        if access.credential.is_some() || normal.contains("://") {
+            return access;
+        }
+        let related = self
+            .exact
+            .iter()
+            .filter(|(known, _)| !known.contains("://") && (is_prefix(known, &normal) || is_prefix(&normal, known)));
+        let related = related.filter(|(known, _)| known.split('/').next() == normal.split('/').next());
+        let usable = related.flat_map(|(_, secrets)| secrets).filter(|secret| secret.serves(project));
+        usable
+            .max_by_key(|secret| (secret.access.credential.is_some(), secret.url.len()))
+            .map_or(access, |secret| self.access(&secret.url, project))
+    }
+
     /// The URL of the repository that a chart dependency calls `@name` or `alias:name`.
     pub fn url_named(&self, name: &str, project: &str) -> Option<&str> {
         let mut named = self.exact.values().flatten().filter(|secret| secret.name == name && secret.serves(project));
@@ -264,6 +282,30 @@ mod tests {
             assert_eq!(credential.map(|credential| credential.secret).as_deref(), secret, "{url} for {project}");
         }
         assert!(repositories.access("https://git.example/team/c", "ours").enable_lfs);
+    }
+
+    #[test]
+    fn a_registrys_secret_serves_dependencies_on_related_paths() {
+        let repositories = repositories(&[
+            ("org", false, &[("url", "registry.example/org"), ("password", "x"), ("project", "ours")]),
+            ("web", false, &[("url", "https://charts.example/a"), ("password", "x")]),
+        ]);
+        let cases = [
+            ("oci://registry.example/org/charts", "ours", true),
+            ("oci://registry.example", "ours", true),
+            ("oci://registry.example/org/charts", "theirs", false),
+            ("oci://registry.example/other", "ours", false),
+            ("oci://registry.example:5000/org", "ours", false),
+            ("oci://registry.ex", "ours", false),
+            ("https://charts.example/a/b", "ours", false),
+        ];
+        for (url, project, has_one) in cases {
+            assert_eq!(
+                repositories.access_for_dependency(url, project).credential.is_some(),
+                has_one,
+                "{url} for {project}"
+            );
+        }
     }
 
     #[test]

@@ -90,6 +90,9 @@ pub fn decide(app: &Application, observed: &Observed<'_>) -> Decision {
     match last {
         None => Start(Cause::NewTarget),
         Some(state) if state.phase == Phase::Succeeded && policy.self_heal != Some(true) => Hold(Reason::SelfHealOff),
+        // The cluster's kinds, a tool or a setting have changed the render. Without self-heal that is no reason to
+        // undo what was done by hand since the last commit.
+        Some(state) if Attempt::of(state).has_inputs_of(rendered) == Some(false) => Start(Cause::NewTarget),
         Some(state) if state.phase == Phase::Succeeded => self_heal(state, observed.now),
         Some(state) if sync::has_what_it_lacked(app, state, comparison, observed) => Start(Cause::NewTarget),
         Some(state) => after_failure(state, observed.now),

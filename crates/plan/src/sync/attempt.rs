@@ -60,7 +60,7 @@ impl<'a> Attempt<'a> {
         self.0.operation.info(ENDED_BY) == Some(cause.as_str())
     }
 
-    /// Whether it was an attempt at what the Application asks for now.
+    /// Whether it was an attempt at the pins and the spec that the Application has now.
     pub(crate) fn was_at(self, app: &Application, rendered: &Rendered, settings: &Settings) -> bool {
         let operation = &self.0.operation;
         let is_whole = operation
@@ -71,7 +71,7 @@ impl<'a> Attempt<'a> {
             && !self.ended_by(EndedBy::Replacement)
             && self.pins().is_some_and(|(_, revisions)| revisions == rendered.revisions)
             && self.has_spec_of(app, settings)
-            && self.has_inputs_of(rendered) != Some(false)
+            && !self.is_outdated(app, rendered, settings)
     }
 
     /// Whether a new pin or a new spec has changed what there is to apply.
@@ -83,7 +83,7 @@ impl<'a> Attempt<'a> {
     }
 
     /// None for an operation of Argo CD's, which records no digest.
-    fn has_inputs_of(self, rendered: &Rendered) -> Option<bool> {
+    pub(crate) fn has_inputs_of(self, rendered: &Rendered) -> Option<bool> {
         self.0.operation.info(INPUTS).map(|digest| digest == rendered.digest.to_string())
     }
 

@@ -124,3 +124,12 @@ fn a_sync_that_an_outage_ended_is_tried_again_at_growing_pauses() {
     world.refused.clear();
     assert_eq!(world.wait(270).settle(), ["apply a"]);
 }
+
+#[test]
+fn a_render_that_changes_with_no_new_pin_is_synced_only_with_self_heal() {
+    for (self_heal, by_a_pin, syncs) in [(false, false, false), (false, true, true), (true, false, true)] {
+        let mut world = World::synced(&[config_map("a", "1")]);
+        world.policy(json!({"automated": {"selfHeal": self_heal}})).render_again(&[config_map("a", "2")], by_a_pin);
+        assert_eq!(!world.settle().is_empty(), syncs, "{self_heal} {by_a_pin}");
+    }
+}

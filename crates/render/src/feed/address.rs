@@ -49,8 +49,13 @@ impl Resolver<'_> {
         if let Some(address) = self.stand_in(url, kind) {
             return address;
         }
-        let mut access = self.access(url);
+        let mut access = match need {
+            Need::Chart { .. } => self.surroundings.repositories.access_for_dependency(url, self.project),
+            _ => self.access(url),
+        };
         access.credential = match need {
+            // A login that is written in the URL is the one that was meant.
+            Need::Git { .. } if redact_repo_url(url) != url => None,
             Need::Git { .. } if server(url) == server(&source.repo_url) => self.access(&source.repo_url).credential,
             Need::Git { .. } => None,
             Need::Chart { .. } | Need::File { .. } => access.credential.filter(|_| self.permits(url)),
@@ -158,6 +163,7 @@ mod tests {
             (base("https://git.test/base"), "own"),
             (base("https://GIT.test:443/other"), "own"),
             (base("http://git.test/base"), "none"),
+            (base("https://me:mine@git.test/base"), "none"),
             (base("https://git.test:8443/base"), "none"),
             (base("https://git.test@other.test/base"), "none"),
             (base("https://other.test#@git.test/base"), "none"),

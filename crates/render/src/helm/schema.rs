@@ -55,7 +55,12 @@ fn embed(job: &Job<'_>, postponed: &mut Postponed, mut schema: Value, name: &str
         if !matches!(url.scheme(), "http" | "https") {
             return Err(problem("is a file outside the chart").into());
         }
-        let Some(pinned) = postponed.unless_unpinned(job.pin(Need::File { url: url.to_string() }))? else { continue };
+        let pinned = match job.pin(Need::File { url: url.to_string() }) {
+            // Helm may never follow this reference, and says so if it does. No schema changes what is rendered.
+            Err(Fault::Pin { .. }) => None,
+            answer => postponed.unless_unpinned(answer)?,
+        };
+        let Some(pinned) = pinned else { continue };
         let content = read(&*pinned.files, b"content", MAX_SCHEMA_BYTES)?.unwrap_or_default();
         bytes += content.len();
         if bytes > MAX_EMBEDDED_BYTES {

@@ -47,6 +47,9 @@ pub(crate) fn plan(job: &Job<'_>) -> Result<Build, Fault> {
 
     let mut step = Invocation::new(Program::Kustomize(version.to_owned()), &folder.dest(), ["build", "."]);
     step.arguments.extend(options.arguments.iter().cloned());
+    if options.names_another_helm && !walk.charts.is_empty() {
+        return Err(Problem::HelmCommand.into());
+    }
     // Without a chart the capabilities stay out of the input digest, and a new CRD renders nothing again.
     if options.enables_helm && (!walk.charts.is_empty() || job.scope == Scope::WholeTree) {
         step.helpers.push(Program::Helm);

@@ -11,6 +11,7 @@ pub(super) struct BuildOptions {
     /// Only for a build that inflates a chart.
     pub helm_arguments: Vec<String>,
     pub enables_helm: bool,
+    pub names_another_helm: bool,
     /// A kustomization may read files outside its own folder.
     pub is_unrestricted: bool,
 }
@@ -38,7 +39,7 @@ impl BuildOptions {
             match name.as_str() {
                 "--enable-helm" => options.enables_helm = value.is_none_or(|value| parse_go_bool(value) != Some(false)),
                 "--load-restrictor" => options.is_unrestricted = matches!(value, Some("LoadRestrictionsNone" | "none")),
-                "--helm-command" if value != Some("helm") => return Err(Problem::HelmCommand),
+                "--helm-command" => options.names_another_helm = value != Some("helm"),
                 _ => {}
             }
             let argument = value.map_or_else(|| flag.to_owned(), |value| format!("{flag}={value}"));

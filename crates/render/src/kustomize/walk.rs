@@ -110,7 +110,10 @@ impl<'a> Walk<'a> {
         let Kustomization { folder, file, committed, mut content } = kustomization;
         let name = file.show();
         let configures = parent.and_then(|parent| parent.configures);
-        let rewriting = REWRITING.iter().find(|field| !fields::list(&content, field).is_empty());
+        // Labels reach other places than the usual ones only through `fields`.
+        let rewrites = |field: &str, item: &Value| field != "labels" || item.get("fields").is_some();
+        let rewriting =
+            REWRITING.iter().find(|field| fields::list(&content, field).iter().any(|item| rewrites(field, item)));
         let rewritten_by = rewriting.map(|field| (name.as_str(), *field)).or(parent.and_then(|it| it.rewritten_by));
         let site = Site { file: &name, folder: &folder, configures, rewritten_by: configures.and(rewritten_by) };
         // Otherwise kustomize itself keeps a plugin within its folder.

@@ -12,6 +12,19 @@ const MAX_BYTES: u64 = 1 << 20;
 /// What says where the files come from cannot be changed by the files.
 const TOOL_BLOCKS: [&str; 4] = ["directory", "helm", "kustomize", "plugin"];
 
+#[rustfmt::skip]
+const FIELDS: &[&str] = &[
+    "annotationSelector", "apiVersions", "array", "code", "commonAnnotationsEnvsubst", "components", "count",
+    "directory", "env", "exclude", "extVars", "fileParameters", "forceCommonAnnotations", "forceCommonLabels",
+    "forceString", "group", "helm", "ignoreMissingComponents", "ignoreMissingValueFiles", "images", "include",
+    "jsonnet", "kind", "kubeVersion", "kustomize", "labelIncludeTemplates", "labelSelector", "labelWithoutSelector",
+    "libs", "name", "namePrefix", "nameSuffix", "namespace", "parameters", "passCredentials", "patch", "patches",
+    "path", "plugin", "recurse", "releaseName", "replicas", "skipCrds", "skipSchemaValidation", "skipTests", "string",
+    "target", "tlas", "value", "valueFiles", "values", "version",
+];
+/// The keys inside these are the user's own.
+const MAP_FIELDS: &[&str] = &["commonAnnotations", "commonLabels", "map", "options", "valuesObject"];
+
 pub(crate) fn apply_overrides(
     source: &Source,
     instance: &str,
@@ -42,10 +55,26 @@ fn amend(source: &Source, content: &[u8]) -> Result<Source, String> {
             _ => return Err("it is not a mapping".to_owned()),
         },
     };
+    correct_case(&mut patch);
     patch.retain(|field, _| TOOL_BLOCKS.contains(&field.as_str()));
     let mut merged = serde_json::to_value(source).map_err(|error| error.to_string())?;
     merge(&mut merged, Value::Object(patch));
     serde_json::from_value(merged).map_err(|error| error.to_string())
+}
+
+/// Go reads field names in any case, and Argo CD Image Updater writes `forcestring`.
+fn correct_case(fields: &mut Map<String, Value>) {
+    for (written, mut value) in std::mem::take(fields) {
+        let name = FIELDS.iter().chain(MAP_FIELDS).copied().find(|name| name.eq_ignore_ascii_case(&written));
+        if name.is_some_and(|name| FIELDS.contains(&name)) {
+            match &mut value {
+                Value::Object(inner) => correct_case(inner),
+                Value::Array(items) => items.iter_mut().filter_map(Value::as_object_mut).for_each(correct_case),
+                _ => {}
+            }
+        }
+        fields.insert(name.map_or(written, str::to_owned), value);
+    }
 }
 
 /// A JSON merge patch, as in RFC 7386.
@@ -69,6 +98,13 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn field_names_are_read_in_any_case_and_values_are_kept() {
+        let patch = b"Helm: {parameters: [{Name: tag, forcestring: true}], valuesobject: {Name: a}}";
+        let helm = json!({"parameters": [{"name": "tag", "forceString": true}], "valuesObject": {"Name": "a"}});
+        assert_eq!(json!(amend(&Source::default(), patch).unwrap())["helm"], helm);
+    }
 
     #[test]
     fn a_file_amends_the_tools_options_and_nothing_else() {

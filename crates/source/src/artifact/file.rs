@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use headway_model::Digest;
 use url::Url;
 
 use super::conditional::{Validator, is_unchanged};
@@ -37,6 +38,10 @@ impl RemoteFile {
                 let (validator, store) = (Validator::of(&response), &connection.shared.store);
                 let download = store.download(response.success()?, MAX_BYTES).await?;
                 let digest = download.digest.clone();
+                // A server that is caught in mid-upload must not have every object of the file pruned.
+                if digest == format!("sha256:{}", Digest::of("")) {
+                    return Err(Setback::Outage("the file is empty; if that is meant, put a comment in it".to_owned()));
+                }
                 let ready = async { Ok((download, Packing::File)) };
                 (validator, digest.clone(), store.obtain(connection.key, &format!("file:{digest}"), ready).await?)
             }

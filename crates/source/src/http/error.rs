@@ -31,7 +31,7 @@ pub(crate) enum HttpError {
 
 fn hint(status: StatusCode) -> &'static str {
     match status.as_u16() {
-        401 | 403 => "; check the credentials in the repository's Secret",
+        401 | 403 => "; check the credentials in the repository's Secret, or add a Secret that matches its URL",
         407 => "; check the proxy's password",
         _ => "",
     }

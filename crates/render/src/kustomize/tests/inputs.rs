@@ -176,7 +176,8 @@ async fn build_options_go_by_version_and_only_a_chart_brings_in_helm() {
     );
     assert_eq!(step("v4.5.7").arguments.join(" "), "build . --load_restrictor=none --enable-helm");
     assert_eq!(step("v4.5.7").program, Program::Kustomize("v4.5.7".into()));
-    for (options, expected) in [("-o out", "\"-o\""), ("--helm-command /a", "on PATH"), ("--reorder", "takes a value")]
+    for (options, expected) in
+        [("-o out", "\"-o\""), ("--enable-helm --helm-command /a", "on PATH"), ("--reorder", "takes a value")]
     {
         bench.configure(&[("kustomize.buildOptions", options)]);
         bench.assert_refused(web(json!({})), expected);

@@ -148,6 +148,10 @@ async fn a_file_is_pinned_by_its_content() {
     assert_eq!(refreshed(&mut file).await, first);
     world.charts.put("/values.yaml", "a: 2");
     assert_eq!(refreshed(&mut file).await.read("content").unwrap(), "a: 2");
+    world.charts.put("/values.yaml", "");
+    let emptied = refreshed(&mut file).await;
+    emptied.assert_outage("the file is empty");
+    assert_eq!(emptied.read("content").unwrap(), "a: 2");
 
     world.charts.reply("/values.yaml", Reply::redirect("/values.yaml"));
     refreshed(&mut file).await.assert_outage("redirects in a circle");
