@@ -21,6 +21,19 @@ pub struct Plan {
     pub wake_at: Option<Timestamp>,
 }
 
+impl Plan {
+    /// Whether it only moves the status to a commit that changes nothing for this Application.
+    pub fn is_bookkeeping(&self, current: &Application) -> bool {
+        let without_revisions = |app: &Application| {
+            let mut app = app.clone();
+            app.status_mut().reconciled_at = None;
+            app.status_mut().sync.iter_mut().for_each(|sync| (sync.revision, sync.revisions) = (None, Vec::new()));
+            app
+        };
+        self.work.is_none() && self.app != *current && without_revisions(&self.app) == without_revisions(current)
+    }
+}
+
 /// `done` is the last work: it must be passed until a plan made with it has been stored.
 pub fn plan(current: &Application, observed: &Observed<'_>, done: Option<&Done>) -> Plan {
     let mut plan = Plan { app: current.clone(), work: None, wake_at: None };

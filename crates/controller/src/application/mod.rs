@@ -45,6 +45,8 @@ enum Next {
     /// Or when woken, if that is sooner.
     At(Timestamp),
     AfterFailure,
+    /// One commit to a monorepo moves thousands of statuses, and the one real change must not queue behind them.
+    WithLeaveForBookkeeping,
 }
 
 pub(crate) struct Worker {
@@ -87,10 +89,19 @@ impl Worker {
         let (context, slot) = (self.context.clone(), self.slot.clone());
         context.stopping.run_until_cancelled(context.started.cancelled()).await;
         let mut retry = FIRST_RETRY;
+        let mut leave = None;
         while !context.stopping.is_cancelled() && slot.latest().is_some() {
-            let next = context.turns.take(|| self.take_turn()).await;
+            let next = context.turns.take(|| self.take_turn(leave.is_some())).await;
+            leave = None;
             let pause = match next {
                 Next::Now => continue,
+                Next::WithLeaveForBookkeeping => {
+                    tokio::select! {
+                        granted = context.turns.leave_for_bookkeeping() => leave = granted,
+                        () = slot.wake.notified() => {}
+                    }
+                    continue;
+                }
                 Next::WhenWoken => Duration::MAX,
                 Next::At(time) => {
                     Duration::try_from(time.duration_since(Timestamp::now())).unwrap_or_default().min(LONGEST_SLEEP)
@@ -102,7 +113,7 @@ impl Worker {
         }
     }
 
-    async fn take_turn(&mut self) -> Next {
+    async fn take_turn(&mut self, may_keep_books: bool) -> Next {
         let slot = self.slot.clone();
         if self.context.stopping.is_cancelled() {
             return Next::WhenWoken;
@@ -112,7 +123,7 @@ impl Worker {
             let Some(app) = slot.latest() else { break };
             // Stopping a pass anywhere is as safe as a crash there.
             let next = tokio::select! {
-                next = self.pass(&app) => next,
+                next = self.pass(&app, may_keep_books) => next,
                 () = interrupted => Next::Now,
             };
             if !matches!(next, Next::Now) {
@@ -123,7 +134,7 @@ impl Worker {
     }
 
     /// Gathers, plans, reports and acts, once.
-    async fn pass(&mut self, app: &Application) -> Next {
+    async fn pass(&mut self, app: &Application, may_keep_books: bool) -> Next {
         if app.is_frozen() {
             self.sources = Sources::default();
             self.peer.has_claimed(None, None);
@@ -133,7 +144,11 @@ impl Worker {
             let configuration = self.context.configuration.read();
             (configuration.settings.clone(), configuration.admit(app))
         };
-        let (Plan { app: planned, work, wake_at }, released) = self.plan(app, &settings, &admission).await;
+        let (plan, released) = self.plan(app, &settings, &admission).await;
+        if !may_keep_books && plan.is_bookkeeping(app) {
+            return Next::WithLeaveForBookkeeping;
+        }
+        let Plan { app: planned, work, wake_at } = plan;
         let changed = planned != *app;
         if changed {
             if app.requested_refresh().is_some() && planned.requested_refresh().is_none() {

@@ -53,10 +53,12 @@ impl Row {
         let conditions = conditions.map(|each| format!("{}: {}", text(&each["type"]), text(&each["message"])));
         let failure =
             matches!(phase, "Failed" | "Error").then(|| format!("Sync failed: {}", text(&operation["message"])));
+        let sync = &status["sync"];
+        let revisions = sync["revisions"].as_array().map_or(std::slice::from_ref(&sync["revision"]), Vec::as_slice);
         Self {
             sync: text(&status["sync"]["status"]),
             health: text(&status["health"]["status"]),
-            revision: text(&status["sync"]["revision"]).chars().take(7).collect(),
+            revision: revisions.iter().map(|revision| format!("{:.7}", text(revision))).collect::<Vec<_>>().join(" "),
             syncing: !application["operation"].is_null() || matches!(phase, "Running" | "Terminating"),
             problems: conditions.chain(failure).collect(),
         }

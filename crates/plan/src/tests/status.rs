@@ -114,3 +114,14 @@ fn a_sync_makes_two_events() {
     ];
     assert_eq!(messages, expected.map(|(reason, message)| (reason, message.to_owned())));
 }
+
+#[test]
+fn only_a_commit_that_changes_nothing_is_bookkeeping() {
+    let mut world = World::synced(&[config_map("a", "1")]);
+    world.commit(&[config_map("a", "2")]).settle();
+    world.patch(json!({"metadata": {"annotations": {"argocd.argoproj.io/refresh": "normal"}}}));
+    world.commit(&[config_map("a", "2")]).settle();
+    assert_eq!(world.bookkeeping_writes, 0);
+    world.commit(&[config_map("a", "2")]).settle();
+    assert_eq!((world.bookkeeping_writes, &world.status()["sync"]["revision"]), (1, &json!("r3")));
+}

@@ -33,6 +33,7 @@ pub struct World {
     /// Each change to the cluster, such as `apply a`.
     pub log: Vec<String>,
     pub status_writes: usize,
+    pub bookkeeping_writes: usize,
     pub wake_at: Option<Timestamp>,
     /// Names of objects whose writes the server refuses.
     pub refused: BTreeSet<String>,
@@ -114,6 +115,7 @@ impl World {
             now: "2026-01-01T12:00:00Z".parse().unwrap(),
             log: Vec::new(),
             status_writes: 0,
+            bookkeeping_writes: 0,
             wake_at: None,
             refused: BTreeSet::new(),
             refusal: Cause::Invalid,
@@ -269,6 +271,7 @@ impl World {
         let plan = crate::plan(&self.app, &observed, self.done.as_ref());
         let changed = plan.app != self.app;
         self.status_writes += usize::from(changed);
+        self.bookkeeping_writes += usize::from(plan.is_bookkeeping(&self.app));
         if !Done::outlasts_a_plan_of(&self.app) {
             self.done = None;
         }
