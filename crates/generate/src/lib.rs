@@ -1,0 +1,1 @@
+//! ApplicationSet generators and templates.
