@@ -1,1 +1,3 @@
 //! ApplicationSet generators and templates.
+
+pub mod hosted;
