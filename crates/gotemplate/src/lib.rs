@@ -7,7 +7,7 @@ mod names;
 mod options;
 
 pub use error::{Error, ErrorKind};
-pub use names::{normalize, slugify};
+pub use names::{normalize, slug, slugify};
 pub use options::{Limits, MissingKey, Options, UnknownOption};
 
 /// A Go type that JSON cannot tell from `map[string]any` or `[]any`.
