@@ -1,15 +1,16 @@
 //! Which Applications declare which objects, so that none deletes what another still needs.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use headway_model::ObjectKey;
 use headway_plan::work::namespace_key;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
+/// An index for each cluster that some Application deploys to, by its URL.
 #[derive(Clone, Default)]
-pub(crate) struct Claims(Arc<Mutex<Index>>);
+pub(crate) struct Claims(Arc<Mutex<HashMap<String, Weak<Mutex<Index>>>>>);
 
 /// Each list is sorted by name.
 #[derive(Default)]
@@ -30,7 +31,8 @@ struct Party {
 
 /// One Application's entries. Dropping it removes them.
 pub(crate) struct Claimant {
-    claims: Claims,
+    index: Arc<Mutex<Index>>,
+    server: String,
     party: Member,
     declared: HashSet<Arc<ObjectKey>>,
     inhabited: HashSet<Arc<ObjectKey>>,
@@ -38,9 +40,17 @@ pub(crate) struct Claimant {
 }
 
 impl Claims {
-    pub fn join(&self, instance: Arc<str>, wake: Arc<Notify>) -> Claimant {
+    pub fn join(&self, server: &str, instance: Arc<str>, wake: Arc<Notify>) -> Claimant {
+        let mut clusters = self.0.lock();
+        let index = clusters.get(server).and_then(Weak::upgrade).unwrap_or_else(|| {
+            let index = Arc::default();
+            clusters.retain(|_, index| index.strong_count() > 0);
+            clusters.insert(server.to_owned(), Arc::downgrade(&index));
+            index
+        });
         Claimant {
-            claims: self.clone(),
+            index,
+            server: server.to_owned(),
             party: Arc::new(Party { instance, wake }),
             declared: HashSet::new(),
             inhabited: HashSet::new(),
@@ -50,11 +60,15 @@ impl Claims {
 }
 
 impl Claimant {
+    pub fn server(&self) -> &str {
+        &self.server
+    }
+
     pub fn declare(&mut self, keys: HashSet<ObjectKey>) {
         let namespaces: HashSet<&str> =
             keys.iter().map(|key| key.namespace.as_str()).filter(|name| !name.is_empty()).collect();
         let namespaces = namespaces.into_iter().map(namespace_key).collect();
-        let index = &mut *self.claims.0.lock();
+        let index = &mut *self.index.lock();
         let shared = replace(&mut index.declared, &self.party, &mut self.declared, keys);
         let inhabited = replace(&mut index.inhabited, &self.party, &mut self.inhabited, namespaces);
         let sharers = shared.iter().filter_map(|key| index.declared.get(key));
@@ -65,12 +79,12 @@ impl Claimant {
 
     /// Asks to be woken when another Application begins or ceases to need one of these.
     pub fn watch_leftovers(&mut self, keys: HashSet<ObjectKey>) {
-        replace(&mut self.claims.0.lock().left_over, &self.party, &mut self.left_over, keys);
+        replace(&mut self.index.lock().left_over, &self.party, &mut self.left_over, keys);
     }
 
     /// Another Application that declares the object: its owner, if that is one of them.
     pub fn other_declarer(&self, key: &ObjectKey, owner: Option<&str>) -> Option<Arc<str>> {
-        let index = self.claims.0.lock();
+        let index = self.index.lock();
         let members = index.declared.get(key)?;
         let owner = owner.and_then(|owner| members.binary_search_by(|member| (*member.instance).cmp(owner)).ok());
         let mut candidates = owner.and_then(|place| members.get(place)).into_iter().chain(members);
@@ -79,7 +93,7 @@ impl Claimant {
 
     /// An Application, this one included, that declares something inside this Namespace.
     pub fn inhabitant(&self, key: &ObjectKey) -> Option<Arc<str>> {
-        Some(self.claims.0.lock().inhabited.get(key)?.first()?.instance.clone())
+        Some(self.index.lock().inhabited.get(key)?.first()?.instance.clone())
     }
 }
 

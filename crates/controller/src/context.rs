@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use headway_cluster::{Cluster, Path};
 use headway_model::names;
+use headway_plan::done::Standing;
 use headway_render::Renderer;
 use parking_lot::{Mutex, RwLock};
 use tokio_util::sync::CancellationToken;
@@ -16,17 +17,20 @@ use crate::events::Events;
 use crate::peers::Peers;
 use crate::readiness::Readiness;
 use crate::slot::Slot;
+use crate::standings::Followers;
 use crate::turns::Turns;
 
 pub(crate) struct Context {
     pub namespace: String,
-    pub cluster: Cluster,
+    /// The one that holds the Applications.
+    pub cluster: Arc<Cluster>,
     pub renderer: Renderer,
     pub configuration: RwLock<Configuration>,
-    /// By the Application's name.
+    /// By the Application's instance name.
     pub slots: Mutex<HashMap<String, Arc<Slot>>>,
     pub claims: Claims,
     pub peers: Peers,
+    pub followers: Followers,
     pub events: Events,
     pub turns: Turns,
     pub readiness: Readiness,
@@ -41,12 +45,13 @@ impl Context {
     pub fn new(namespace: &str, cluster: Cluster, renderer: Renderer) -> Self {
         Self {
             namespace: namespace.to_owned(),
-            cluster,
+            cluster: Arc::new(cluster),
             renderer,
             configuration: RwLock::default(),
             slots: Mutex::default(),
             claims: Claims::default(),
             peers: Peers::default(),
+            followers: Followers::default(),
             events: Events::default(),
             turns: Turns::default(),
             readiness: Readiness::default(),
@@ -63,6 +68,12 @@ impl Context {
 
     pub fn core_path(&self, plural: &str) -> Path {
         Path::collection("", "v1", &self.namespace, plural)
+    }
+
+    /// None if there is no such Application.
+    pub fn standing(&self, instance: &str) -> Option<Standing> {
+        let slot = self.slots.lock().get(instance).cloned();
+        slot?.standing()
     }
 
     pub fn wake_where(&self, concerns: impl Fn(&Slot) -> bool) {

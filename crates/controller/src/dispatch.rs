@@ -12,6 +12,8 @@ use crate::readiness::Input;
 use crate::slot::Slot;
 
 pub(crate) async fn follow(context: &Arc<Context>) {
+    // An Application claims its objects as soon as it is read, and must know in which cluster.
+    context.readiness.configured().await;
     let path = context.argo_path("applications");
     let follow = follow_collection(context.cluster.api(), &path, |update: Update<Application>| {
         context.readiness.follow(Input::Applications, &update);

@@ -14,6 +14,7 @@ mod handle;
 mod peers;
 mod readiness;
 mod slot;
+mod standings;
 mod turns;
 
 use std::path::Path;

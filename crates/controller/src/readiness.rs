@@ -9,6 +9,7 @@ use tokio::sync::watch;
 pub(crate) enum Input {
     Kinds,
     Settings,
+    Parameters,
     KnownHosts,
     Certificates,
     TypedSecrets,
@@ -18,9 +19,10 @@ pub(crate) enum Input {
     Applications,
 }
 
-const INPUTS: [(Input, &str); 9] = [
+const INPUTS: &[(Input, &str)] = &[
     (Input::Kinds, "the cluster's kinds"),
     (Input::Settings, "the ConfigMap argocd-cm"),
+    (Input::Parameters, "the ConfigMap argocd-cmd-params-cm"),
     (Input::KnownHosts, "the ConfigMap argocd-ssh-known-hosts-cm"),
     (Input::Certificates, "the ConfigMap argocd-tls-certs-cm"),
     (Input::TypedSecrets, "the cluster and repository Secrets"),
@@ -32,7 +34,7 @@ const INPUTS: [(Input, &str); 9] = [
 
 impl Input {
     fn name(self) -> &'static str {
-        INPUTS.into_iter().find_map(|(input, name)| (input == self).then_some(name)).unwrap_or_default()
+        INPUTS.iter().copied().find_map(|(input, name)| (input == self).then_some(name)).unwrap_or_default()
     }
 }
 
@@ -41,8 +43,8 @@ pub(crate) struct Readiness(watch::Sender<BTreeMap<Input, String>>);
 
 impl Default for Readiness {
     fn default() -> Self {
-        let unread = INPUTS.map(|(input, name)| (input, format!("reading {name}")));
-        Self(watch::Sender::new(unread.into()))
+        let unread = INPUTS.iter().map(|(input, name)| (*input, format!("reading {name}")));
+        Self(watch::Sender::new(unread.collect()))
     }
 }
 
@@ -55,6 +57,11 @@ impl Readiness {
     pub(crate) async fn reached(&self) {
         // The sender is in `self`, so the channel cannot close.
         let _ = self.0.subscribe().wait_for(BTreeMap::is_empty).await;
+    }
+
+    /// Returns once all that says how to read an Application has been read.
+    pub(crate) async fn configured(&self) {
+        let _ = self.0.subscribe().wait_for(|unread| unread.keys().all(|input| *input >= Input::Applications)).await;
     }
 
     pub(crate) fn set_current(&self, input: Input) {

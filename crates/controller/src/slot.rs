@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use headway_cluster::ResourceVersion;
 use headway_model::application::{Application, Phase};
+use headway_plan::done::Standing;
+use headway_render::Feed;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
@@ -20,6 +22,8 @@ struct State {
     app: Option<Arc<Application>>,
     /// The state came in a reply, and the watch has not got that far.
     is_ahead: bool,
+    /// The feed of its sources, if it has one, and the state that the task chose it for.
+    followed: Option<(Arc<Application>, Option<Arc<Feed>>)>,
 }
 
 fn version(app: &Application) -> ResourceVersion {
@@ -34,6 +38,25 @@ impl Slot {
     /// None once the Application is gone.
     pub fn latest(&self) -> Option<Arc<Application>> {
         self.state.lock().app.clone()
+    }
+
+    pub fn standing(&self) -> Option<Standing> {
+        let (app, followed) = {
+            let state = self.state.lock();
+            (state.app.clone()?, state.followed.clone())
+        };
+        let outcome = match followed.filter(|(then, _)| Arc::ptr_eq(then, &app) || then.spec == app.spec) {
+            Some((_, Some(feed))) => feed.caught_up().map(|desired| desired.outcome),
+            Some((_, None)) => Some(None),
+            None => None,
+        };
+        Some(Standing { app, is_catching_up: outcome.is_none(), rendered: outcome.flatten().and_then(Result::ok) })
+    }
+
+    /// Returns whether the Application has changed since the last call.
+    pub fn set_feed(&self, app: &Arc<Application>, feed: Option<Arc<Feed>>) -> bool {
+        let before = self.state.lock().followed.replace((app.clone(), feed));
+        before.is_none_or(|(then, _)| !Arc::ptr_eq(&then, app))
     }
 
     pub fn on_watch(&self, app: Application) {

@@ -8,6 +8,7 @@ pub const IN_CLUSTER_SERVER: &str = "https://kubernetes.default.svc";
 pub const IN_CLUSTER_NAME: &str = "in-cluster";
 pub const DEFAULT_PROJECT: &str = "default";
 pub const SETTINGS_CONFIG_MAP: &str = "argocd-cm";
+pub const PARAMETERS_CONFIG_MAP: &str = "argocd-cmd-params-cm";
 pub const SETTINGS_SECRET: &str = "argocd-secret";
 pub const KNOWN_HOSTS_CONFIG_MAP: &str = "argocd-ssh-known-hosts-cm";
 pub const TLS_CERTIFICATES_CONFIG_MAP: &str = "argocd-tls-certs-cm";
@@ -21,6 +22,7 @@ pub mod annotation {
     pub const COMPARE_OPTIONS: &str = "argocd.argoproj.io/compare-options";
     pub const DELETION_APPROVED: &str = "argocd.argoproj.io/deletion-approved";
     pub const HOOK: &str = "argocd.argoproj.io/hook";
+    pub const HOOK_DELETE_POLICY: &str = "argocd.argoproj.io/hook-delete-policy";
     pub const IGNORE_HEALTHCHECK: &str = "argocd.argoproj.io/ignore-healthcheck";
     pub const INSTALLATION_ID: &str = "argocd.argoproj.io/installation-id";
     pub const MANIFEST_GENERATE_PATHS: &str = "argocd.argoproj.io/manifest-generate-paths";
@@ -32,11 +34,17 @@ pub mod annotation {
     pub const LINK_PREFIX: &str = "link.argocd.argoproj.io/";
 
     pub const HELM_HOOK: &str = "helm.sh/hook";
+    pub const HELM_HOOK_DELETE_POLICY: &str = "helm.sh/hook-delete-policy";
     pub const HELM_HOOK_WEIGHT: &str = "helm.sh/hook-weight";
     pub const HELM_RESOURCE_POLICY: &str = "helm.sh/resource-policy";
 
     pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
+    pub const DEPENDS_ON: &str = "headway/depends-on";
+    /// On a hook: the attempt and phase that created it.
+    pub const HOOK_RUN: &str = "headway/hook-run";
+    /// On an Application: the input digest last compared.
+    pub const INPUTS: &str = "headway/inputs";
     pub const SYNC_TIMEOUT: &str = "headway/sync-timeout";
 }
 
@@ -48,6 +56,8 @@ pub mod label {
 pub mod finalizer {
     /// Also with the suffix `/foreground` or `/background`.
     pub const RESOURCES: &str = "resources-finalizer.argocd.argoproj.io";
+    /// Keeps a hook until its result is recorded.
+    pub const HOOK: &str = "argocd.argoproj.io/hook-finalizer";
     pub const PRE_DELETE: &str = "pre-delete-finalizer.argocd.argoproj.io";
     pub const POST_DELETE: &str = "post-delete-finalizer.argocd.argoproj.io";
 }

@@ -2,21 +2,13 @@
 
 use std::sync::Arc;
 
-use headway_model::application::{Application, Destination, Source};
-use headway_model::names::{IN_CLUSTER_NAME, IN_CLUSTER_SERVER};
+use headway_model::application::{Application, Source};
+use headway_model::names::IN_CLUSTER_SERVER;
 use headway_model::settings::Settings;
 
+use crate::clusters;
+pub use crate::clusters::RegisteredCluster;
 use crate::policy::{Placement, Policy};
-
-/// A cluster as its Secret describes it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct RegisteredCluster {
-    pub server: String,
-    pub name: String,
-    /// Empty where every project may use it.
-    pub project: String,
-    pub limits_namespaces: bool,
-}
 
 #[derive(Clone, Debug)]
 pub enum Admission {
@@ -92,41 +84,9 @@ fn place(
     if let Some(invalid) = settings.invalid.iter().find(|invalid| invalid.stops_syncs()) {
         return Err(Unplaced::InvalidSettings(invalid.to_string()));
     }
-    let cluster = find_cluster(&app.spec.destination, clusters)?;
-    if cluster.server != IN_CLUSTER_SERVER {
-        return Err(Unplaced::RemoteCluster(cluster.server));
-    }
-    if cluster.limits_namespaces {
-        return Err(Unplaced::LimitedCluster);
-    }
-    if !settings.in_cluster_enabled {
-        return Err(Unplaced::InClusterDisabled);
-    }
+    let cluster = clusters::usable(&app.spec.destination, clusters, settings)?;
     let policy = policy.ok_or_else(|| Unplaced::MissingProject(app.spec.project().to_owned()))?;
     Ok(Placement { cluster, policy })
-}
-
-fn find_cluster(destination: &Destination, clusters: &[RegisteredCluster]) -> Result<RegisteredCluster, Unplaced> {
-    let implicit = RegisteredCluster {
-        server: IN_CLUSTER_SERVER.to_owned(),
-        name: IN_CLUSTER_NAME.to_owned(),
-        project: String::new(),
-        limits_namespaces: false,
-    };
-    let (wanted, found) = match (destination.server().trim_end_matches('/'), destination.name()) {
-        ("", "") => return Err(Unplaced::NoCluster),
-        (server, "") => (server, clusters.iter().chain([&implicit]).find(|cluster| cluster.server == server)),
-        ("", name) => {
-            let mut named = clusters.iter().filter(|cluster| cluster.name == name);
-            let first = named.next();
-            if named.any(|other| first.is_some_and(|first| first.server != other.server)) {
-                return Err(Unplaced::AmbiguousName(name.to_owned()));
-            }
-            (name, first.or((name == IN_CLUSTER_NAME).then_some(&implicit)))
-        }
-        _ => return Err(Unplaced::ServerAndName),
-    };
-    found.cloned().ok_or_else(|| Unplaced::UnknownCluster(wanted.to_owned()))
 }
 
 fn faults(app: &Application, placement: &Placement) -> Vec<String> {

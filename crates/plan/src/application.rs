@@ -95,18 +95,23 @@ fn describe(app: &mut Application, observed: &Observed<'_>) -> Option<Vec<Notice
     let placement = match observed.admission.verdict() {
         Ok(placement) => placement,
         Err(faults) => {
-            report::not_compared(app);
+            report::not_compared(app, observed.settings);
             report::health(app, report::unknown_health(), observed.now);
             return Some(faults.into_iter().map(|fault| Notice::new(ConditionType::InvalidSpecError, fault)).collect());
         }
     };
+    if let Some(outage) = observed.destination_outage {
+        report::not_compared(app, observed.settings);
+        report::health(app, report::unknown_health(), observed.now);
+        return Some(vec![Notice::new(ConditionType::ComparisonError, outage)]);
+    }
     let (outcome, comparison) = (observed.desired.outcome.as_ref()?, observed.comparison?);
     let mut notices = comparison.notices();
     let mut health = comparison.health(&key_of(app));
     match outcome {
-        Ok(rendered) => report::compared(app, rendered, comparison, placement),
+        Ok(rendered) => report::compared(app, rendered, comparison, placement, observed.settings),
         Err(RenderFailure { message, .. }) => {
-            report::not_compared(app);
+            report::not_compared(app, observed.settings);
             notices.push(Notice::new(ConditionType::ComparisonError, message));
             if comparison.resources.is_empty() {
                 health = report::unknown_health();
@@ -117,6 +122,7 @@ fn describe(app: &mut Application, observed: &Observed<'_>) -> Option<Vec<Notice
     notices.extend(
         observed.desired.outage.iter().map(|outage| Notice::new(ConditionType::SourceUnreachableWarning, outage)),
     );
+    notices.extend_from_slice(observed.notices);
     notices.extend(support::warnings(app, &placement.policy.project, comparison, observed.settings));
     Some(notices)
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use headway_model::application::{Application, ConditionType, HealthCode, SyncCode};
 use headway_model::names::GROUP;
+use headway_model::settings::Settings;
 use headway_model::{ObjectKey, ObjectType};
 
 use crate::health::Health;
@@ -39,6 +40,19 @@ pub struct Resource {
 }
 
 impl Resource {
+    /// One that is absent, until more is known.
+    pub fn new(key: ObjectKey, version: String, target: Option<Arc<Target>>) -> Self {
+        Self {
+            key,
+            version,
+            target,
+            live: Presence::Absent,
+            in_sync: false,
+            also_declared_by: None,
+            is_declared_as_hook: false,
+        }
+    }
+
     pub fn facts(&self) -> Option<&Facts> {
         match &self.live {
             Presence::Present(facts) => Some(facts),
@@ -107,8 +121,10 @@ impl Comparison {
         targets: Option<Arc<Targets>>,
         app: &Application,
         placement: &Placement,
+        settings: &Settings,
     ) -> Self {
-        resources.retain(|resource| resource.target.is_some() || is_ours(resource, app, placement));
+        let (instance, home) = (settings.instance_of(app), settings.home_of(app));
+        resources.retain(|resource| resource.target.is_some() || is_ours(resource, &instance, home, placement));
         let hooks: HashSet<_> = targets.iter().flat_map(|targets| &targets.hooks).map(|hook| &hook.key).collect();
         resources.iter_mut().for_each(|resource| resource.is_declared_as_hook = hooks.contains(&resource.key));
         resources.sort_by(|left, right| left.key.cmp(&right.key));
@@ -176,16 +192,16 @@ impl Comparison {
     }
 }
 
-fn is_ours(candidate: &Resource, app: &Application, placement: &Placement) -> bool {
+fn is_ours(candidate: &Resource, instance: &str, home: &str, placement: &Placement) -> bool {
     let is_marked = match &candidate.live {
-        Presence::Present(facts) => facts.owner.as_deref() == Some(app.name()) && !facts.is_derived,
+        Presence::Present(facts) => facts.owner.as_deref() == Some(instance) && !facts.is_derived,
         // It stays in the inventory until we can tell.
         Presence::Unknown(_) => true,
         Presence::Absent | Presence::KindNotServed => false,
     };
     is_marked
         && candidate.also_declared_by.is_none()
-        && !keeps_us_running(&candidate.key, app.namespace())
+        && !keeps_us_running(&candidate.key, home)
         && placement.check_object(&candidate.key).is_ok()
 }
 

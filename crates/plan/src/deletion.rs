@@ -62,6 +62,9 @@ pub(crate) fn advance(app: &mut Application, observed: &Observed<'_>, done: Opti
         // There is no cluster to delete anything from.
         (Err(Unplaced::UnknownCluster(_) | Unplaced::NoCluster), _) => Vec::new(),
         (Err(unplaced), _) => return blocked(format!("{unplaced}. {}", way_out())),
+        (Ok(_), _) if let Some(outage) = observed.destination_outage => {
+            return blocked(format!("{outage}. {}", way_out()));
+        }
         (Ok(_), None) => return Progress::default(),
         (Ok(_), Some(comparison)) => comparison.resources.iter().filter(|resource| !is_spared(app, resource)).collect(),
     };

@@ -16,9 +16,11 @@
 pub mod admission;
 mod application;
 pub mod auto_sync;
+pub mod clusters;
 pub mod comparison;
 pub mod deletion;
 pub mod diff;
+pub mod done;
 pub mod drift;
 pub mod events;
 pub mod health;
@@ -33,6 +35,7 @@ mod support;
 pub mod sync;
 pub mod target;
 mod time;
+pub mod windows;
 pub mod work;
 pub mod write;
 

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 
 use crate::admission::Admission;
 use crate::comparison::Comparison;
+use crate::notice::Notice;
 
 pub struct Observed<'a> {
     pub now: Timestamp,
@@ -22,6 +23,10 @@ pub struct Observed<'a> {
     /// Whether the Applications that share a repository with this one have caught up with it. Until then we
     /// cannot know whether an object has left Git or has moved to one of them.
     pub peers_caught_up: bool,
+    /// Why the destination cluster cannot be reached, if it cannot.
+    pub destination_outage: Option<&'a str>,
+    /// Further conditions to report.
+    pub notices: &'a [Notice],
 }
 
 #[derive(Clone, Copy)]
@@ -39,5 +44,6 @@ impl<'a> Observed<'a> {
     /// The newest render and its comparison, unless a newer one is on its way.
     pub(crate) fn latest(&self) -> Option<(&'a Rendered, &'a Comparison)> {
         Some((&**self.rendered().filter(|_| self.desired.settled)?, self.comparison?))
+            .filter(|_| self.destination_outage.is_none())
     }
 }

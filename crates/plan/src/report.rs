@@ -6,6 +6,8 @@ use headway_model::application::{
     Application, ComparedTo, Condition, HealthCode, ResourceStatus, Source, Summary, SyncCode, SyncStatus,
 };
 use headway_model::desired::Rendered;
+use headway_model::names::annotation;
+use headway_model::settings::Settings;
 use jiff::Timestamp;
 
 use crate::comparison::{Comparison, Resource};
@@ -17,10 +19,18 @@ use crate::time;
 
 const MAX_CONDITIONS_OF_A_TYPE: usize = 10;
 
-pub(crate) fn compared(app: &mut Application, rendered: &Rendered, comparison: &Comparison, placement: &Placement) {
+pub(crate) fn compared(
+    app: &mut Application,
+    rendered: &Rendered,
+    comparison: &Comparison,
+    placement: &Placement,
+    settings: &Settings,
+) {
+    let annotations = app.metadata.annotations.get_or_insert_default();
+    annotations.insert(annotation::INPUTS.to_owned(), rendered.digest.to_string());
     let options = SyncOptions::parse(app.spec.sync_options());
     let plural = app.spec.has_plural_sources();
-    let sync = sync_status(app, comparison.sync_code());
+    let sync = sync_status(app, comparison.sync_code(), settings);
     (sync.revision, sync.revisions) = singular_or_plural(plural, &rendered.revisions);
     let status = app.status_mut();
     (status.source_type, status.source_types) = singular_or_plural(plural, &rendered.source_types);
@@ -32,13 +42,13 @@ pub(crate) fn compared(app: &mut Application, rendered: &Rendered, comparison: &
 
 /// Keeps the inventory, and the revisions last compared for as long as the sources are the same: they say
 /// which kinds to watch, and which files held manifests.
-pub(crate) fn not_compared(app: &mut Application) {
-    sync_status(app, SyncCode::Unknown);
+pub(crate) fn not_compared(app: &mut Application, settings: &Settings) {
+    sync_status(app, SyncCode::Unknown, settings);
     let with_status = app.status_mut().resources.iter_mut().filter(|resource| resource.status.is_some());
     with_status.for_each(|resource| resource.status = Some(SyncCode::Unknown));
 }
 
-fn sync_status(app: &mut Application, code: SyncCode) -> &mut SyncStatus {
+fn sync_status<'a>(app: &'a mut Application, code: SyncCode, settings: &Settings) -> &'a mut SyncStatus {
     let (source, sources): (Option<Source>, _) = singular_or_plural(app.spec.has_plural_sources(), app.spec.sources());
     let compared_to = ComparedTo {
         source,
@@ -47,7 +57,7 @@ fn sync_status(app: &mut Application, code: SyncCode) -> &mut SyncStatus {
         ignore_differences: app.spec.ignore_differences.clone().unwrap_or_default(),
         ..ComparedTo::default()
     };
-    let namespace = app.metadata.namespace.clone();
+    let namespace = Some(settings.home_of(app).to_owned());
     let status = app.status_mut();
     status.controller_namespace = namespace;
     // Tells Argo CD's clients that `resources` holds no health.

@@ -24,7 +24,7 @@ pub struct Claimant {
 impl Claimant {
     pub fn of(app: &Application, settings: &Settings) -> Self {
         Self {
-            instance: app.name().into(),
+            instance: settings.instance_of(app).into(),
             destination_namespace: app.spec.destination.namespace().to_owned(),
             tracking: settings.tracking.clone(),
         }

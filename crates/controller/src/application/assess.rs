@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use headway_cluster::{ApiError, Cluster, StoredObject, Subscription, WriteOptions};
-use headway_model::{Digest, ObjectKey, Tracking};
+use headway_model::Digest;
 use headway_plan::diff;
 use headway_plan::drift::{self, Finding};
-use headway_plan::live::Facts;
 use headway_plan::options::SyncOptions;
 use headway_plan::target::Target;
 use serde_json::Value;
+
+use super::health::Reading;
 
 /// The newest target, and that of a sync at another revision.
 const REMEMBERED: usize = 2;
@@ -30,8 +31,9 @@ impl Question {
 
 #[derive(Clone, Default)]
 pub(super) struct Assessment {
+    pub reading: Reading,
     /// The state of the object that `verdicts` are about.
-    state: Option<(Arc<StoredObject>, Arc<Facts>)>,
+    state: Option<Arc<StoredObject>>,
     verdicts: Vec<(Question, bool)>,
     /// What the server said, for a digest of the content. These outlast changes to the object's status.
     answers: Vec<(Question, Digest, bool)>,
@@ -45,17 +47,14 @@ pub(super) enum Doubt {
 }
 
 impl Assessment {
-    pub fn facts(&mut self, key: &ObjectKey, object: &Arc<StoredObject>, tracking: &Tracking) -> Arc<Facts> {
-        if let Some((_, facts)) = self.state.as_ref().filter(|(known, _)| Arc::ptr_eq(known, object)) {
-            return facts.clone();
+    pub fn set_object(&mut self, object: &Arc<StoredObject>) {
+        if !self.state.as_ref().is_some_and(|known| Arc::ptr_eq(known, object)) {
+            self.state = Some(object.clone());
+            self.verdicts.clear();
         }
-        let facts = Arc::new(Facts::of(key, &object.to_value(), tracking));
-        self.state = Some((object.clone(), facts.clone()));
-        self.verdicts.clear();
-        facts
     }
 
-    /// For the object last passed to `facts`.
+    /// For the object last passed to `set_object`.
     pub async fn is_in_sync(
         &mut self,
         cluster: &Cluster,
@@ -68,7 +67,7 @@ impl Assessment {
         if let Some((_, verdict)) = self.verdicts.iter().find(|(asked, _)| *asked == question) {
             return Ok(*verdict);
         }
-        let live = self.state.as_ref().map(|(object, _)| object.to_value()).unwrap_or_default();
+        let live = self.state.as_ref().map(|object| object.to_value()).unwrap_or_default();
         let content = diff::content_digest(&live);
         let verdict = match self.answers.iter().find(|(asked, about, _)| (*asked, *about) == (question, content)) {
             Some((_, _, answer)) => *answer,

@@ -2,34 +2,34 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
-use std::time::Duration;
 
 use futures::StreamExt;
-use headway_cluster::Discovery;
+use headway_cluster::{Cluster, Discovery};
 use headway_model::application::{Application, ResourceStatus};
 use headway_model::settings::Settings;
 use headway_model::{GroupKind, ObjectKey, ObjectType};
-use headway_plan::comparison::{Comparison, Presence, Resource};
+use headway_plan::comparison::Comparison;
 use headway_plan::options::SyncOptions;
 use headway_plan::policy::Placement;
-use headway_plan::target::{Target, Targets};
+use headway_plan::target::Targets;
 use headway_plan::work::namespace_key;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-use super::assess::{Assessment, Doubt};
-use super::kinds::{Seen, WatchedKinds};
+use super::assess::Assessment;
+use super::kinds::WatchedKinds;
 use crate::claims::Claimant;
 use crate::context::Context;
 use crate::peers::Peer;
 
 /// How many of one Application's objects may wait for the server at once.
 pub(super) const REQUESTS_AT_ONCE: usize = 8;
-const LOOK_AGAIN: Duration = Duration::from_secs(10);
 
 pub(super) struct Subject<'a> {
     pub context: &'a Context,
+    /// The destination.
+    pub cluster: &'a Cluster,
     pub app: &'a Application,
     pub instance: &'a Arc<str>,
     pub wake: &'a Arc<Notify>,
@@ -106,7 +106,7 @@ impl Comparer {
             Some((object_type, key)) => Some(self.observe(subject, claimant, object_type, key, None).await.0.live),
             None => None,
         };
-        let mut in_doubt = false;
+        let mut look_again_at = None;
         let mut compare = async |targets: &Option<Arc<Targets>>| {
             let declared = targets.iter().flat_map(|targets| &targets.objects);
             let declared = declared.map(|target| (target.object_type(), &target.key, Some(target)));
@@ -116,10 +116,11 @@ impl Comparer {
             let looks: Vec<_> = objects
                 .map(|(object_type, key, target)| self.observe(subject, claimant, object_type, key, target))
                 .collect();
-            let (resources, doubts): (Vec<_>, Vec<bool>) =
+            let (resources, times): (Vec<_>, Vec<_>) =
                 futures::stream::iter(looks).buffered(REQUESTS_AT_ONCE).unzip().await;
-            in_doubt |= doubts.contains(&true);
-            let comparison = Comparison::new(resources, targets.clone(), subject.app, subject.placement);
+            look_again_at = times.into_iter().flatten().chain(look_again_at).min();
+            let comparison =
+                Comparison::new(resources, targets.clone(), subject.app, subject.placement, subject.settings);
             Arc::new(Comparison { namespace: namespace.clone(), ..comparison })
         };
         let latest = compare(&targets).await;
@@ -131,7 +132,6 @@ impl Comparer {
         if targets.is_some() {
             self.kinds.note_compared();
         }
-        let look_again_at = Timestamp::now().checked_add(LOOK_AGAIN).ok().filter(|_| in_doubt);
         let released = subject.app.inventory().iter().map(ResourceStatus::key).filter(|key| {
             !declared_keys.contains(key)
                 && !candidates.contains_key(key)
@@ -139,63 +139,5 @@ impl Comparer {
                 && claimant.other_declarer(key, None).is_none()
         });
         Comparisons { latest: Some(latest), for_sync, peers_caught_up, released: released.collect(), look_again_at }
-    }
-
-    /// Also returns whether it is worth looking again unprompted.
-    async fn observe(
-        &self,
-        subject: &Subject<'_>,
-        claimant: &Claimant,
-        object_type: &ObjectType,
-        key: &ObjectKey,
-        target: Option<&Arc<Target>>,
-    ) -> (Resource, bool) {
-        let mut resource = Resource {
-            key: key.clone(),
-            version: object_type.version.clone(),
-            target: target.cloned(),
-            live: Presence::Absent,
-            in_sync: false,
-            also_declared_by: None,
-            is_declared_as_hook: false,
-        };
-        let also_declared_by = |owner: Option<&str>| match target {
-            Some(target) => claimant.other_declarer(key, owner).filter(|_| target.takes_marks()),
-            // Deleting a Namespace deletes what is in it.
-            None => claimant.other_declarer(key, owner).or_else(|| claimant.inhabitant(key)),
-        };
-        let object = match self.kinds.look(subject.discovery, object_type, key).await {
-            Seen::Object(object) => object,
-            Seen::Nothing(live) => {
-                let in_doubt = matches!(live, Presence::Unknown(_));
-                return (Resource { live, also_declared_by: also_declared_by(None), ..resource }, in_doubt);
-            }
-        };
-        let mut assessment = self.assessments.lock().get(key).cloned().unwrap_or_default();
-        let facts = assessment.facts(key, &object, &subject.settings.tracking);
-        resource.also_declared_by = also_declared_by(facts.owner.as_deref());
-        let owner_declares_it =
-            resource.also_declared_by.is_some() && resource.also_declared_by.as_deref() == facts.owner.as_deref();
-        resource.live = Presence::Present(facts);
-        let mut in_doubt = false;
-        // Not even a dry run goes to an object that the project forbids.
-        if let Some(target) = target.filter(|_| subject.placement.check_object(key).is_ok())
-            && let Some(subscription) = self.kinds.subscription(object_type)
-        {
-            let options = SyncOptions::parse(subject.app.spec.sync_options());
-            let verdict =
-                assessment.is_in_sync(&subject.context.cluster, subscription, target, options, owner_declares_it).await;
-            in_doubt = verdict.is_err();
-            match verdict {
-                Ok(in_sync) => resource.in_sync = in_sync,
-                Err(Doubt::NoAnswer) => {}
-                Err(Doubt::NoSchema(error)) => {
-                    resource.live =
-                        Presence::Unknown(format!("cannot read the schema of {object_type}: {error}").into());
-                }
-            }
-        }
-        self.assessments.lock().insert(key.clone(), assessment);
-        (resource, in_doubt)
     }
 }

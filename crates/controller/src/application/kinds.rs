@@ -50,7 +50,7 @@ pub(super) enum Seen {
 impl WatchedKinds {
     /// Watches the kinds of these objects, and those that may hold leftovers.
     pub fn follow<'a>(&mut self, subject: &Subject<'_>, wanted: impl Iterator<Item = (&'a ObjectType, &'a ObjectKey)>) {
-        let Subject { context, app, settings, discovery, .. } = subject;
+        let Subject { cluster, app, settings, discovery, .. } = subject;
         self.advance_scan(subject);
         let mut by_type: BTreeMap<ObjectType, Vec<&ObjectKey>> = BTreeMap::new();
         wanted.for_each(|(object_type, key)| by_type.entry(object_type.clone()).or_default().push(key));
@@ -74,7 +74,7 @@ impl WatchedKinds {
             let subscription =
                 before.remove(&object_type).filter(|known| known.served() == served).unwrap_or_else(|| {
                     let (instance, wake) = (subject.instance.clone(), subject.wake.clone());
-                    context.cluster.subscribe(&object_type.kind, served, &settings.tracking, instance, wake)
+                    cluster.subscribe(&object_type.kind, served, &settings.tracking, instance, wake)
                 });
             subscription.want(keys.into_iter());
             self.subscriptions.insert(object_type, subscription);
@@ -83,8 +83,7 @@ impl WatchedKinds {
 
     fn advance_scan(&mut self, subject: &Subject<'_>) {
         if matches!(self.scan, Scan::Undecided) && !has_inventory(subject.app) {
-            let result =
-                subject.context.cluster.tracked_kinds(&subject.settings.tracking, |kind| !subject.excludes(kind));
+            let result = subject.cluster.tracked_kinds(&subject.settings.tracking, |kind| !subject.excludes(kind));
             let (mut finished, wake) = (result.clone(), subject.wake.clone());
             let waker = tokio::spawn(async move {
                 let _ = finished.wait_for(Option::is_some).await;
@@ -95,7 +94,7 @@ impl WatchedKinds {
         }
         self.scan = match std::mem::take(&mut self.scan) {
             Scan::Running { result, .. } if result.borrow().is_some() => {
-                let mut kinds = subject.context.cluster.kinds_left_by(subject.instance);
+                let mut kinds = subject.cluster.kinds_left_by(subject.instance);
                 kinds.extend(result.borrow().iter().flat_map(|found| found.of(subject.instance)).cloned());
                 Scan::Found { kinds, is_compared: false }
             }

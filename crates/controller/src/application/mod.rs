@@ -1,34 +1,33 @@
 //! The task of one Application. All that it holds is a cache: the Application itself is the only memory.
 
 mod act;
+mod apply;
 mod assess;
+mod claim;
 mod compare;
+mod destination;
+mod gather;
+mod health;
 mod kinds;
+mod observe;
 mod record;
 mod sources;
 mod targets;
 
-use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use headway_model::ObjectKey;
-use headway_model::application::{Application, ResourceStatus};
-use headway_model::desired::Desired;
-use headway_model::names::IN_CLUSTER_SERVER;
-use headway_model::settings::Settings;
-use headway_plan::admission::{Admission, Unplaced};
-use headway_plan::observed::{Observed, SyncInputs};
-use headway_plan::target::Targets;
-use headway_plan::work::{Done, Work};
-use headway_plan::{Plan, deletion};
+use headway_model::application::Application;
+use headway_plan::Plan;
+use headway_plan::work::Done;
 use jiff::Timestamp;
 
-use crate::claims::Claimant;
 use crate::context::Context;
 use crate::peers::Peer;
 use crate::slot::Slot;
-use compare::{Comparer, Comparisons, Subject};
+use claim::Claim;
+use compare::Comparer;
+use destination::Destination;
 use sources::Sources;
 use targets::TargetCache;
 
@@ -56,7 +55,8 @@ pub(crate) struct Worker {
     sources: Sources,
     targets: TargetCache,
     comparer: Comparer,
-    claimant: Claimant,
+    destination: Destination,
+    claim: Claim,
     peer: Peer,
     /// The outcomes of the last work, for as long as the planner needs them.
     done: Option<Done>,
@@ -64,21 +64,15 @@ pub(crate) struct Worker {
 
 impl Worker {
     pub fn new(context: Arc<Context>, slot: Arc<Slot>, app: &Application) -> Box<Self> {
-        let instance: Arc<str> = app.name().into();
-        let mut claimant = context.claims.join(instance.clone(), slot.wake.clone());
-        // Until it has rendered, an Application declares what it declared last.
-        let declared =
-            app.inventory().iter().filter(|entry| entry.requires_pruning != Some(true) && entry.hook != Some(true));
-        if [IN_CLUSTER_SERVER, ""].contains(&app.spec.destination.server().trim_end_matches('/')) {
-            claimant.declare(declared.map(ResourceStatus::key).collect());
-        }
+        let instance: Arc<str> = context.configuration.read().settings.instance_of(app).into();
         Box::new(Self {
             sources: Sources::default(),
             targets: TargetCache::default(),
             comparer: Comparer::default(),
             peer: context.peers.join(app.spec.sources()),
             done: None,
-            claimant,
+            destination: Destination::default(),
+            claim: Claim::new(&context, app, &instance, &slot.wake),
             instance,
             slot,
             context,
@@ -111,6 +105,7 @@ impl Worker {
             retry = if matches!(next, Next::AfterFailure) { (retry * 2).min(LAST_RETRY) } else { FIRST_RETRY };
             context.stopping.run_until_cancelled(tokio::time::timeout(pause, slot.wake.notified())).await;
         }
+        context.followers.announce(&self.instance);
     }
 
     async fn take_turn(&mut self, may_keep_books: bool) -> Next {
@@ -134,9 +129,10 @@ impl Worker {
     }
 
     /// Gathers, plans, reports and acts, once.
-    async fn pass(&mut self, app: &Application, may_keep_books: bool) -> Next {
+    async fn pass(&mut self, app: &Arc<Application>, may_keep_books: bool) -> Next {
         if app.is_frozen() {
             self.sources = Sources::default();
+            self.publish_feed(app);
             self.peer.has_claimed(None, None);
             return Next::WhenWoken;
         }
@@ -144,12 +140,13 @@ impl Worker {
             let configuration = self.context.configuration.read();
             (configuration.settings.clone(), configuration.admit(app))
         };
-        let (plan, released) = self.plan(app, &settings, &admission).await;
+        let reach = self.destination.follow(&self.context, admission.placement().ok(), &self.slot.wake);
+        let (plan, released) = self.plan(app, &settings, &admission, &reach).await;
         if !may_keep_books && plan.is_bookkeeping(app) {
             return Next::WithLeaveForBookkeeping;
         }
         let Plan { app: planned, work, wake_at } = plan;
-        let changed = planned != *app;
+        let changed = planned != **app;
         if changed {
             if app.requested_refresh().is_some() && planned.requested_refresh().is_none() {
                 self.sources.refresh_answered();
@@ -161,9 +158,10 @@ impl Worker {
         if !Done::outlasts_a_plan_of(app) {
             self.done = None;
         }
-        match work {
-            Some(work) => {
-                self.act(app, &work).await;
+        match work.zip(reach.connected) {
+            Some((work, connected)) => {
+                let outcomes = act::carry_out(&connected.cluster, &self.comparer, app, &work).await;
+                self.done = Some(Done { outcomes, at: Timestamp::now() });
                 Next::Now
             }
             None if changed => Next::Now,
@@ -171,107 +169,10 @@ impl Worker {
         }
     }
 
-    async fn plan(
-        &mut self,
-        app: &Application,
-        settings: &Arc<Settings>,
-        admission: &Admission,
-    ) -> (Plan, Vec<ObjectKey>) {
-        let admitted = admission.verdict().ok().filter(|_| !app.is_being_deleted());
-        self.peer.set_sources(app.spec.sources());
-        let discovery = self.context.cluster.discovery().unwrap_or_default();
-        let surroundings = self.context.configuration.read().surroundings(app, &discovery);
-        let (desired, for_sync) = match admitted.zip(surroundings) {
-            Some((placement, surroundings)) => {
-                self.sources.follow(&self.context.renderer, app, placement, &surroundings, &self.slot.wake)
-            }
-            None => {
-                self.sources = Sources::default();
-                (Desired::default(), None)
-            }
-        };
-        let renders = [desired.outcome.as_ref(), for_sync.as_ref()].map(|outcome| outcome?.as_ref().ok());
-        let server = admitted.map_or("", |placement| &placement.cluster.server);
-        let [targets, sync_targets] = self.targets.resolve(app, renders, settings, &discovery, server);
-        self.claim(admission, admitted.is_some(), targets.as_deref());
-        let revisions = renders[0].map_or(&[][..], |rendered| &rendered.revisions);
-        let is_parent =
-            targets.iter().flat_map(|targets| &targets.objects).any(|target| target.key.kind.is_application());
-        if !is_parent {
-            self.peer.note_children(false, false);
-            self.peer.has_claimed(self.sources.feed(), desired.outcome.clone());
+    /// Lets those who wait for this Application see how it stands.
+    fn publish_feed(&self, app: &Arc<Application>) {
+        if self.slot.set_feed(app, self.sources.feed().cloned()) {
+            self.context.followers.announce(&self.instance);
         }
-
-        let placement = match admitted {
-            // Without a render there is nothing to say yet, but the kinds can be listed meanwhile.
-            Some(placement) => Some(placement),
-            None => admission.placement().ok().filter(|_| app.is_being_deleted() && deletion::cascade(app).is_some()),
-        };
-        let comparisons = match placement {
-            Some(placement) => {
-                let (context, slot, instance) = (&self.context, &self.slot, &self.instance);
-                let subject = Subject {
-                    context,
-                    app,
-                    instance,
-                    wake: &slot.wake,
-                    settings,
-                    discovery: &discovery,
-                    placement,
-                    revisions,
-                };
-                self.comparer.compare(&subject, targets, sync_targets, &mut self.claimant, &self.peer).await
-            }
-            None => {
-                self.comparer = Comparer::default();
-                Comparisons::default()
-            }
-        };
-        if is_parent {
-            let will_sync = app.spec.automated().is_some() || app.operation.is_some();
-            let awaits = |or_to_be_applied| {
-                comparisons.latest.as_ref().is_none_or(|latest| latest.awaits_a_child(or_to_be_applied))
-            };
-            self.peer.note_children(awaits(false), awaits(will_sync));
-            self.peer.has_claimed(self.sources.feed(), desired.outcome.clone());
-        }
-        let observed = Observed {
-            now: Timestamp::now(),
-            settings,
-            admission,
-            desired: &desired,
-            comparison: comparisons.latest.as_deref(),
-            sync_inputs: match (&for_sync, &comparisons.for_sync) {
-                (Some(Err(failure)), _) => SyncInputs::Failed(failure),
-                (Some(Ok(rendered)), Some(comparison)) => SyncInputs::Ready(rendered, comparison),
-                _ => SyncInputs::Pending,
-            },
-            peers_caught_up: comparisons.peers_caught_up && !self.peer.awaits_own_child(),
-        };
-        let plan = headway_plan::plan(app, &observed, self.done.as_ref());
-        (
-            Plan { wake_at: plan.wake_at.into_iter().chain(comparisons.look_again_at).min(), ..plan },
-            comparisons.released,
-        )
-    }
-
-    /// Only an Application that may deploy an object claims it. One that cannot render keeps its last claims.
-    fn claim(&mut self, admission: &Admission, is_admitted: bool, targets: Option<&Targets>) {
-        match (admission.placement(), targets) {
-            (Ok(placement), Some(targets)) => {
-                let keys = targets.objects.iter().map(|target| &target.key);
-                let permitted: HashSet<ObjectKey> =
-                    keys.filter(|key| placement.check_object(key).is_ok()).cloned().collect();
-                self.claimant.declare(permitted);
-            }
-            (Ok(_), None) if !is_admitted => self.claimant.declare(HashSet::new()),
-            (Err(Unplaced::RemoteCluster(_) | Unplaced::UnknownCluster(_)), _) => self.claimant.declare(HashSet::new()),
-            _ => {}
-        }
-    }
-
-    async fn act(&mut self, app: &Application, work: &Work) {
-        let outcomes = act::carry_out(&self.context.cluster, &self.comparer, app, work).await;
-        self.done = Some(Done { outcomes, at: Timestamp::now() });
     }
 }

@@ -10,7 +10,7 @@ use headway_plan::sync::Wanted;
 use headway_render::{Feed, Recorded, Renderer, Request, Surroundings};
 use tokio::sync::Notify;
 
-type Outcome = Result<Arc<Rendered>, RenderFailure>;
+pub(super) type Outcome = Result<Arc<Rendered>, RenderFailure>;
 
 #[derive(Default)]
 pub(super) struct Sources {

@@ -1,11 +1,13 @@
-//! `argocd-cm`, and the ConfigMaps that say which servers to trust.
+//! `argocd-cm`, `argocd-cmd-params-cm`, and the ConfigMaps that say which servers to trust.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use headway_cluster::{Update, follow_collection};
-use headway_model::names::{KNOWN_HOSTS_CONFIG_MAP, SETTINGS_CONFIG_MAP, TLS_CERTIFICATES_CONFIG_MAP};
-use headway_model::settings::Settings;
+use headway_model::names::{
+    KNOWN_HOSTS_CONFIG_MAP, PARAMETERS_CONFIG_MAP, SETTINGS_CONFIG_MAP, TLS_CERTIFICATES_CONFIG_MAP,
+};
+use headway_model::settings::{Parameters, Settings};
 use k8s_openapi::api::core::v1::ConfigMap;
 
 use super::edit_repositories;
@@ -20,6 +22,10 @@ pub(super) async fn follow(context: &Context) {
             context,
             Settings::from_config_map(data)
         )),
+        follow_one(context, PARAMETERS_CONFIG_MAP, Input::Parameters, |data| {
+            Arc::make_mut(&mut context.configuration.write().settings).parameters = Parameters::new(data.clone());
+            context.wake_where(|_| true);
+        }),
         follow_one(context, KNOWN_HOSTS_CONFIG_MAP, Input::KnownHosts, |data| {
             edit_repositories(context, |repositories| repositories.set_known_hosts(data));
         }),
@@ -60,6 +66,9 @@ fn put_in_force(context: &Context, settings: Settings) {
         tracing::warn!(keys, "these keys of {SETTINGS_CONFIG_MAP} are not supported yet, and have no effect");
     }
     context.renderer.set_polling(settings.poll_interval, settings.poll_jitter);
-    context.configuration.write().settings = Arc::new(settings);
+    let mut configuration = context.configuration.write();
+    let (namespace, parameters) = (context.namespace.clone(), configuration.settings.parameters.clone());
+    configuration.settings = Arc::new(Settings { namespace, parameters, ..settings });
+    drop(configuration);
     context.wake_where(|_| true);
 }

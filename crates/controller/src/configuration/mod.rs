@@ -37,6 +37,11 @@ impl Configuration {
         Admission::of(app, policy, &self.clusters, &self.settings)
     }
 
+    /// The URL of the destination cluster, even if the Application may not use it.
+    pub fn server_of(&self, app: &Application) -> Option<String> {
+        headway_plan::clusters::find(&app.spec.destination, &self.clusters).ok().map(|cluster| cluster.server.clone())
+    }
+
     /// None for an Application whose project does not exist.
     pub fn surroundings(&self, app: &Application, discovery: &Discovery) -> Option<Surroundings> {
         Some(Surroundings {

@@ -125,6 +125,10 @@ lossless_enums! {
         SourceUnreachableWarning,
         UnsupportedSettingWarning,
         DeletionWarning,
+        DependencyError,
+        DependencyWarning,
+        SyncWindowWarning,
+        OrphanedResourceWarning,
     }
 }
 

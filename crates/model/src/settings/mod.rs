@@ -1,20 +1,32 @@
 //! The settings in `argocd-cm`.
 
+mod diffing;
+mod parameters;
+mod projects;
 mod rendering;
 mod resource_filter;
+mod scripts;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+pub use diffing::*;
+pub use parameters::Parameters;
+pub use projects::*;
 pub use rendering::RenderSettings;
 pub use resource_filter::ResourceFilter;
 use resource_filter::Rule;
+pub use scripts::*;
 
+use crate::application::Application;
 use crate::names::SETTINGS_CONFIG_MAP;
 use crate::{Tracking, TrackingMethod, parse_duration, parse_go_bool};
 
 #[derive(Clone, Debug)]
 pub struct Settings {
+    /// Where Headway runs. Empty offline, where every Application counts as being there.
+    pub namespace: String,
+    pub parameters: Parameters,
     pub tracking: Tracking,
     /// Zero turns polling off.
     pub poll_interval: Duration,
@@ -22,6 +34,9 @@ pub struct Settings {
     pub in_cluster_enabled: bool,
     pub resource_filter: ResourceFilter,
     pub rendering: RenderSettings,
+    pub diffing: DiffSettings,
+    pub scripts: ScriptSettings,
+    pub projects: ProjectSettings,
     pub webhook_payload_mib: usize,
     /// The keys that are set and have no effect.
     pub unsupported_keys: Vec<String>,
@@ -46,12 +61,17 @@ impl InvalidSetting {
 impl Default for Settings {
     fn default() -> Self {
         Self {
+            namespace: String::new(),
+            parameters: Parameters::default(),
             tracking: Tracking::default(),
             poll_interval: Duration::from_secs(120),
             poll_jitter: Duration::from_secs(60),
             in_cluster_enabled: true,
             resource_filter: ResourceFilter::default(),
             rendering: RenderSettings::default(),
+            diffing: DiffSettings::default(),
+            scripts: ScriptSettings::default(),
+            projects: ProjectSettings::default(),
             webhook_payload_mib: 50,
             unsupported_keys: Vec::new(),
             invalid: Vec::new(),
@@ -72,6 +92,21 @@ impl Settings {
         settings
     }
 
+    /// The namespace of the settings and projects that govern this Application.
+    pub fn home_of<'a>(&'a self, app: &'a Application) -> &'a str {
+        if self.namespace.is_empty() { app.namespace() } else { &self.namespace }
+    }
+
+    /// The name by which tracking marks know an Application.
+    pub fn instance_of(&self, app: &Application) -> String {
+        self.instance(app.namespace(), app.name())
+    }
+
+    pub fn instance(&self, namespace: &str, name: &str) -> String {
+        let is_at_home = self.namespace.is_empty() || namespace.is_empty() || namespace == self.namespace;
+        if is_at_home { name.to_owned() } else { format!("{namespace}_{name}") }
+    }
+
     fn set(&mut self, key: &str, text: &str) -> Result<(), String> {
         let value = text.trim();
         let duration = || parse_duration(value).ok_or_else(|| format!("{value:?} is not a duration such as 90s or 3m"));
@@ -90,10 +125,19 @@ impl Settings {
             }
             "resource.exclusions" => self.resource_filter.exclusions = Rule::parse_list(text)?,
             "resource.inclusions" => self.resource_filter.inclusions = Rule::parse_list(text)?,
-            _ => match self.rendering.set(key, value) {
-                Some(result) => result?,
-                None => self.unsupported_keys.push(key.to_owned()),
-            },
+            _ => {
+                // `resource.customizations` is read by more than one.
+                let readings = [
+                    self.rendering.set(key, value),
+                    self.diffing.set(key, text),
+                    self.scripts.set(key, text),
+                    self.projects.set(key, text),
+                ];
+                if readings.iter().all(Option::is_none) {
+                    self.unsupported_keys.push(key.to_owned());
+                }
+                readings.into_iter().flatten().collect::<Result<(), String>>()?;
+            }
         }
         Ok(())
     }

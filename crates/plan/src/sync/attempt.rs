@@ -4,7 +4,7 @@
 //! other place for it.
 
 use headway_model::Digester;
-use headway_model::application::{Application, NameValue, Operation, OperationState, Source};
+use headway_model::application::{Application, NameValue, Operation, OperationState, Phase, Source};
 use headway_model::desired::Rendered;
 use headway_model::settings::Settings;
 
@@ -20,6 +20,8 @@ const ENDED_BY: &str = "headway/ended-by";
 const OUTAGES: &str = "headway/outages";
 /// The waves of the objects to prune when the sync began. Pruned objects take their waves with them.
 const PRUNE_WAVES: &str = "headway/prune-waves";
+/// Set where the sync has hooks to run.
+const HOOKS: &str = "headway/hooks";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum EndedBy {
@@ -62,16 +64,31 @@ impl<'a> Attempt<'a> {
 
     /// Whether it was an attempt at the pins and the spec that the Application has now.
     pub(crate) fn was_at(self, app: &Application, rendered: &Rendered, settings: &Settings) -> bool {
+        self.counts()
+            && self.pins().is_some_and(|(_, revisions)| revisions == rendered.revisions)
+            && self.has_spec_of(app, settings)
+            && !self.is_outdated(app, rendered, settings)
+    }
+
+    /// Like [`Self::was_at`], but a commit that leaves the input digest alone makes no difference.
+    pub(crate) fn was_of_inputs(self, app: &Application, rendered: &Rendered, settings: &Settings) -> bool {
+        let has_revisions = || self.pins().is_some_and(|(_, revisions)| revisions == rendered.revisions);
+        self.counts() && self.has_spec_of(app, settings) && self.has_inputs_of(rendered).unwrap_or_else(has_revisions)
+    }
+
+    /// Whether it was a real attempt at the whole Application.
+    fn counts(self) -> bool {
         let operation = &self.0.operation;
         let is_whole = operation
             .sync
             .as_ref()
             .is_some_and(|sync| !sync.is_dry_run() && (sync.selection().is_empty() || operation.is_automated()));
-        is_whole
-            && !self.ended_by(EndedBy::Replacement)
-            && self.pins().is_some_and(|(_, revisions)| revisions == rendered.revisions)
-            && self.has_spec_of(app, settings)
-            && !self.is_outdated(app, rendered, settings)
+        is_whole && !self.ended_by(EndedBy::Replacement)
+    }
+
+    /// Whether it had hooks and did not succeed. Objects that are in sync then do not show that all is well.
+    pub(crate) fn owes_hooks(self) -> bool {
+        self.0.phase != Phase::Succeeded && self.0.operation.info(HOOKS).is_some()
     }
 
     /// Whether a new pin or a new spec has changed what there is to apply.

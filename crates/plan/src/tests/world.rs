@@ -267,6 +267,8 @@ impl World {
                 _ => SyncInputs::Pending,
             },
             peers_caught_up: self.peers_caught_up,
+            destination_outage: None,
+            notices: &[],
         };
         let plan = crate::plan(&self.app, &observed, self.done.as_ref());
         let changed = plan.app != self.app;
@@ -306,18 +308,13 @@ impl World {
             let live = self.presence(key);
             let also_declared_by = is_shared.then(|| "other".into());
             let in_sync = in_sync && matches!(live, Presence::Present(_));
-            Resource {
-                key: key.clone(),
-                version: "v1".to_owned(),
-                target,
-                live,
-                in_sync,
-                also_declared_by,
-                is_declared_as_hook: false,
-            }
+            Resource { live, in_sync, also_declared_by, ..Resource::new(key.clone(), "v1".to_owned(), target) }
         });
         let namespace = Some(self.presence(&namespace_key("shop")));
-        Comparison { namespace, ..Comparison::new(resources.collect(), targets.clone(), &self.app, placement) }
+        Comparison {
+            namespace,
+            ..Comparison::new(resources.collect(), targets.clone(), &self.app, placement, &self.settings)
+        }
     }
 
     fn presence(&self, key: &ObjectKey) -> Presence {
