@@ -1,3 +1,77 @@
-//! ApplicationSet generators and templates.
+//! Turns an ApplicationSet into its Applications, and keeps them current.
+//!
+//! 1. The `generators` give sets of `parameters`. They wait for nothing: they look up commits and the answers of
+//!    services among their `inputs`, and note what they asked for.
+//! 2. The `template` makes one Application of each set of parameters.
+//! 3. A [`Feed`] follows whatever was asked for, and does both again when any of it changes (`feed`). The services
+//!    are reached through [`hosted`].
+//!
+//! The outcome is all of the Applications or a failure, and never a part of them.
 
+mod budget;
+mod evaluation;
+mod feed;
+mod generators;
 pub mod hosted;
+mod inputs;
+mod outcome;
+mod parameters;
+mod surroundings;
+mod template;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use headway_model::application_set::ApplicationSet;
+use headway_source::{Pool, Repositories};
+use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
+
+pub use crate::feed::Feed;
+use crate::feed::Polls;
+use crate::hosted::Hosted;
+pub use crate::outcome::{Failure, Generated, Generation, Pin, Skipped, Stage};
+pub use crate::surroundings::{ClusterSecret, Collection, Lookup, Surroundings, project_of};
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Where the ConfigMaps of plugins and the decision resources are. The default is the namespace of each set.
+    pub control_namespace: Option<String>,
+    /// In the paths of a Git files generator, only `**` crosses a `/`.
+    pub strict_globbing: bool,
+    /// A Git directories generator also gives the folders whose names begin with a dot.
+    pub include_hidden_directories: bool,
+    pub hosted: hosted::Options,
+    /// Refuse whatever is remote and not in `local`.
+    pub offline: bool,
+    /// Working trees that stand for these URLs, whatever the revision. They must not change meanwhile.
+    pub local: Vec<(String, PathBuf)>,
+}
+
+/// One serves all sets.
+#[derive(Clone)]
+pub struct Generators(Arc<Shared>);
+
+struct Shared {
+    repositories: Repositories,
+    hosted: Hosted,
+    polls: Polls,
+    evaluations: Pool,
+    options: Options,
+    stop: CancellationToken,
+}
+
+impl Generators {
+    /// `repositories` are those that the Applications are rendered from, so that both hear of a commit at once.
+    /// Background work ends when `stop` is cancelled.
+    pub fn new(repositories: Repositories, options: Options, stop: CancellationToken) -> Self {
+        let (hosted, polls, evaluations) = (Hosted::default(), Polls::default(), Pool::per_core());
+        Self(Arc::new(Shared { repositories, hosted, polls, evaluations, options, stop }))
+    }
+
+    /// Starts to generate. `changed` is notified whenever [`Feed::current`] may have something new to say. Call it
+    /// within a Tokio runtime.
+    pub fn follow(&self, set: &ApplicationSet, surroundings: Surroundings, changed: Arc<Notify>) -> Feed {
+        Feed::start(&self.0, set, surroundings, changed)
+    }
+}

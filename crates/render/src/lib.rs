@@ -149,6 +149,11 @@ impl Renderer {
         self.0.artifacts.set_polling(interval, jitter);
     }
 
+    /// The watchers, for whoever else follows Git.
+    pub fn repositories(&self) -> &headway_source::Repositories {
+        &self.0.repositories
+    }
+
     /// Has every repository whose URL matches looked at once more. Returns how many there are.
     pub fn wake(&self, matches: impl Fn(&str) -> bool) -> usize {
         self.0.repositories.wake(&matches) + self.0.artifacts.wake(&matches)

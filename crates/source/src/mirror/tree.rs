@@ -42,6 +42,10 @@ impl ObjectId {
         RepoKey(std::array::from_fn(|index| self.0[HASH_BYTES + index]))
     }
 
+    pub fn is_submodule(&self) -> bool {
+        self.gitlink().is_some()
+    }
+
     /// The commit, if this folder is a submodule.
     pub(crate) fn gitlink(&self) -> Option<CommitId> {
         (self.0[ID_BYTES - 1] == 1).then(|| CommitId(self.hash()))
