@@ -7,6 +7,7 @@ use headway_cluster::{Cluster, Path};
 use headway_model::names;
 use headway_plan::done::Standing;
 use headway_render::Renderer;
+use headway_script::Pool;
 use parking_lot::{Mutex, RwLock};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -25,6 +26,7 @@ pub(crate) struct Context {
     /// The one that holds the Applications.
     pub cluster: Arc<Cluster>,
     pub renderer: Renderer,
+    pub scripts: Pool,
     pub configuration: RwLock<Configuration>,
     /// By the Application's instance name.
     pub slots: Mutex<HashMap<String, Arc<Slot>>>,
@@ -42,11 +44,12 @@ pub(crate) struct Context {
 }
 
 impl Context {
-    pub fn new(namespace: &str, cluster: Cluster, renderer: Renderer) -> Self {
+    pub fn new(namespace: &str, cluster: Cluster, renderer: Renderer, scripts: Pool) -> Self {
         Self {
             namespace: namespace.to_owned(),
             cluster: Arc::new(cluster),
             renderer,
+            scripts,
             configuration: RwLock::default(),
             slots: Mutex::default(),
             claims: Claims::default(),

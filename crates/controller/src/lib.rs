@@ -23,6 +23,7 @@ use std::time::Duration;
 
 use headway_cluster::{Api, Cluster};
 use headway_render::{Options, Renderer};
+use headway_script::{Launcher, Pool};
 use tokio_util::sync::CancellationToken;
 
 pub use configuration::SecretValue;
@@ -48,9 +49,11 @@ impl Controller {
     /// `namespace` holds the Applications, projects and settings.
     pub fn new(api: Api, namespace: &str, data_dir: &Path, rendering: Options) -> Result<Self, StartError> {
         let stop_rendering = CancellationToken::new();
+        let scripts = Pool::new(rendering.worker.clone().map(Launcher::of_headway));
         let renderer = Renderer::new(data_dir, rendering, stop_rendering.clone())
             .map_err(|error| StartError { path: data_dir.display().to_string(), source: error.into() })?;
-        Ok(Self { context: Arc::new(Context::new(namespace, Cluster::start(api), renderer)), stop_rendering })
+        let context = Context::new(namespace, Cluster::start(api), renderer, scripts);
+        Ok(Self { context: Arc::new(context), stop_rendering })
     }
 
     pub fn handle(&self) -> Handle {

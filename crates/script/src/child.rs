@@ -9,7 +9,7 @@ use std::{process, thread};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::wire::{self, ToChild, ToParent};
-use crate::{Error, File, Limits, Request, jsonnet};
+use crate::{Error, File, Limits, Request, jq, jsonnet};
 
 const STACK_BYTES: usize = 32 << 20;
 
@@ -46,9 +46,11 @@ pub(crate) struct Parent {
 
 impl Parent {
     fn answer_requests(&self, limits: Limits) -> io::Result<()> {
+        let mut jq = jq::Interpreter::default();
         while let Ok((ToChild::Run(request), script)) = self.messages.recv() {
             let answer = match request {
                 Request::Jsonnet(request) => jsonnet::evaluate(&request, script, self),
+                Request::Jq(object) => jq.answer(&String::from_utf8_lossy(&script), &object),
             };
             let (outcome, body) = match answer {
                 Ok(answer) if answer.len() > limits.output_bytes => (Err(Error::Output(limits.output_bytes)), None),

@@ -2,10 +2,12 @@
 //!
 //! A [`Worker`] is the parent's end (`worker`), and [`serve`] the child's (`child`). They exchange the messages of
 //! `wire`. The child can open nothing: it asks the parent for each import. A language is a variant of [`Request`]
-//! and a module; `jsonnet` is the only one so far.
+//! and a module. A [`Pool`] serves the short scripts that the controller runs all the time.
 
 mod child;
+pub mod jq;
 pub mod jsonnet;
+mod pool;
 mod wire;
 mod worker;
 
@@ -14,12 +16,15 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 pub use crate::child::serve;
+pub use crate::pool::Pool;
 pub use crate::worker::{Launcher, Worker};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Request {
     /// The answer is JSON.
     Jsonnet(jsonnet::Request),
+    /// A path expression, for this object in JSON.
+    Jq(String),
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -65,12 +70,15 @@ pub enum Error {
     Cancelled,
     #[error("the worker process failed: {0}")]
     Worker(String),
+    /// It was not run, since it has just ended like this several times in a row.
+    #[error("{0}")]
+    Resting(Box<Error>),
 }
 
 impl Error {
-    /// Whether this machine is at fault, and not the script.
+    /// Whether the same request may fare better later.
     pub fn is_transient(&self) -> bool {
-        matches!(self, Self::Cancelled | Self::Worker(_))
+        matches!(self, Self::Cancelled | Self::Worker(_) | Self::Resting(_))
     }
 }
 

@@ -23,6 +23,13 @@ pub struct Launcher {
     pub arguments: Vec<OsString>,
 }
 
+impl Launcher {
+    /// The `worker` subcommand of `program`.
+    pub fn of_headway(program: PathBuf) -> Self {
+        Self { program, arguments: vec!["worker".into()] }
+    }
+}
+
 /// A process that runs one request at a time. Dropping it kills the process.
 pub struct Worker {
     process: Child,
@@ -51,6 +58,10 @@ impl Worker {
             Ok(Self { process, socket, limits })
         };
         start().map_err(|error: io::Error| Error::Worker(format!("cannot run {:?}: {error}", launcher.program)))
+    }
+
+    pub(crate) fn process_id(&self) -> u32 {
+        self.process.id()
     }
 
     /// Blocks until the answer is there, or a limit is reached.

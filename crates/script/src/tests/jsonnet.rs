@@ -1,5 +1,3 @@
-//! Real workers: this test executable, run again.
-
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -11,15 +9,8 @@ const LIMITS: Limits = Limits { time: Duration::from_secs(60), memory_bytes: 256
 const ENDLESS: &str = "local r = std.range(1, 1000), each(f) = std.foldl(function(sum, _) sum + f(), r, 0);
     each(function() each(function() each(function() each(function() 1))))";
 
-#[test]
-#[ignore = "the other tests run this as their worker"]
-fn worker() {
-    _ = crate::serve();
-}
-
 fn start(limits: Limits) -> Worker {
-    let arguments = ["--exact", "tests::worker", "--ignored", "--nocapture"].map(Into::into).into();
-    Worker::start(&Launcher { program: std::env::current_exe().unwrap(), arguments }, limits).unwrap()
+    Worker::start(&super::launcher(), limits).unwrap()
 }
 
 #[derive(Default)]

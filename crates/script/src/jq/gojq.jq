@@ -1,0 +1,20 @@
+# What gojq, which Argo CD uses, has and jaq lacks or defines otherwise.
+def env: {};
+def IN(values): any(values == .; .);
+def IN(source; values): any(source == values; .);
+def INDEX(rows; key): reduce rows as $row ({}; .[$row | key | tostring] = $row);
+def INDEX(key): INDEX(.[]; key);
+def leaf_paths: paths(scalars);
+def jaq_has($key): has($key);
+def has($key): . != null and jaq_has($key);
+def jaq_contains($part): contains($part);
+def contains($part): if type == ($part | type) then jaq_contains($part) else error end;
+def inside($whole): . as $part | $whole | contains($part);
+def jaq_indices($part): indices($part);
+def indices($part): if . == null then null else jaq_indices($part) end;
+def index($part): indices($part)[0];
+def rindex($part): indices($part)[-1];
+def jaq_ltrimstr($part): ltrimstr($part);
+def ltrimstr($part): if isstring and ($part | isstring) then jaq_ltrimstr($part) else . end;
+def jaq_rtrimstr($part): rtrimstr($part);
+def rtrimstr($part): if isstring and ($part | isstring) then jaq_rtrimstr($part) else . end;
