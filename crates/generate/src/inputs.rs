@@ -6,6 +6,7 @@ use std::sync::Arc;
 use headway_model::Digest;
 use headway_source::Files;
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,6 +54,10 @@ impl Question {
             fields.retain(|field, _| field != "values" && field != "template");
         }
         Self { service, generator: generator.to_string(), go_template }
+    }
+
+    pub fn read<T: DeserializeOwned>(&self) -> Result<T, String> {
+        serde_json::from_str(&self.generator).map_err(|error| error.to_string())
     }
 }
 

@@ -14,8 +14,10 @@ mod feed;
 mod generators;
 pub mod hosted;
 mod inputs;
+mod news;
 mod outcome;
 mod parameters;
+mod settings;
 mod surroundings;
 mod template;
 
@@ -30,18 +32,12 @@ use tokio_util::sync::CancellationToken;
 pub use crate::feed::Feed;
 use crate::feed::Polls;
 use crate::hosted::Hosted;
+pub use crate::news::News;
 pub use crate::outcome::{Failure, Generated, Generation, Pin, Skipped, Stage};
 pub use crate::surroundings::{ClusterSecret, Collection, Lookup, Surroundings, project_of};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// Where the ConfigMaps of plugins and the decision resources are. The default is the namespace of each set.
-    pub control_namespace: Option<String>,
-    /// In the paths of a Git files generator, only `**` crosses a `/`.
-    pub strict_globbing: bool,
-    /// A Git directories generator also gives the folders whose names begin with a dot.
-    pub include_hidden_directories: bool,
-    pub hosted: hosted::Options,
     /// Refuse whatever is remote and not in `local`.
     pub offline: bool,
     /// Working trees that stand for these URLs, whatever the revision. They must not change meanwhile.
@@ -73,5 +69,11 @@ impl Generators {
     /// within a Tokio runtime.
     pub fn follow(&self, set: &ApplicationSet, surroundings: Surroundings, changed: Arc<Notify>) -> Feed {
         Feed::start(&self.0, set, surroundings, changed)
+    }
+
+    /// Has the services that this may concern asked once more, and returns how many questions that is. Git generators
+    /// hear of a push from their repository's watcher.
+    pub fn wake(&self, news: &News) -> usize {
+        self.0.polls.wake(|question| news.concerns(question))
     }
 }

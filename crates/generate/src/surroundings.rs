@@ -7,10 +7,12 @@ use futures::future::BoxFuture;
 use headway_model::application_set::ApplicationSet;
 use headway_model::project::AppProject;
 use headway_model::repository::Repositories;
+use headway_model::settings::Settings;
 use serde_json::Value;
 
 #[derive(Clone)]
 pub struct Surroundings {
+    pub settings: Arc<Settings>,
     pub repositories: Arc<Repositories>,
     pub clusters: Arc<[ClusterSecret]>,
     /// The one that [`project_of`] names, if it exists.
@@ -20,7 +22,8 @@ pub struct Surroundings {
 
 impl Surroundings {
     pub(crate) fn is_same_as(&self, other: &Self) -> bool {
-        (Arc::ptr_eq(&self.repositories, &other.repositories) || self.repositories == other.repositories)
+        self.settings.parameters == other.settings.parameters
+            && (Arc::ptr_eq(&self.repositories, &other.repositories) || self.repositories == other.repositories)
             && (Arc::ptr_eq(&self.clusters, &other.clusters) || self.clusters == other.clusters)
             && self.project.as_ref().map(|it| &it.spec) == other.project.as_ref().map(|it| &it.spec)
     }

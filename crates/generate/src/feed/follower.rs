@@ -1,5 +1,6 @@
 //! The task behind a feed: read the inputs, evaluate if any has changed, publish, wait.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,7 +15,7 @@ use super::{Link, Order};
 use crate::budget::MAX_INPUTS;
 use crate::evaluation::{Evaluation, Evaluator, Memory};
 use crate::inputs::{Asked, Inputs};
-use crate::{Failure, Generated, Generation, Pin, Shared, Stage};
+use crate::{Failure, Generated, Generation, Pin, Shared, Stage, Surroundings};
 
 const FIRST_RETRY: Duration = Duration::from_millis(250);
 const LONGEST_RETRY: Duration = Duration::from_mins(3);
@@ -92,6 +93,10 @@ impl Follower {
             (self.memory, self.has_settled) = (Arc::new(Memory::new(Timestamp::now()).into()), false);
         }
         self.revisions.renew(&self.shared, &self.order);
+        // An answer must not outlast the permission to ask.
+        if old.surroundings.settings.parameters != self.order.surroundings.settings.parameters {
+            self.questions.keep_only(&BTreeSet::new());
+        }
         if old.refreshes != self.order.refreshes {
             self.revisions.refresh();
             self.questions.refresh();
@@ -99,10 +104,10 @@ impl Follower {
     }
 
     async fn evaluate(&self, inputs: Arc<Inputs>) -> Evaluation {
-        let (shared, order, memory) = (self.shared.clone(), self.order.clone(), self.memory.clone());
+        let (order, memory) = (self.order.clone(), self.memory.clone());
         let job = move || {
-            let (set, clusters, options) = (&order.set, &order.surroundings.clusters, &shared.options);
-            Evaluator { set, clusters, inputs: &inputs, options, now: Timestamp::now() }.run(&mut memory.lock())
+            let (set, Surroundings { clusters, settings, .. }) = (&order.set, &order.surroundings);
+            Evaluator { set, clusters, settings, inputs: &inputs, now: Timestamp::now() }.run(&mut memory.lock())
         };
         self.shared.evaluations.run(job).await.unwrap_or_else(|crashed| Evaluation {
             outcome: Some(Err(Failure { stage: Stage::Parameters, message: crashed.to_string() })),

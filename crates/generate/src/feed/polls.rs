@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::sync::{Notify, Semaphore};
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::Order;
@@ -16,8 +16,9 @@ use crate::inputs::{Answer, Question};
 
 /// For each set, so that a service that hangs holds up no other.
 const AT_ONCE: usize = 8;
-/// However many webhooks arrive.
+/// However many webhooks arrive, a service is left alone this long, and several times as long as it took to answer.
 const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
+const PAUSE_PER_EFFORT: u32 = 5;
 const FIRST_RETRY: Duration = Duration::from_secs(2);
 const LONGEST_RETRY: Duration = Duration::from_mins(5);
 /// A refresh then goes on with the answers that it has.
@@ -30,7 +31,8 @@ pub(crate) struct Polls(Mutex<Vec<Weak<Poll>>>);
 struct Poll {
     question: Question,
     state: Mutex<State>,
-    poke: Notify,
+    refresh: Notify,
+    webhook: Notify,
 }
 
 #[derive(Default)]
@@ -53,7 +55,7 @@ impl Polls {
     /// Has the questions that match asked once more. Returns how many there are.
     pub fn wake(&self, matches: impl Fn(&Question) -> bool) -> usize {
         let polls: Vec<_> = self.0.lock().iter().filter_map(Weak::upgrade).collect();
-        polls.iter().filter(|poll| matches(&poll.question)).inspect(|poll| poll.poke.notify_one()).count()
+        polls.iter().filter(|poll| matches(&poll.question)).inspect(|poll| poll.webhook.notify_one()).count()
     }
 
     fn enrol(&self, poll: &Arc<Poll>) {
@@ -79,7 +81,12 @@ impl Questions {
         let before = self.count();
         for question in wanted {
             self.polls.entry(question.clone()).or_insert_with(|| {
-                let poll = Arc::new(Poll { question: question.clone(), state: Mutex::default(), poke: Notify::new() });
+                let poll = Arc::new(Poll {
+                    question: question.clone(),
+                    state: Mutex::default(),
+                    refresh: Notify::new(),
+                    webhook: Notify::new(),
+                });
                 shared.polls.enrol(&poll);
                 let work = poll.clone().run(Asker::new(shared, order), self.turns.clone(), self.wake.clone());
                 (poll, AbortOnDropHandle::new(tokio::spawn(work)))
@@ -96,7 +103,7 @@ impl Questions {
         self.refresh_ends = Some(Instant::now() + REFRESH_PATIENCE);
         for (poll, _) in self.polls.values() {
             poll.state.lock().refreshes += 1;
-            poll.poke.notify_one();
+            poll.refresh.notify_one();
         }
     }
 
@@ -115,10 +122,10 @@ impl Questions {
 
 impl Poll {
     async fn run(self: Arc<Self>, asker: Asker, turns: Arc<Semaphore>, wake: Arc<Notify>) {
-        let (interval, mut retry) = (self.question.interval(), FIRST_RETRY);
+        let (interval, mut retry) = (asker.interval(&self.question), FIRST_RETRY);
         loop {
             let turn = turns.acquire().await;
-            let refreshes = self.state.lock().refreshes;
+            let (refreshes, began) = (self.state.lock().refreshes, Instant::now());
             let reply = asker.ask(&self.question).await;
             drop(turn);
             let pause = match &reply {
@@ -135,8 +142,15 @@ impl Poll {
             if self.record(reply.map(Arc::from).map_err(|refusal| refusal.message), refreshes) {
                 wake.notify_one();
             }
-            sleep(SHORTEST_PAUSE).await;
-            let _ = timeout(pause.saturating_sub(SHORTEST_PAUSE), self.poke.notified()).await;
+            let webhook = async {
+                sleep(SHORTEST_PAUSE.max(began.elapsed() * PAUSE_PER_EFFORT)).await;
+                self.webhook.notified().await;
+            };
+            tokio::select! {
+                () = self.refresh.notified() => {}
+                () = webhook => {}
+                () = sleep(pause.max(SHORTEST_PAUSE)) => {}
+            }
         }
     }
 

@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use serde::de::DeserializeOwned;
+use headway_model::settings::Settings;
 use serde_json::{Map, Value};
 
 use super::{Order, decisions};
 use crate::hosted::{Caller, HostedError, Objects, Reading, Stored};
 use crate::inputs::{Question, Service};
 use crate::template::is_object_name;
-use crate::{Collection, Lookup, Shared};
+use crate::{Collection, Lookup, Shared, Surroundings, settings};
 
 const LOOKUP_DEADLINE: Duration = Duration::from_secs(30);
 
@@ -21,6 +21,7 @@ const LOOKUP_DEADLINE: Duration = Duration::from_secs(30);
 pub(super) struct Asker {
     shared: Arc<Shared>,
     lookup: Arc<dyn Lookup>,
+    settings: Arc<Settings>,
     name: String,
     namespace: String,
 }
@@ -42,27 +43,22 @@ impl From<HostedError> for Refusal {
     }
 }
 
-impl Question {
-    /// How long a good answer stands. With a `requeueAfterSeconds` of 0, that is until it is asked for again.
-    pub(super) fn interval(&self) -> Duration {
-        let written = self.read::<Value>().ok().and_then(|generator| generator["requeueAfterSeconds"].as_i64());
-        match (written, self.service) {
-            (Some(seconds @ 1..), _) => Duration::from_secs(seconds.unsigned_abs()),
-            (Some(_), _) => Duration::MAX,
-            (None, Service::Decisions) => Duration::from_mins(3),
-            (None, _) => Duration::from_mins(30),
-        }
-    }
-
-    pub(crate) fn read<T: DeserializeOwned>(&self) -> Result<T, String> {
-        serde_json::from_str(&self.generator).map_err(|error| error.to_string())
-    }
-}
-
 impl Asker {
     pub fn new(shared: &Arc<Shared>, order: &Order) -> Self {
         let (name, namespace) = (order.set.name().to_owned(), order.set.namespace().to_owned());
-        Self { shared: shared.clone(), lookup: order.surroundings.lookup.clone(), name, namespace }
+        let Surroundings { lookup, settings, .. } = order.surroundings.clone();
+        Self { shared: shared.clone(), lookup, settings, name, namespace }
+    }
+
+    /// How long a good answer stands. With a `requeueAfterSeconds` of 0, that is until it is asked for again.
+    pub fn interval(&self, question: &Question) -> Duration {
+        let written = question.read::<Value>().ok().and_then(|generator| generator["requeueAfterSeconds"].as_i64());
+        match (written, question.service) {
+            (Some(seconds @ 1..), _) => Duration::from_secs(seconds.unsigned_abs()),
+            (Some(_), _) => Duration::MAX,
+            (None, Service::Decisions) => settings::decision_interval(&self.settings.parameters),
+            (None, _) => Duration::from_mins(30),
+        }
     }
 
     pub async fn ask(&self, question: &Question) -> Result<Vec<Map<String, Value>>, Refusal> {
@@ -70,10 +66,19 @@ impl Asker {
         let caller = Caller {
             name: &self.name,
             namespace: &self.namespace,
-            control_namespace: options.control_namespace.as_ref().unwrap_or(&self.namespace),
+            control_namespace: if self.settings.namespace.is_empty() {
+                &self.namespace
+            } else {
+                &self.settings.namespace
+            },
             go_template: question.go_template,
             objects: self,
-            options: &options.hosted,
+            options: &match question.service {
+                Service::ScmProvider | Service::PullRequests => {
+                    settings::hosted_options(&self.settings.parameters).await?
+                }
+                Service::Plugin | Service::Decisions => Default::default(),
+            },
         };
         Ok(match question.service {
             Service::Decisions => decisions::read(self, caller.control_namespace, &question.read()?).await?,

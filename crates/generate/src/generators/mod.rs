@@ -139,7 +139,6 @@ impl<'a> Walk<'a> {
             let value = value.map_err(|cause| Setback::Failed(format!("{cause} (for {})", parameters.origin)))?;
             filled.insert(key.clone(), value.into());
         }
-        drop(scope);
         parameters.set_values(filled, self.templater.is_go());
         if all.len() >= MAX_PARAMETER_SETS {
             return Err(failed(

@@ -24,8 +24,10 @@ async fn expressions_remove_what_jq_removes() {
         (r#".items[] | select(.name == "sidecar").port"#, &["/items/1/port"]),
         (r#".items[] | select(.name | test("^SIDE"; "i") or contains("-2"))"#, &["/items/2", "/items/1"]),
         (r#".items[] | select(.name | IN("app-1", "other"))"#, &["/items/0"]),
-        (r#".items[] | select(.labels | has("a") | not) | select(.tags | index("a") | not).name | select(. < "b")"#,
-            &["/items/2/name", "/items/0/name"]),
+        (
+            r#".items[] | select(.labels | has("a") | not) | select(.tags | index("a") | not).name | select(. < "b")"#,
+            &["/items/2/name", "/items/0/name"],
+        ),
         (r#".items[] | select(.port | ltrimstr("a") == 2)"#, &["/items/1"]),
         (".items[-1], .items[7], .items[-7]", &["/items/2"]),
         (".items[1:]", &["/items/2", "/items/1"]),
@@ -44,8 +46,16 @@ async fn expressions_remove_what_jq_removes() {
 
 #[tokio::test]
 async fn a_failing_expression_is_skipped_and_quotes_no_value() {
-    let expressions =
-        [".items[0]", ".data[", ".data.a-b", ".data[][]", ".data[] | error", ".data | keys", "halt", ".items[0], .data"];
+    let expressions = [
+        ".items[0]",
+        ".data[",
+        ".data.a-b",
+        ".data[][]",
+        ".data[] | error",
+        ".data | keys",
+        "halt",
+        ".items[0], .data",
+    ];
     let deleted = pool().jq_delete(&expressions, vec![object(), json!({"data": {}})]).await;
     assert_eq!(deleted.objects[0].object, json!({"items": [{"name": "app-2"}]}));
     assert_eq!(deleted.objects[1].object, json!({}));

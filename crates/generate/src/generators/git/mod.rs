@@ -14,6 +14,7 @@ use self::search::{Fault, Search};
 use super::{Outcome, Setback, Walk, failed};
 use crate::inputs::{GitRef, Pinned};
 use crate::parameters::{Parameters, flatten, objects};
+use crate::settings;
 
 impl Walk<'_> {
     pub(super) fn git(&mut self, field: &str, git: &GitGenerator) -> Outcome {
@@ -41,7 +42,8 @@ impl Walk<'_> {
         }
         let (wanted, unwanted) = compile(&format!("{field}.directories"), patterns, FolderPattern::new)?;
         let pinned = self.pin(field, git)?;
-        let found = Search::new(&*pinned.files).folders(&wanted, self.given.options.include_hidden_directories);
+        let found = Search::new(&*pinned.files)
+            .folders(&wanted, settings::includes_hidden_directories(&self.given.settings.parameters));
         let found = found.map_err(|fault| self.unreadable(field, git, &pinned, fault))?;
 
         let mut all = Vec::new();
@@ -54,7 +56,7 @@ impl Walk<'_> {
     }
 
     fn git_files(&mut self, field: &str, git: &GitGenerator, patterns: &[PathPattern]) -> Outcome {
-        let is_strict = self.given.options.strict_globbing;
+        let is_strict = settings::has_strict_globbing(&self.given.settings.parameters);
         let (wanted, unwanted) = compile(&format!("{field}.files"), patterns, |it| FilePattern::new(it, is_strict))?;
         let pinned = self.pin(field, git)?;
         let mut search = Search::new(&*pinned.files);
