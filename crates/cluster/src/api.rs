@@ -1,6 +1,7 @@
 //! HTTP requests to the API server, each with a deadline and a size limit.
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -77,11 +78,20 @@ impl Reply {
 }
 
 #[derive(Clone)]
-pub struct Api(kube::Client);
+pub struct Api {
+    client: kube::Client,
+    impersonated: Option<Arc<str>>,
+}
 
 impl Api {
     pub(crate) fn new(client: kube::Client) -> Self {
-        Self(client)
+        Self { client, impersonated: None }
+    }
+
+    /// The same connection, for requests that the server judges by this user's rights. None is ourselves.
+    #[must_use]
+    pub fn acting_as(&self, user: Option<&str>) -> Self {
+        Self { impersonated: user.map(Arc::from), ..self.clone() }
     }
 
     pub async fn get(&self, path: &Path) -> Result<Reply, ApiError> {
@@ -125,7 +135,8 @@ impl Api {
     ) -> Result<Response<Body>, ApiError> {
         let mut attempts = 1;
         loop {
-            let request = Request::builder()
+            let request = (self.impersonated.iter())
+                .fold(Request::builder(), |request, user| request.header("Impersonate-User", &**user))
                 .method(method.clone())
                 .uri(&path.0)
                 .header(ACCEPT, accept)
@@ -133,7 +144,7 @@ impl Api {
                 .header(USER_AGENT, AGENT)
                 .body(Body::from(body.clone()))
                 .map_err(|error| ApiError::Refused { code: 400, message: format!("cannot request {path}: {error}") })?;
-            let response = self.0.send(request).await.map_err(|error| ApiError::unreachable(&error))?;
+            let response = self.client.send(request).await.map_err(|error| ApiError::unreachable(&error))?;
             match response.status() {
                 status if status.is_success() => return Ok(response),
                 StatusCode::TOO_MANY_REQUESTS if attempts < MAX_THROTTLED_ATTEMPTS => {

@@ -13,6 +13,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::claims::Claims;
+use crate::clusters::Clusters;
 use crate::configuration::Configuration;
 use crate::events::Events;
 use crate::peers::Peers;
@@ -25,6 +26,7 @@ pub(crate) struct Context {
     pub namespace: String,
     /// The one that holds the Applications.
     pub cluster: Arc<Cluster>,
+    pub clusters: Clusters,
     pub renderer: Renderer,
     pub scripts: Pool,
     pub configuration: RwLock<Configuration>,
@@ -48,6 +50,7 @@ impl Context {
         Self {
             namespace: namespace.to_owned(),
             cluster: Arc::new(cluster),
+            clusters: Clusters::default(),
             renderer,
             scripts,
             configuration: RwLock::default(),

@@ -6,6 +6,7 @@
 
 mod application;
 mod claims;
+mod clusters;
 mod configuration;
 mod context;
 mod dispatch;

@@ -7,6 +7,7 @@ mod lossless;
 
 pub mod application;
 pub mod application_set;
+pub mod cluster;
 pub mod crds;
 pub mod desired;
 mod digest;

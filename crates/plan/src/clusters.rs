@@ -1,20 +1,11 @@
 //! Which cluster a destination means, and whether it may be used.
 
 use headway_model::application::Destination;
+pub use headway_model::cluster::RegisteredCluster;
 use headway_model::names::{IN_CLUSTER_NAME, IN_CLUSTER_SERVER};
 use headway_model::settings::Settings;
 
 use crate::admission::Unplaced;
-
-/// A cluster as its Secret describes it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct RegisteredCluster {
-    pub server: String,
-    pub name: String,
-    /// Empty where every project may use it.
-    pub project: String,
-    pub limits_namespaces: bool,
-}
 
 pub(crate) fn usable(
     destination: &Destination,
@@ -25,7 +16,7 @@ pub(crate) fn usable(
     if cluster.server != IN_CLUSTER_SERVER {
         return Err(Unplaced::RemoteCluster(cluster.server));
     }
-    if cluster.limits_namespaces {
+    if cluster.scope.is_limited() {
         return Err(Unplaced::LimitedCluster);
     }
     if !settings.in_cluster_enabled {
@@ -35,12 +26,7 @@ pub(crate) fn usable(
 }
 
 pub fn find(destination: &Destination, clusters: &[RegisteredCluster]) -> Result<RegisteredCluster, Unplaced> {
-    let implicit = RegisteredCluster {
-        server: IN_CLUSTER_SERVER.to_owned(),
-        name: IN_CLUSTER_NAME.to_owned(),
-        project: String::new(),
-        limits_namespaces: false,
-    };
+    let implicit = RegisteredCluster::local();
     let (wanted, found) = match (destination.server().trim_end_matches('/'), destination.name()) {
         ("", "") => return Err(Unplaced::NoCluster),
         (server, "") => (server, clusters.iter().chain([&implicit]).find(|cluster| cluster.server == server)),

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use headway_cluster::{Update, follow_collection};
+use headway_model::ObjectMeta;
+use headway_model::cluster::RegisteredCluster;
 use headway_model::names::{SETTINGS_SECRET, label};
 use headway_model::repository::{RepositorySecret, Sensitive};
-use headway_plan::admission::RegisteredCluster;
 use k8s_openapi::api::core::v1::Secret;
 
 use super::edit_repositories;
@@ -25,6 +26,7 @@ pub enum SecretValue {
 
 struct Contents {
     secret_type: String,
+    metadata: ObjectMeta,
     data: BTreeMap<String, String>,
 }
 
@@ -93,27 +95,20 @@ fn contents(secret: &Secret) -> Contents {
     let secret_type = secret.metadata.labels.as_ref().and_then(|labels| labels.get(label::SECRET_TYPE));
     let data =
         secret.data.iter().flatten().map(|(key, bytes)| (key.clone(), String::from_utf8_lossy(&bytes.0).into_owned()));
-    Contents { secret_type: secret_type.cloned().unwrap_or_default(), data: data.collect() }
+    let metadata = ObjectMeta { managed_fields: None, ..secret.metadata.clone() };
+    Contents { secret_type: secret_type.cloned().unwrap_or_default(), metadata, data: data.collect() }
 }
 
 fn register(context: &Context, secrets: &Secrets) {
     let repositories = secrets
         .iter()
-        .filter_map(|(name, Contents { secret_type, data })| RepositorySecret::of_type(secret_type, name, data));
+        .filter_map(|(name, Contents { secret_type, data, .. })| RepositorySecret::of_type(secret_type, name, data));
     edit_repositories(context, |known| known.set_secrets(repositories));
     let clusters = secrets.values().filter(|contents| contents.secret_type == "cluster");
-    let clusters: Vec<_> = clusters.map(|contents| registered_cluster(&contents.data)).collect();
+    let clusters: Vec<_> =
+        clusters.map(|contents| RegisteredCluster::from_secret(&contents.metadata, &contents.data)).collect();
     if std::mem::replace(&mut context.configuration.write().clusters, clusters.clone()) != clusters {
+        context.clusters.registered.send_replace(clusters.into());
         context.wake_where(|_| true);
-    }
-}
-
-fn registered_cluster(data: &BTreeMap<String, String>) -> RegisteredCluster {
-    let text = |key: &str| data.get(key).map_or("", |value| value.trim());
-    RegisteredCluster {
-        server: text("server").trim_end_matches('/').to_owned(),
-        name: text("name").to_owned(),
-        project: text("project").to_owned(),
-        limits_namespaces: !text("namespaces").is_empty(),
     }
 }

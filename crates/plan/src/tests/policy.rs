@@ -15,7 +15,7 @@ fn faults(project: Value, spec: Value) -> String {
         name: name.to_owned(),
         server: server.to_owned(),
         project: String::new(),
-        limits_namespaces: false,
+        ..RegisteredCluster::default()
     };
     let clusters = [
         cluster("here", "https://kubernetes.default.svc"),
