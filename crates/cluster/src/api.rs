@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use headway_model::cluster::RegisteredCluster;
 use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, USER_AGENT, WARNING};
 use http::{Method, Request, Response, StatusCode};
 use http_body_util::{BodyExt, Limited};
@@ -14,6 +15,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::ApiError;
+use crate::link::Link;
+use crate::transport::Transport;
 
 /// A little over the server's own limit of 60 s, so that its more telling error arrives first.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(65);
@@ -79,13 +82,27 @@ impl Reply {
 
 #[derive(Clone)]
 pub struct Api {
-    client: kube::Client,
+    link: Arc<Link>,
+    is_gated: bool,
     impersonated: Option<Arc<str>>,
 }
 
 impl Api {
-    pub(crate) fn new(client: kube::Client) -> Self {
-        Self { client, impersonated: None }
+    pub(crate) fn new(transport: Transport) -> Self {
+        Self { link: Arc::new(Link::new(transport, true)), is_gated: false, impersonated: None }
+    }
+
+    /// A connection to a destination, which refuses every request until its monitor opens the gate.
+    pub(crate) fn to(&self, cluster: &RegisteredCluster) -> Self {
+        Self { link: Arc::new(Link::new(self.link.transport.to(cluster), false)), is_gated: true, impersonated: None }
+    }
+
+    pub(crate) fn ungated(&self) -> Self {
+        Self { is_gated: false, ..self.clone() }
+    }
+
+    pub(crate) fn link(&self) -> &Link {
+        &self.link
     }
 
     /// The same connection, for requests that the server judges by this user's rights. None is ourselves.
@@ -111,20 +128,36 @@ impl Api {
     }
 
     pub(crate) async fn get_as(&self, path: &Path, accept: &str) -> Result<Reply, ApiError> {
-        within_deadline(async { read(self.open(Method::GET, path, accept, JSON, Bytes::new()).await?).await }).await
+        self.bounded(async { read(self.open(Method::GET, path, accept, JSON, Bytes::new()).await?).await }).await
+    }
+
+    /// Without a deadline, and without a second attempt.
+    pub(crate) async fn get_once(&self, path: &Path) -> Result<Reply, ApiError> {
+        let request = self.request(Method::GET, path, JSON, JSON, Bytes::new())?;
+        let response = self.link.transport.session().await?.send(request).await?;
+        if response.status().is_success() { read(response).await } else { Err(refusal(response).await) }
     }
 
     pub(crate) async fn send(&self, method: Method, path: &Path, media: &str, body: &Value) -> Result<Reply, ApiError> {
         let body = Bytes::from(body.to_string());
-        within_deadline(async { read(self.open(method, path, JSON, media, body).await?).await }).await
+        self.bounded(async { read(self.open(method, path, JSON, media, body).await?).await }).await
     }
 
     /// Opens a watch. Only its start has a deadline.
     pub(crate) async fn stream(&self, path: &Path, accept: &str) -> Result<Body, ApiError> {
-        Ok(within_deadline(self.open(Method::GET, path, accept, JSON, Bytes::new())).await?.into_body())
+        Ok(self.bounded(self.open(Method::GET, path, accept, JSON, Bytes::new())).await?.into_body())
     }
 
-    /// Sends a request, and again for as long as the server asks us to come back later.
+    async fn bounded<T>(&self, request: impl Future<Output = Result<T, ApiError>>) -> Result<T, ApiError> {
+        // Boxed, since every task that may ever send a request would otherwise keep room for one.
+        let mut request = Box::pin(async {
+            let timed_out = Err(ApiError::TimedOut(REQUEST_TIMEOUT.as_secs()));
+            tokio::time::timeout(REQUEST_TIMEOUT, request).await.unwrap_or(timed_out)
+        });
+        if self.is_gated { self.link.guard(&mut request).await } else { request.await }
+    }
+
+    /// Sends a request, and again while the server asks us to come back later or there is a newer credential.
     async fn open(
         &self,
         method: Method,
@@ -135,18 +168,11 @@ impl Api {
     ) -> Result<Response<Body>, ApiError> {
         let mut attempts = 1;
         loop {
-            let request = (self.impersonated.iter())
-                .fold(Request::builder(), |request, user| request.header("Impersonate-User", &**user))
-                .method(method.clone())
-                .uri(&path.0)
-                .header(ACCEPT, accept)
-                .header(CONTENT_TYPE, media)
-                .header(USER_AGENT, AGENT)
-                .body(Body::from(body.clone()))
-                .map_err(|error| ApiError::Refused { code: 400, message: format!("cannot request {path}: {error}") })?;
-            let response = self.client.send(request).await.map_err(|error| ApiError::unreachable(&error))?;
-            match response.status() {
-                status if status.is_success() => return Ok(response),
+            let session = self.link.transport.session().await?;
+            let response = session.send(self.request(method.clone(), path, accept, media, body.clone())?).await?;
+            let status = response.status();
+            match status {
+                _ if status.is_success() => return Ok(response),
                 StatusCode::TOO_MANY_REQUESTS if attempts < MAX_THROTTLED_ATTEMPTS => {
                     let seconds =
                         response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
@@ -154,14 +180,37 @@ impl Api {
                     tokio::time::sleep(Duration::from_secs(seconds.unwrap_or(1))).await;
                     attempts += 1;
                 }
-                status => return Err(ApiError::from_status(status.as_u16(), &read(response).await?.body)),
+                StatusCode::UNAUTHORIZED if attempts == 1 && self.link.transport.renew_refused(&session).await? => {
+                    attempts += 1;
+                }
+                _ => return Err(refusal(response).await),
             }
         }
     }
+
+    fn request(
+        &self,
+        method: Method,
+        path: &Path,
+        accept: &str,
+        media: &str,
+        body: Bytes,
+    ) -> Result<Request<Body>, ApiError> {
+        (self.impersonated.iter())
+            .fold(Request::builder(), |request, user| request.header("Impersonate-User", &**user))
+            .method(method)
+            .uri(&path.0)
+            .header(ACCEPT, accept)
+            .header(CONTENT_TYPE, media)
+            .header(USER_AGENT, AGENT)
+            .body(Body::from(body))
+            .map_err(|error| ApiError::Refused { code: 400, message: format!("cannot request {path}: {error}") })
+    }
 }
 
-async fn within_deadline<T>(request: impl Future<Output = Result<T, ApiError>>) -> Result<T, ApiError> {
-    tokio::time::timeout(REQUEST_TIMEOUT, request).await.map_err(|_| ApiError::TimedOut(REQUEST_TIMEOUT.as_secs()))?
+async fn refusal(response: Response<Body>) -> ApiError {
+    let code = response.status().as_u16();
+    read(response).await.map_or_else(|error| error, |reply| ApiError::from_status(code, &reply.body))
 }
 
 async fn read(response: Response<Body>) -> Result<Reply, ApiError> {

@@ -1,20 +1,24 @@
 //! One destination cluster, shared by the Applications that deploy to it.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
+use headway_model::cluster::{RegisteredCluster, Scope};
 use headway_model::{GroupKind, ObjectType, Tracking};
 use headway_plan::diff::Schema;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
 use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::contact::Monitor;
 use crate::kind_watch::KindWatch;
 use crate::scan::LeftBehind;
 use crate::schemas::Schemas;
-use crate::{Api, ApiError, Discovery, Served, Subscription, TrackedKinds, discovery, scan};
+use crate::{Api, ApiError, Contact, Discovery, Served, Subscription, TrackedKinds, discovery, scan};
 
 /// How long one scan serves the Applications that appear.
 const SCAN_LIFETIME: Duration = Duration::from_secs(120);
@@ -28,37 +32,89 @@ struct Scan {
 }
 
 pub struct Cluster {
+    id: u64,
     api: Api,
+    scope: Scope,
+    contact: watch::Receiver<Contact>,
     discovery: watch::Receiver<Option<Arc<Discovery>>>,
     watches: Mutex<HashMap<(ObjectType, Tracking), Weak<KindWatch>>>,
     schemas: Schemas,
     scan: Mutex<Option<Scan>>,
     left_behind: LeftBehind,
-    _discovery_task: AbortOnDropHandle<()>,
+    /// Ends its tasks.
+    dropped: CancellationToken,
+}
+
+impl Drop for Cluster {
+    fn drop(&mut self) {
+        self.dropped.cancel();
+    }
 }
 
 impl Cluster {
+    /// The cluster that Headway is connected to. It is not probed: while it is lost, there is nowhere to say so.
     pub fn start(api: Api) -> Self {
         let (published, discovery) = watch::channel(None);
-        let task = tokio::spawn({
-            let api = api.clone();
-            async move {
-                discovery::keep_fresh(&api, &published).await;
-            }
+        let cluster = Self::new(api.clone(), Scope::default(), discovery, watch::channel(Contact::Good).1);
+        cluster.spawn(async move {
+            discovery::keep_fresh(&api, &published).await;
         });
+        cluster
+    }
+
+    /// To be called on the cluster that Headway is connected to. `known` is what an earlier connection to the same
+    /// server found, which lets renders go on. Nothing is compared until it has been checked.
+    pub fn connect_to(&self, registered: &RegisteredCluster, known: Option<Arc<Discovery>>) -> Self {
+        let (discovery, contact) = (watch::Sender::new(known), watch::Sender::new(Contact::Unsure));
+        let api = self.api.to(registered);
+        let cluster = Self::new(api.clone(), registered.scope.clone(), discovery.subscribe(), contact.subscribe());
+        let monitor = Monitor { api, server: registered.server.clone(), discovery, contact };
+        cluster.spawn(async move {
+            monitor.run().await;
+        });
+        cluster
+    }
+
+    fn new(
+        api: Api,
+        scope: Scope,
+        discovery: watch::Receiver<Option<Arc<Discovery>>>,
+        contact: watch::Receiver<Contact>,
+    ) -> Self {
+        static STARTED: AtomicU64 = AtomicU64::new(0);
         Self {
+            id: STARTED.fetch_add(1, Ordering::Relaxed),
             api,
+            scope,
+            contact,
             discovery,
             watches: Mutex::default(),
             schemas: Schemas::default(),
             scan: Mutex::default(),
             left_behind: LeftBehind::default(),
-            _discovery_task: AbortOnDropHandle::new(task),
+            dropped: CancellationToken::new(),
         }
+    }
+
+    fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
+        tokio::spawn(self.dropped.clone().run_until_cancelled_owned(task));
+    }
+
+    /// Differs for each connection, even to the same server.
+    pub fn id(&self) -> u64 {
+        self.id
     }
 
     pub fn api(&self) -> &Api {
         &self.api
+    }
+
+    pub fn scope(&self) -> &Scope {
+        &self.scope
+    }
+
+    pub fn contact(&self) -> Contact {
+        self.contact.borrow().clone()
     }
 
     /// None until the server has first answered.
@@ -74,6 +130,22 @@ impl Cluster {
         }
     }
 
+    /// Wakes whenever the served kinds or the contact change, for as long as the handle is kept.
+    pub fn wake_on_change(&self, wake: Arc<Notify>) -> AbortOnDropHandle<()> {
+        let (mut discovery, mut contact) = (self.discovery.clone(), self.contact.clone());
+        discovery.mark_unchanged();
+        contact.mark_unchanged();
+        AbortOnDropHandle::new(tokio::spawn(async move {
+            loop {
+                tokio::select! {
+                    Ok(()) = discovery.changed() => wake.notify_one(),
+                    Ok(()) = contact.changed() => wake.notify_one(),
+                    else => return,
+                }
+            }
+        }))
+    }
+
     /// Joins the watch of a kind, and starts it for the first to ask.
     pub fn subscribe(
         &self,
@@ -87,7 +159,7 @@ impl Cluster {
         let mut watches = self.watches.lock();
         let running = watches.get(&key).and_then(Weak::upgrade).filter(|watch| watch.served == *served);
         let watch = running.unwrap_or_else(|| {
-            let watch = Arc::new(KindWatch::start(self.api.clone(), kind, served.clone(), tracking.clone()));
+            let watch = Arc::new(KindWatch::start(self.api.clone(), &self.scope, kind, served.clone(), tracking));
             watches.retain(|_, watch| watch.strong_count() > 0);
             watches.insert(key, Arc::downgrade(&watch));
             watch
@@ -115,11 +187,18 @@ impl Cluster {
         self.left_behind.lock().clear();
         let discovery = self.discovery().unwrap_or_default();
         let kinds = discovery.kinds().filter(|(kind, served)| served.watchable && include(kind));
-        let kinds = kinds.map(|(kind, served)| (kind.clone(), served.clone())).collect();
+        let collections = kinds.flat_map(|(kind, served)| {
+            let object_type = ObjectType { kind: kind.clone(), version: served.version.clone() };
+            served
+                .places(&self.scope)
+                .into_iter()
+                .map(move |place| (object_type.clone(), served.collection(kind, place)))
+        });
+        let collections = collections.collect();
         let (publish, result) = watch::channel(None);
-        tokio::spawn({
+        self.spawn({
             let (api, tracking) = (self.api.clone(), tracking.clone());
-            async move { publish.send_replace(Some(Arc::new(scan::scan(&api, kinds, &tracking).await))) }
+            async move { drop(publish.send_replace(Some(Arc::new(scan::scan(&api, collections, &tracking).await)))) }
         });
         *last = Some(Scan { tracking: tracking.clone(), began: Instant::now(), result: result.clone() });
         result

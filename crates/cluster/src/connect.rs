@@ -7,6 +7,7 @@ use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::{Client, Config};
 
 use crate::Api;
+use crate::transport::Transport;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ConnectError {
@@ -36,8 +37,8 @@ pub async fn connect(kubeconfigs: &[PathBuf]) -> Result<(Api, Option<String>), C
     config.connect_timeout = Some(Duration::from_secs(10));
     // The client's own retries would repeat writes that may have happened, and hide an outage for minutes.
     config.default_retry = false;
-    let client = Client::try_from(config).map_err(|error| ConnectError::Client(Box::new(error)))?;
-    Ok((Api::new(client), namespace))
+    let client = Client::try_from(config.clone()).map_err(|error| ConnectError::Client(Box::new(error)))?;
+    Ok((Api::new(Transport::own(config, client)), namespace))
 }
 
 async fn from_files(first: &Path, rest: &[PathBuf]) -> Result<(Config, Option<String>), ConnectError> {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::StreamExt;
+use headway_model::cluster::Scope;
 use headway_model::desired::Capabilities;
 use headway_model::{GroupKind, ObjectType};
 use serde::Deserialize;
@@ -37,6 +38,14 @@ pub struct Served {
 impl Served {
     pub(crate) fn collection(&self, kind: &GroupKind, namespace: &str) -> Path {
         Path::collection(&kind.group, &self.version, namespace, &self.plural)
+    }
+
+    /// The namespaces in which to list the kind. The empty one stands for the whole cluster.
+    pub(crate) fn places<'a>(&self, scope: &'a Scope) -> Vec<&'a str> {
+        match self.namespaced && scope.is_limited() {
+            true => scope.namespaces.iter().map(String::as_str).collect(),
+            false => scope.includes("").then_some("").into_iter().collect(),
+        }
     }
 }
 
@@ -199,10 +208,30 @@ async fn discover_all(api: &Api, known: &Discovery) -> Result<Discovery, ApiErro
     if known.kinds.keys().all(|kind| discovery.kinds.contains_key(kind)) {
         return Ok(discovery);
     }
+    check_readiness(api).await?;
+    discover(api, known).await
+}
+
+/// Passes where we may not ask.
+pub(crate) async fn check_readiness(api: &Api) -> Result<(), ApiError> {
     match api.get(&Path::root("readyz")).await {
-        Err(error) if error.code().is_none_or(|code| code >= 500) => Err(error),
-        _ => discover(api, known).await,
+        Err(ApiError::Refused { code: code @ 500.., .. }) => {
+            Err(ApiError::Refused { code, message: "the API server says that it is not ready".to_owned() })
+        }
+        Err(error) if error.code().is_none() => Err(error),
+        _ => Ok(()),
     }
+}
+
+/// Publishes the cluster's kinds if they have changed, and returns whether every group answered.
+pub(crate) async fn refresh(api: &Api, published: &watch::Sender<Option<Arc<Discovery>>>) -> Result<bool, ApiError> {
+    let known = published.borrow().clone().unwrap_or_default();
+    let discovery = discover_all(api, &known).await?;
+    let is_complete = discovery.failing_groups.is_empty();
+    if published.borrow().as_deref() != Some(&discovery) {
+        published.send_replace(Some(Arc::new(discovery)));
+    }
+    Ok(is_complete)
 }
 
 async fn ask_group(api: &Api, group: String, version: String) -> (String, String, Result<Vec<Resource>, ApiError>) {
@@ -241,20 +270,10 @@ pub(crate) async fn keep_fresh(api: &Api, published: &watch::Sender<Option<Arc<D
 async fn look_when_stale(api: &Api, stale: &Notify, published: &watch::Sender<Option<Arc<Discovery>>>) -> Infallible {
     let mut further_looks = LOOKS_AFTER_A_CHANGE.iter();
     loop {
-        let known = published.borrow().clone().unwrap_or_default();
-        let complete = match discover_all(api, &known).await {
-            Ok(discovery) => {
-                let complete = discovery.failing_groups.is_empty();
-                if published.borrow().as_deref() != Some(&discovery) {
-                    published.send_replace(Some(Arc::new(discovery)));
-                }
-                complete
-            }
-            Err(error) => {
-                tracing::warn!(%error, "cannot discover the cluster's kinds; trying again");
-                false
-            }
-        };
+        let complete = refresh(api, published).await.unwrap_or_else(|error| {
+            tracing::warn!(%error, "cannot discover the cluster's kinds; trying again");
+            false
+        });
         let pause = further_looks.next().copied().unwrap_or(if complete { Duration::MAX } else { LOOK_WHILE_BLIND });
         if timeout(pause, stale.notified()).await.is_ok() {
             further_looks = LOOKS_AFTER_A_CHANGE.iter();

@@ -17,6 +17,11 @@ pub enum ApiError {
     TimedOut(u64),
     #[error("the API server's reply cannot be read: {0}")]
     Unreadable(String),
+    /// The request was not sent, for lack of a credential or of usable settings.
+    #[error("{0}")]
+    NoClient(String),
+    #[error("contact with the cluster is lost")]
+    Lost,
 }
 
 impl ApiError {
@@ -26,6 +31,10 @@ impl ApiError {
         struct Status {
             code: Option<u16>,
             message: String,
+        }
+        // A proxy in front of the server may quote the credential that it refuses.
+        if http_code == 401 {
+            return Self::Refused { code: 401, message: "the API server refuses the credentials".to_owned() };
         }
         let (code, message) = match serde_json::from_slice::<Status>(body) {
             Ok(status) => (status.code.unwrap_or(http_code), status.message),
@@ -45,6 +54,11 @@ impl ApiError {
             Self::Refused { code, .. } => Some(*code),
             _ => None,
         }
+    }
+
+    /// The server had no say in it.
+    pub(crate) fn is_in_transit(&self) -> bool {
+        matches!(self, Self::Unreachable(_) | Self::TimedOut(_) | Self::NoClient(_))
     }
 
     pub fn is_not_found(&self) -> bool {

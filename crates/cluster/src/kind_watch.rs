@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use headway_model::cluster::Scope;
 use headway_model::{GroupKind, ObjectKey, ObjectType, Tracking};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
@@ -9,27 +10,29 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::mirror::{Change, Detail, mirror};
 use crate::scan::LeftBehind;
-use crate::store::{Store, SubscriberId};
+use crate::store::{Shards, SubscriberId};
 use crate::{Api, ApiError, Lookup, Path, Served, WatchState};
 
 pub(crate) struct KindWatch {
     pub api: Api,
     pub served: Served,
-    pub store: Arc<Mutex<Store>>,
-    _task: AbortOnDropHandle<()>,
+    pub store: Arc<Mutex<Shards>>,
+    _tasks: Vec<AbortOnDropHandle<()>>,
 }
 
 impl KindWatch {
-    pub fn start(api: Api, kind: &GroupKind, served: Served, tracking: Tracking) -> Self {
+    pub fn start(api: Api, scope: &Scope, kind: &GroupKind, served: Served, tracking: &Tracking) -> Self {
         let object_type = ObjectType { kind: kind.clone(), version: served.version.clone() };
-        let store = Arc::new(Mutex::new(Store::new(object_type, tracking)));
-        let task = tokio::spawn({
-            let (api, store, path) = (api.clone(), store.clone(), served.collection(kind, ""));
-            async move {
-                mirror(&api, &path, Detail::Whole, |change: Change<'_>| store.lock().on_watch(change)).await;
-            }
+        let places = served.places(scope);
+        let store = Arc::new(Mutex::new(Shards::new(&places, &object_type, tracking)));
+        let tasks = places.into_iter().map(|place| {
+            let (api, store, path, place) =
+                (api.clone(), store.clone(), served.collection(kind, place), place.to_owned());
+            AbortOnDropHandle::new(tokio::spawn(async move {
+                mirror(&api, &path, Detail::Whole, |change: Change<'_>| store.lock().on_watch(&place, change)).await;
+            }))
         });
-        Self { api, served, store, _task: AbortOnDropHandle::new(task) }
+        Self { _tasks: tasks.collect(), api, served, store }
     }
 
     pub fn path_of(&self, key: &ObjectKey) -> Path {
@@ -51,7 +54,7 @@ pub struct Subscription {
 
 impl Subscription {
     pub(crate) fn new(watch: Arc<KindWatch>, instance: Arc<str>, wake: Arc<Notify>, left_behind: LeftBehind) -> Self {
-        let id = watch.store.lock().subscribe(instance.clone(), wake);
+        let id = watch.store.lock().subscribe(&instance, &wake);
         Self { watch, id, instance, left_behind }
     }
 
@@ -59,12 +62,18 @@ impl Subscription {
         &self.watch.served
     }
 
-    pub fn state(&self) -> WatchState {
-        self.watch.store.lock().state().clone()
+    /// Whether there is a namespace, or else the whole cluster, in which the watch's state is such.
+    pub fn is_anywhere(&self, such: impl Fn(&WatchState) -> bool) -> bool {
+        self.watch.store.lock().states().any(such)
+    }
+
+    /// None outside the cluster's limits.
+    pub fn state_in(&self, namespace: &str) -> Option<WatchState> {
+        self.watch.store.lock().state_in(namespace).cloned()
     }
 
     /// Replaces the objects that are followed whatever their marks.
-    pub fn want<'a>(&self, keys: impl Iterator<Item = &'a ObjectKey>) {
+    pub fn want(&self, keys: &[&ObjectKey]) {
         self.watch.store.lock().want(self.id, keys);
     }
 

@@ -2,26 +2,36 @@
 //!
 //! [`Api`] speaks HTTP to the API server, and [`mirror`] turns a list and a watch into a stream of changes.
 //! [`Cluster`] builds on both: it knows which kinds are served, shares one watch of each kind among all
-//! Applications, and feeds the replies to our own writes into those watches' caches.
+//! Applications, and feeds the replies to our own writes into those watches' caches. A destination's
+//! [`Contact`] says whether any of that can be trusted.
 
 mod api;
+mod census;
+mod client_config;
 mod cluster;
 mod collection;
 mod connect;
+mod contact;
 mod discovery;
 mod error;
+mod exec;
 mod kind_watch;
+mod link;
 mod mirror;
 mod scan;
 mod schemas;
+mod steady;
 mod store;
 mod stored;
+mod transport;
 mod writes;
 
 pub use api::{Api, Path, Reply};
+pub use census::Census;
 pub use cluster::Cluster;
 pub use collection::{Update, follow_collection};
 pub use connect::{ConnectError, connect};
+pub use contact::Contact;
 pub use discovery::{Discovery, Served};
 pub use error::ApiError;
 pub use kind_watch::Subscription;

@@ -76,9 +76,14 @@ pub(crate) async fn mirror(api: &Api, path: &Path, detail: Detail, mut sink: imp
         if began.elapsed() > LAST_RETRY {
             (pause, failures) = (FIRST_RETRY, 0);
         }
-        if let Err(error) = result {
+        if result == Err(ApiError::Lost) {
+            // A new list, since a resumed watch would pass for current before it has caught up.
+            (reached, pause, failures) = (None, FIRST_RETRY, 0);
+            let _ = sink(Change::Failed(&ApiError::Lost));
+            api.link().reaches(true).await;
+        } else if let Err(error) = result {
             let expired = error.code() == Some(410);
-            if !matches!(error, ApiError::Unreachable(_) | ApiError::TimedOut(_)) {
+            if !error.is_in_transit() {
                 reached = None;
             }
             failures += 1;
@@ -132,11 +137,17 @@ async fn watch(
         .query("allowWatchBookmarks", "true")
         .query("timeoutSeconds", &fastrand::u32(WATCH_SECONDS).to_string())
         .query("resourceVersion", version);
+    let mut gate = api.link().is_open.subscribe();
     let mut body = api.stream(&request, &detail.accept("PartialObjectMetadata")).await?;
     let opened = Instant::now();
     sink(Change::Resumed)?;
     let mut line = Vec::new();
-    while let Ok(Some(frame)) = timeout(WATCH_SILENCE, body.frame()).await {
+    loop {
+        let frame = tokio::select! {
+            frame = timeout(WATCH_SILENCE, body.frame()) => frame,
+            _ = gate.changed() => return Ok(()),
+        };
+        let Ok(Some(frame)) = frame else { break };
         let Ok(data) = frame.map_err(|error| ApiError::unreachable(&error))?.into_data() else { continue };
         for piece in data.split_inclusive(|&byte| byte == b'\n') {
             line.extend_from_slice(piece);

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::StreamExt;
-use headway_model::{GroupKind, ObjectType, Tracking};
+use headway_model::{ObjectType, Tracking};
 use tokio::time::timeout;
 
 use crate::mirror::{Change, Detail, list};
 use crate::stored::Header;
-use crate::{Api, Served};
+use crate::{Api, ApiError, Path};
 
 const KINDS_AT_ONCE: usize = 8;
 const KIND_TIMEOUT: Duration = Duration::from_secs(60);
@@ -30,30 +30,52 @@ impl TrackedKinds {
 pub(crate) type LeftBehind = Arc<parking_lot::Mutex<HashMap<Arc<str>, HashSet<ObjectType>>>>;
 
 /// Reads only metadata. A kind that cannot be listed is left out: its objects are then kept, never deleted.
-pub(crate) async fn scan(api: &Api, kinds: Vec<(GroupKind, Served)>, tracking: &Tracking) -> TrackedKinds {
+pub(crate) async fn scan(api: &Api, collections: Vec<(ObjectType, Path)>, tracking: &Tracking) -> TrackedKinds {
     let mut found = TrackedKinds::default();
-    let scans = futures::stream::iter(kinds).map(|(kind, served)| owners_in(api, kind, served, tracking));
+    let scans =
+        futures::stream::iter(collections).map(|(object_type, path)| owners_in(api, object_type, path, tracking));
     let mut scans = scans.buffer_unordered(KINDS_AT_ONCE);
     while let Some((object_type, owners)) = scans.next().await {
         let object_type = Arc::new(object_type);
-        owners.into_iter().for_each(|owner| found.0.entry(owner).or_default().push(object_type.clone()));
+        for owner in owners {
+            let kinds = found.0.entry(owner).or_default();
+            if !kinds.contains(&object_type) {
+                kinds.push(object_type.clone());
+            }
+        }
     }
     found
 }
 
-async fn owners_in(api: &Api, kind: GroupKind, served: Served, tracking: &Tracking) -> (ObjectType, HashSet<String>) {
+async fn owners_in(
+    api: &Api,
+    object_type: ObjectType,
+    path: Path,
+    tracking: &Tracking,
+) -> (ObjectType, HashSet<String>) {
+    let kind = &object_type.kind;
     let mut owners = HashSet::new();
     let mut note_owner = |change: Change<'_>| {
         if let Change::Listed(raw) = change {
-            owners.extend(Header::read(raw.get(), &kind, tracking)?.owner);
+            owners.extend(Header::read(raw.get(), kind, tracking)?.owner);
         }
         Ok(())
     };
-    let path = served.collection(&kind, "");
-    match timeout(KIND_TIMEOUT, list(api, &path, Detail::MetadataOnly, &mut note_owner)).await {
-        Ok(Ok(_)) => {}
-        Ok(Err(error)) => tracing::info!(%kind, %error, "cannot search this kind for objects left from earlier syncs"),
-        Err(_) => tracing::info!(%kind, "gave up searching this kind for objects left from earlier syncs"),
+    loop {
+        match timeout(KIND_TIMEOUT, list(api, &path, Detail::MetadataOnly, &mut note_owner)).await {
+            Ok(Err(ApiError::Lost)) => {
+                api.link().reaches(true).await;
+                continue;
+            }
+            Ok(Ok(_)) => {}
+            // A limited account may list few kinds.
+            Ok(Err(error)) if error.code() == Some(403) => tracing::debug!(%kind, "may not search this kind"),
+            Ok(Err(error)) => {
+                tracing::info!(%kind, %error, "cannot search this kind for objects left from earlier syncs")
+            }
+            Err(_) => tracing::info!(%kind, "gave up searching this kind for objects left from earlier syncs"),
+        }
+        break;
     }
-    (ObjectType { kind, version: served.version }, owners)
+    (object_type, owners)
 }

@@ -1,12 +1,65 @@
-//! The destination clusters.
+//! The connections to the destination clusters. Each starts with its first Application and ends with its last.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Weak};
 
+use headway_cluster::{Census, Cluster};
+use headway_model::Tracking;
+use headway_model::application::Application;
 use headway_model::cluster::RegisteredCluster;
+use headway_plan::clusters;
+use parking_lot::Mutex;
 use tokio::sync::watch;
 
 #[derive(Default)]
 pub(crate) struct Clusters {
     /// The cluster Secrets, in the order of their names.
     pub registered: watch::Sender<Arc<[RegisteredCluster]>>,
+    /// By the Secret's name, with what it said when the connection was made.
+    connections: Mutex<HashMap<String, (RegisteredCluster, Weak<Cluster>)>>,
+    censuses: Mutex<HashMap<CensusKey, Weak<Census>>>,
+}
+
+/// The connection's id, the namespace where the cluster is limited, and how marks are read.
+pub(crate) type CensusKey = (u64, String, Tracking);
+
+impl Clusters {
+    /// `own` is the cluster that Headway is connected to.
+    pub fn connection(&self, own: &Arc<Cluster>, wanted: &RegisteredCluster) -> Arc<Cluster> {
+        if wanted.is_local() && !wanted.scope.is_limited() && !wanted.config.has_login() {
+            return own.clone();
+        }
+        let mut connections = self.connections.lock();
+        let known = connections.get(&wanted.secret).filter(|(known, _)| known.server == wanted.server);
+        let discovery = match known.and_then(|(known, cluster)| Some((known, cluster.upgrade()?))) {
+            Some((known, cluster)) if known.config == wanted.config && known.scope == wanted.scope => return cluster,
+            Some((_, outdated)) => outdated.discovery(),
+            None => None,
+        };
+        let cluster = Arc::new(own.connect_to(wanted, discovery));
+        connections.retain(|_, (_, cluster)| cluster.strong_count() > 0);
+        connections.insert(wanted.secret.clone(), (wanted.clone(), Arc::downgrade(&cluster)));
+        cluster
+    }
+
+    /// Whether the Secret of this Application's destination asks for it to be left alone.
+    pub fn freeze(&self, app: &Application) -> bool {
+        clusters::find(&app.spec.destination, &self.registered.borrow()).is_ok_and(|cluster| cluster.is_frozen())
+    }
+
+    pub fn census(&self, key: &CensusKey, start: impl FnOnce() -> Census) -> Arc<Census> {
+        let mut censuses = self.censuses.lock();
+        censuses.get(key).and_then(Weak::upgrade).unwrap_or_else(|| {
+            let census = Arc::new(start());
+            censuses.retain(|_, census| census.strong_count() > 0);
+            censuses.insert(key.clone(), Arc::downgrade(&census));
+            census
+        })
+    }
+
+    /// An Application has come or gone, so the objects that carry its marks are orphans no longer, or from now on.
+    pub fn reconsider(&self, instance: &Arc<str>) {
+        let censuses: Vec<_> = self.censuses.lock().values().filter_map(Weak::upgrade).collect();
+        censuses.iter().for_each(|census| census.reconsider(instance));
+    }
 }

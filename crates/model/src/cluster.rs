@@ -130,6 +130,10 @@ impl RegisteredCluster {
 }
 
 impl ClientConfig {
+    pub fn has_login(&self) -> bool {
+        !(self.bearer_token.is_empty() && self.username.is_empty() && self.password.is_empty())
+    }
+
     fn parse(json: &str) -> Result<Self, String> {
         if json.is_empty() {
             return Ok(Self::default());

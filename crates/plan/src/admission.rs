@@ -32,12 +32,8 @@ pub enum Unplaced {
     AmbiguousName(String),
     #[error("the destination {IN_CLUSTER_SERVER} is turned off by `cluster.inClusterEnabled` in argocd-cm")]
     InClusterDisabled,
-    #[error("the destination {0} is another cluster, which Headway does not support yet; use {IN_CLUSTER_SERVER}")]
-    RemoteCluster(String),
-    #[error(
-        "the destination's cluster Secret sets `namespaces`, which Headway cannot enforce yet; use a project instead"
-    )]
-    LimitedCluster,
+    #[error("the cluster Secret {secret} cannot be used: {cause}; correct it")]
+    MalformedCluster { secret: String, cause: String },
     #[error("{0}; nothing is synced or deleted until it is corrected")]
     InvalidSettings(String),
 }

@@ -123,7 +123,7 @@ fn describe(app: &mut Application, observed: &Observed<'_>) -> Option<Vec<Notice
         observed.desired.outage.iter().map(|outage| Notice::new(ConditionType::SourceUnreachableWarning, outage)),
     );
     notices.extend_from_slice(observed.notices);
-    notices.extend(support::warnings(app, &placement.policy.project, comparison, observed.settings));
+    notices.extend(support::warnings(app, comparison, observed.settings));
     Some(notices)
 }
 

@@ -1,5 +1,8 @@
 //! Which cluster a destination means, and whether it may be used.
 
+use std::fmt::Display;
+
+use headway_model::ObjectKey;
 use headway_model::application::Destination;
 pub use headway_model::cluster::RegisteredCluster;
 use headway_model::names::{IN_CLUSTER_NAME, IN_CLUSTER_SERVER};
@@ -13,30 +16,49 @@ pub(crate) fn usable(
     settings: &Settings,
 ) -> Result<RegisteredCluster, Unplaced> {
     let cluster = find(destination, clusters)?;
-    if cluster.server != IN_CLUSTER_SERVER {
-        return Err(Unplaced::RemoteCluster(cluster.server));
-    }
-    if cluster.scope.is_limited() {
-        return Err(Unplaced::LimitedCluster);
-    }
-    if !settings.in_cluster_enabled {
+    if cluster.is_local() && !settings.in_cluster_enabled {
         return Err(Unplaced::InClusterDisabled);
     }
-    Ok(cluster)
+    match cluster.fault.as_deref().or(cluster.server.is_empty().then_some("it has no `server`")) {
+        Some(cause) => Err(Unplaced::MalformedCluster { secret: cluster.secret.clone(), cause: cause.to_owned() }),
+        None => Ok(cluster),
+    }
+}
+
+/// Why an object is beyond what the cluster's Secret lets Headway manage, if it is.
+pub fn outside_limits(cluster: &RegisteredCluster, key: &ObjectKey) -> Option<String> {
+    let secret = &cluster.secret;
+    match key.namespace.as_str() {
+        namespace if cluster.scope.includes(namespace) => None,
+        "" => Some(format!(
+            "{key} has no namespace, and the cluster Secret {secret} is limited to `namespaces`; set `clusterResources` there"
+        )),
+        namespace => {
+            Some(format!("{key} is outside the `namespaces` of the cluster Secret {secret}; add {namespace} there"))
+        }
+    }
+}
+
+/// What the Applications of a cluster that cannot be used are told.
+pub fn describe_outage(cluster: &RegisteredCluster, cause: impl Display) -> String {
+    let RegisteredCluster { server, secret, .. } = cluster;
+    format!("cannot use the cluster {server}: {cause}. Headway keeps trying; check the cluster and its Secret {secret}")
 }
 
 pub fn find(destination: &Destination, clusters: &[RegisteredCluster]) -> Result<RegisteredCluster, Unplaced> {
     let implicit = RegisteredCluster::local();
+    let at = |server: &str| clusters.iter().chain([&implicit]).find(|cluster| cluster.server == server);
     let (wanted, found) = match (destination.server().trim_end_matches('/'), destination.name()) {
         ("", "") => return Err(Unplaced::NoCluster),
-        (server, "") => (server, clusters.iter().chain([&implicit]).find(|cluster| cluster.server == server)),
+        (server, "") => (server, at(server)),
         ("", name) => {
             let mut named = clusters.iter().filter(|cluster| cluster.name == name);
             let first = named.next();
             if named.any(|other| first.is_some_and(|first| first.server != other.server)) {
                 return Err(Unplaced::AmbiguousName(name.to_owned()));
             }
-            (name, first.or((name == IN_CLUSTER_NAME).then_some(&implicit)))
+            // The default name is no way round the limits in the local cluster's Secret.
+            (name, first.or_else(|| at(IN_CLUSTER_SERVER).filter(|_| name == IN_CLUSTER_NAME)))
         }
         _ => return Err(Unplaced::ServerAndName),
     };

@@ -29,6 +29,7 @@ pub mod notice;
 pub mod observed;
 pub mod offline;
 pub mod options;
+pub mod orphans;
 pub mod policy;
 mod report;
 mod support;

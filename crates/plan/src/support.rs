@@ -47,7 +47,7 @@ pub fn refusals(
 }
 
 /// The settings that bear on this Application and have no effect.
-pub fn warnings(app: &Application, project: &AppProject, comparison: &Comparison, settings: &Settings) -> Vec<Notice> {
+pub fn warnings(app: &Application, comparison: &Comparison, settings: &Settings) -> Vec<Notice> {
     let options = SyncOptions::parse(app.spec.sync_options());
     let targets = || comparison.resources.iter().filter_map(|resource| resource.target.as_ref());
     let policy = app.spec.sync_policy.as_ref();
@@ -61,7 +61,6 @@ pub fn warnings(app: &Application, project: &AppProject, comparison: &Comparison
         (targets().any(|target| target.directives.options.force), "Force=true"),
         (server_side_diff, "ServerSideDiff=true"),
         (policy.is_some_and(|policy| policy.managed_namespace_metadata.is_some()), "`managedNamespaceMetadata`"),
-        (project.spec.orphaned_resources.is_some(), "the project's `orphanedResources`"),
     ];
     let used = features.into_iter().filter(|(is_used, _)| *is_used).map(|(_, feature)| feature.to_owned());
     let customizations = settings

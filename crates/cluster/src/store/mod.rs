@@ -3,6 +3,8 @@
 //! Two writers feed it: the watch, and the replies to our own requests, which may be ahead of the watch.
 //! Resource versions order the two, so a reader never sees a state older than our own last write.
 
+mod shards;
+
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -11,8 +13,10 @@ use headway_model::{ObjectKey, ObjectType, Tracking};
 use tokio::sync::Notify;
 
 use crate::mirror::Change;
+use crate::steady::Steady;
 use crate::stored::Header;
 use crate::{ApiError, ResourceVersion, StoredObject};
+pub(crate) use shards::Shards;
 
 const RECOVERY: Duration = Duration::from_secs(20);
 
@@ -78,6 +82,7 @@ pub(crate) struct Store {
     tracking: Tracking,
     state: WatchState,
     failing_since: Option<Instant>,
+    failure: Steady,
     /// How far the watch has come.
     reached: ResourceVersion,
     /// The list under way or last made: its number and its version.
@@ -87,7 +92,6 @@ pub(crate) struct Store {
     subscribers: HashMap<SubscriberId, Subscriber>,
     by_instance: HashMap<Arc<str>, Vec<SubscriberId>>,
     wanted_by: HashMap<Name, Vec<SubscriberId>>,
-    next_subscriber: SubscriberId,
 }
 
 impl Store {
@@ -97,6 +101,7 @@ impl Store {
             tracking,
             state: WatchState::Listing,
             failing_since: None,
+            failure: Steady::default(),
             reached: ResourceVersion::default(),
             list: Default::default(),
             entries: HashMap::new(),
@@ -104,7 +109,6 @@ impl Store {
             subscribers: HashMap::new(),
             by_instance: HashMap::new(),
             wanted_by: HashMap::new(),
-            next_subscriber: 0,
         }
     }
 
@@ -128,11 +132,9 @@ impl Store {
         places.map(|(namespace, name)| ObjectKey::new(self.object_type.kind.clone(), namespace, name)).collect()
     }
 
-    pub fn subscribe(&mut self, instance: Arc<str>, wake: Arc<Notify>) -> SubscriberId {
-        self.next_subscriber += 1;
-        self.by_instance.entry(instance.clone()).or_default().push(self.next_subscriber);
-        self.subscribers.insert(self.next_subscriber, Subscriber { instance, wake, wanted: HashSet::new() });
-        self.next_subscriber
+    pub fn subscribe(&mut self, id: SubscriberId, instance: Arc<str>, wake: Arc<Notify>) {
+        self.by_instance.entry(instance.clone()).or_default().push(id);
+        self.subscribers.insert(id, Subscriber { instance, wake, wanted: HashSet::new() });
     }
 
     pub fn unsubscribe(&mut self, id: SubscriberId) {
@@ -288,17 +290,23 @@ impl Store {
     /// A server that restarts is unreachable, and then refuses watches for a moment. To report that would cost every
     /// Application two writes and a false alarm.
     fn fail(&mut self, error: &ApiError) {
+        // The loss of a whole cluster is reported once, and not for each kind.
+        if *error == ApiError::Lost {
+            self.failing_since = None;
+            return self.set_state(WatchState::Listing);
+        }
         if matches!(error, ApiError::Unreachable(_)) {
             self.failing_since = Some(Instant::now());
         }
         let has_worked = self.reached != ResourceVersion::default();
         let is_passing = has_worked && self.failing_since.get_or_insert_with(Instant::now).elapsed() < RECOVERY;
-        self.set_state(if is_passing { WatchState::Listing } else { WatchState::Failed(error.clone()) });
+        let state = if is_passing { WatchState::Listing } else { WatchState::Failed(self.failure.offer(error)) };
+        self.set_state(state);
     }
 
     fn set_state(&mut self, state: WatchState) {
         if state == WatchState::Current {
-            self.failing_since = None;
+            (self.failing_since, self.failure) = (None, Steady::default());
         }
         if self.state != state {
             if let WatchState::Failed(error) = &state {

@@ -91,8 +91,8 @@ fn a_cluster_restored_from_a_backup_is_believed() {
 fn an_unmarked_object_is_loaded_only_once_it_is_wanted() {
     let mut store = listed(&[object("a", "u1", 5, None)]);
     assert_eq!(seen(&store, "a"), "not loaded");
-    let id = store.subscribe("web".into(), Arc::default());
-    store.want(id, [key("a")].iter());
+    store.subscribe(1, "web".into(), Arc::default());
+    store.want(1, [key("a")].iter());
     store.on_reply(object("a", "u1", 5, None).get()).unwrap();
     assert_eq!(seen(&store, "a"), "u1@5");
 }
@@ -100,9 +100,10 @@ fn an_unmarked_object_is_loaded_only_once_it_is_wanted() {
 #[test]
 fn a_change_wakes_only_its_old_and_new_owner() {
     let mut store = listed(&[ours("u1", 5)]);
-    let subscribers = ["web", "next", "bystander"].map(|instance| {
+    let subscribers = [(1, "web"), (2, "next"), (3, "bystander")].map(|(id, instance)| {
         let wake = Arc::new(Notify::new());
-        (store.subscribe(instance.into(), wake.clone()), wake)
+        store.subscribe(id, instance.into(), wake.clone());
+        (id, wake)
     });
     store.on_watch(Change::Put(&object("a", "u1", 11, Some("next")))).unwrap();
     let woken = subscribers.each_ref().map(|(_, wake)| wake.notified().now_or_never().is_some());

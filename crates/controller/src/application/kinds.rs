@@ -4,24 +4,31 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use headway_cluster::{Discovery, Lookup, StoredObject, Subscription, TrackedKinds, WatchState};
+use headway_cluster::{Contact, Lookup, StoredObject, Subscription, TrackedKinds, WatchState};
 use headway_model::application::{Application, ResourceStatus, SyncCode};
 use headway_model::{GroupKind, ObjectKey, ObjectType, Tracking};
+use headway_plan::clusters::outside_limits;
 use headway_plan::comparison::Presence;
 use jiff::Timestamp;
-use tokio::sync::watch;
+use tokio::sync::{Notify, watch};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::compare::Subject;
 
 /// A first sync goes ahead after this long. What the scan finds later is pruned later.
 const SCAN_PATIENCE: Duration = Duration::from_secs(5);
+/// How often objects are read whose kind may not be watched.
+const POLL: Duration = Duration::from_secs(15);
 
 #[derive(Default)]
 pub(super) struct WatchedKinds {
     subscriptions: BTreeMap<ObjectType, Subscription>,
     tracking: Option<Tracking>,
+    /// The id of the connection that the subscriptions and the scan belong to.
+    connection: Option<u64>,
+    is_in_contact: bool,
     scan: Scan,
+    poller: Option<AbortOnDropHandle<()>>,
 }
 
 /// The search for objects of an Application whose status lists none.
@@ -51,10 +58,17 @@ impl WatchedKinds {
     /// Watches the kinds of these objects, and those that may hold leftovers.
     pub fn follow<'a>(&mut self, subject: &Subject<'_>, wanted: impl Iterator<Item = (&'a ObjectType, &'a ObjectKey)>) {
         let Subject { cluster, app, settings, discovery, .. } = subject;
-        self.advance_scan(subject);
+        if self.connection != Some(cluster.id()) {
+            *self = Self { connection: Some(cluster.id()), ..Self::default() };
+        }
+        self.is_in_contact = cluster.contact() == Contact::Good;
+        if self.is_in_contact {
+            self.advance_scan(subject);
+        }
         let mut by_type: BTreeMap<ObjectType, Vec<&ObjectKey>> = BTreeMap::new();
         wanted.for_each(|(object_type, key)| by_type.entry(object_type.clone()).or_default().push(key));
-        by_type.retain(|object_type, _| discovery.find(object_type).is_some());
+        by_type.values_mut().for_each(|keys| keys.retain(|key| cluster.scope().includes(&key.namespace)));
+        by_type.retain(|object_type, keys| !keys.is_empty() && discovery.find(object_type).is_some());
         let scanned = if let Scan::Found { kinds, .. } = &self.scan { kinds.as_slice() } else { &[] };
         let mut covered: HashSet<GroupKind> = by_type.keys().map(|object_type| object_type.kind.clone()).collect();
         for recorded in app.inventory().iter().map(ResourceStatus::object_type).chain(scanned.iter().cloned()) {
@@ -69,6 +83,7 @@ impl WatchedKinds {
         if self.tracking.replace(settings.tracking.clone()).as_ref() != Some(&settings.tracking) {
             before.clear();
         }
+        let mut polls = false;
         for (object_type, keys) in by_type {
             let Some(served) = discovery.find(&object_type).filter(|served| served.watchable) else { continue };
             let subscription =
@@ -76,13 +91,19 @@ impl WatchedKinds {
                     let (instance, wake) = (subject.instance.clone(), subject.wake.clone());
                     cluster.subscribe(&object_type.kind, served, &settings.tracking, instance, wake)
                 });
-            subscription.want(keys.into_iter());
+            // Without a list, the inventory is all that says which objects may be ours.
+            let is_polled = subscription.is_anywhere(|state| is_polled(state, subject));
+            let recorded: Vec<_> = app.inventory().iter().filter(|_| is_polled).map(ResourceStatus::key).collect();
+            let recorded = recorded.iter().filter(|key| key.kind == object_type.kind);
+            subscription.want(&keys.into_iter().chain(recorded).collect::<Vec<_>>());
+            polls |= is_polled;
             self.subscriptions.insert(object_type, subscription);
         }
+        self.poller = polls.then(|| self.poller.take().unwrap_or_else(|| wake_regularly(subject.wake.clone())));
     }
 
     fn advance_scan(&mut self, subject: &Subject<'_>) {
-        if matches!(self.scan, Scan::Undecided) && !has_inventory(subject.app) {
+        if matches!(self.scan, Scan::Undecided) && (!has_inventory(subject.app) || has_moved(subject.app)) {
             let result = subject.cluster.tracked_kinds(&subject.settings.tracking, |kind| !subject.excludes(kind));
             let (mut finished, wake) = (result.clone(), subject.wake.clone());
             let waker = tokio::spawn(async move {
@@ -114,23 +135,26 @@ impl WatchedKinds {
         }
     }
 
-    /// Whether a first list or the scan has yet to end, and if so when to stop waiting unwoken.
+    /// Whether a first list or the scan has yet to end or the cluster to answer, and if so when to stop waiting unwoken.
     pub fn pending(&self, app: &Application) -> Option<Option<Timestamp>> {
         match &self.scan {
+            _ if !self.is_in_contact => Some(None),
             // A deletion has no later chance.
             Scan::Running { .. } if app.is_being_deleted() => Some(None),
             Scan::Running { patient_until, .. } if Timestamp::now() < *patient_until => Some(Some(*patient_until)),
             _ => self
                 .subscriptions
                 .values()
-                .any(|subscription| subscription.state() == WatchState::Listing)
+                .any(|subscription| subscription.is_anywhere(|state| *state == WatchState::Listing))
                 .then_some(None),
         }
     }
 
     pub fn exists(&self, key: &ObjectKey) -> bool {
         let mut of_its_kind = self.subscriptions.iter().filter(|(watched, _)| watched.kind == key.kind);
-        of_its_kind.any(|(_, subscription)| !matches!(subscription.lookup(key), Lookup::Absent))
+        of_its_kind.any(|(_, subscription)| {
+            subscription.state_in(&key.namespace).is_some() && !matches!(subscription.lookup(key), Lookup::Absent)
+        })
     }
 
     pub fn subscription(&self, object_type: &ObjectType) -> Option<&Subscription> {
@@ -141,24 +165,36 @@ impl WatchedKinds {
     /// inventory that cannot be looked at.
     pub fn candidates(&self, subject: &Subject<'_>) -> BTreeMap<ObjectKey, ObjectType> {
         let mut candidates = BTreeMap::new();
-        let mut readable = HashSet::new();
+        let is_current = |subscription: &Subscription, key: &ObjectKey| {
+            subscription.state_in(&key.namespace) == Some(WatchState::Current)
+        };
         for (object_type, subscription) in &self.subscriptions {
-            if subscription.state() == WatchState::Current && readable.insert(&object_type.kind) {
-                candidates.extend(subscription.owned().into_iter().map(|key| (key, object_type.clone())));
+            for key in subscription.owned().into_iter().filter(|key| is_current(subscription, key)) {
+                candidates.entry(key).or_insert_with(|| object_type.clone());
             }
         }
         for entry in subject.app.inventory() {
-            let recorded = entry.object_type();
-            if !readable.contains(&recorded.kind) && !subject.excludes(&recorded.kind) {
-                let watched = self.subscriptions.keys().find(|watched| watched.kind == recorded.kind);
-                candidates.insert(entry.key(), watched.cloned().unwrap_or(recorded));
+            let key = entry.key();
+            let watches = || self.subscriptions.iter().filter(|(watched, _)| watched.kind == key.kind);
+            if !watches().any(|(_, subscription)| is_current(subscription, &key))
+                && !subject.excludes(&key.kind)
+                && subject.cluster.scope().includes(&key.namespace)
+            {
+                let object_type = watches().next().map_or_else(|| entry.object_type(), |(watched, _)| watched.clone());
+                candidates.insert(key, object_type);
             }
         }
         candidates
     }
 
-    pub async fn look(&self, discovery: &Discovery, object_type: &ObjectType, key: &ObjectKey) -> Seen {
+    pub async fn look(&self, subject: &Subject<'_>, object_type: &ObjectType, key: &ObjectKey) -> Seen {
         let unknown = |cause: String| Seen::Nothing(Presence::Unknown(cause.into()));
+        let discovery = subject.discovery;
+        if let Some(reason) =
+            outside_limits(&subject.placement.cluster, key).filter(|_| discovery.find(object_type).is_some())
+        {
+            return unknown(reason);
+        }
         let Some(subscription) = self.subscription(object_type) else {
             return match (discovery.find(object_type), discovery.failure(&key.kind.group)) {
                 (Some(_), _) => unknown(format!("{object_type} cannot be listed and watched, so it cannot be managed")),
@@ -166,12 +202,12 @@ impl WatchedKinds {
                 (None, None) => Seen::Nothing(Presence::KindNotServed),
             };
         };
-        if let WatchState::Failed(error) = subscription.state() {
-            return unknown(format!("cannot list {object_type}: {error}"));
-        }
-        if matches!(subscription.lookup(key), Lookup::NotLoaded)
-            && let Err(error) = subscription.load(key).await
-        {
+        let must_read = match subscription.state_in(&key.namespace) {
+            Some(state) if is_polled(&state, subject) => true,
+            Some(WatchState::Failed(error)) => return unknown(format!("cannot list {object_type}: {error}")),
+            _ => matches!(subscription.lookup(key), Lookup::NotLoaded),
+        };
+        if must_read && let Err(error) = subscription.load(key).await {
             return unknown(format!("cannot read {key}: {error}"));
         }
         match subscription.lookup(key) {
@@ -181,6 +217,27 @@ impl WatchedKinds {
             Lookup::Unreadable => unknown(format!("{key} is nested too deeply to be read")),
         }
     }
+}
+
+/// Whether `resource.respectRBAC` has the objects read one by one, because their kind may not be listed.
+fn is_polled(state: &WatchState, subject: &Subject<'_>) -> bool {
+    subject.settings.respect_rbac && matches!(state, WatchState::Failed(error) if error.code() == Some(403))
+}
+
+fn wake_regularly(wake: Arc<Notify>) -> AbortOnDropHandle<()> {
+    AbortOnDropHandle::new(tokio::spawn(async move {
+        loop {
+            tokio::time::sleep(POLL).await;
+            wake.notify_one();
+        }
+    }))
+}
+
+/// Whether the inventory may be that of another cluster.
+fn has_moved(app: &Application) -> bool {
+    let compared = app.status.as_ref().and_then(|status| status.sync.as_ref()?.compared_to.as_ref());
+    let (now, before) = (&app.spec.destination, compared.map(|compared| &compared.destination));
+    before.is_some_and(|before| (before.server(), before.name()) != (now.server(), now.name()))
 }
 
 fn has_inventory(app: &Application) -> bool {

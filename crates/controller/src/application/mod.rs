@@ -71,7 +71,7 @@ impl Worker {
             comparer: Comparer::default(),
             peer: context.peers.join(app.spec.sources()),
             done: None,
-            destination: Destination::default(),
+            destination: Destination::new(&context, &instance, &slot.wake),
             claim: Claim::new(&context, app, &instance, &slot.wake),
             instance,
             slot,
@@ -130,7 +130,9 @@ impl Worker {
 
     /// Gathers, plans, reports and acts, once.
     async fn pass(&mut self, app: &Arc<Application>, may_keep_books: bool) -> Next {
-        if app.is_frozen() {
+        if app.is_frozen() || self.context.clusters.freeze(app) {
+            self.destination.release();
+            self.comparer = Comparer::default();
             self.sources = Sources::default();
             self.publish_feed(app);
             self.peer.has_claimed(None, None);
@@ -140,7 +142,7 @@ impl Worker {
             let configuration = self.context.configuration.read();
             (configuration.settings.clone(), configuration.admit(app))
         };
-        let reach = self.destination.follow(&self.context, admission.placement().ok(), &self.slot.wake);
+        let reach = self.destination.follow(app, &settings, &admission);
         let (plan, released) = self.plan(app, &settings, &admission, &reach).await;
         if !may_keep_books && plan.is_bookkeeping(app) {
             return Next::WithLeaveForBookkeeping;

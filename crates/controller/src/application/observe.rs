@@ -37,7 +37,7 @@ impl Comparer {
             // Deleting a Namespace deletes what is in it.
             None => claimant.other_declarer(key, owner).or_else(|| claimant.inhabitant(key)),
         };
-        let object = match self.kinds.look(subject.discovery, object_type, key).await {
+        let object = match self.kinds.look(subject, object_type, key).await {
             Seen::Object(object) => object,
             Seen::Nothing(live) => {
                 let look_again_at = in_a_while().filter(|_| matches!(live, Presence::Unknown(_)));

@@ -32,6 +32,8 @@ pub struct Settings {
     pub poll_interval: Duration,
     pub poll_jitter: Duration,
     pub in_cluster_enabled: bool,
+    /// Whether objects of a kind that may not be listed are read one by one.
+    pub respect_rbac: bool,
     pub resource_filter: ResourceFilter,
     pub rendering: RenderSettings,
     pub diffing: DiffSettings,
@@ -67,6 +69,7 @@ impl Default for Settings {
             poll_interval: Duration::from_secs(120),
             poll_jitter: Duration::from_secs(60),
             in_cluster_enabled: true,
+            respect_rbac: false,
             resource_filter: ResourceFilter::default(),
             rendering: RenderSettings::default(),
             diffing: DiffSettings::default(),
@@ -123,6 +126,8 @@ impl Settings {
             "webhook.maxPayloadSizeMB" => {
                 self.webhook_payload_mib = value.parse().map_err(|_| format!("{value:?} is not a whole number"))?;
             }
+            "resource.respectRBAC" if matches!(value, "normal" | "strict") => self.respect_rbac = true,
+            "resource.respectRBAC" => return Err(format!("{value:?} is not normal or strict")),
             "resource.exclusions" => self.resource_filter.exclusions = Rule::parse_list(text)?,
             "resource.inclusions" => self.resource_filter.inclusions = Rule::parse_list(text)?,
             _ => {

@@ -1,0 +1,49 @@
+//! What all the requests to one cluster share: the client, and a gate that is shut while the cluster is lost.
+
+use std::time::Duration;
+
+use tokio::sync::{Notify, watch};
+
+use crate::ApiError;
+use crate::transport::Transport;
+
+/// A request that takes longer has the cluster probed.
+pub(crate) const SLOW: Duration = Duration::from_secs(2);
+
+pub(crate) struct Link {
+    pub transport: Transport,
+    /// Whether the gate is open. Each value that is sent, changed or not, makes the watches connect again.
+    pub is_open: watch::Sender<bool>,
+    /// Asks for a probe.
+    pub suspicion: Notify,
+}
+
+impl Link {
+    pub fn new(transport: Transport, is_open: bool) -> Self {
+        Self { transport, is_open: watch::Sender::new(is_open), suspicion: Notify::new() }
+    }
+
+    /// Fails a request as soon as the gate is shut, so that nobody waits out a deadline on a lost cluster.
+    pub async fn guard<T>(&self, request: impl Future<Output = Result<T, ApiError>>) -> Result<T, ApiError> {
+        let shut = async {
+            if tokio::time::timeout(SLOW, self.reaches(false)).await.is_err() {
+                self.suspicion.notify_one();
+                self.reaches(false).await;
+            }
+        };
+        let result = tokio::select! {
+            biased;
+            () = shut => return Err(ApiError::Lost),
+            result = request => result,
+        };
+        if result.as_ref().is_err_and(|error| error.is_in_transit() || error.code() == Some(401)) {
+            self.suspicion.notify_one();
+        }
+        result
+    }
+
+    pub async fn reaches(&self, is_open: bool) {
+        // The sender is in `self`, so the channel cannot close.
+        let _ = self.is_open.subscribe().wait_for(|now| *now == is_open).await;
+    }
+}
