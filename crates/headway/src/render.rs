@@ -159,7 +159,7 @@ async fn objects_of(app: &Application, renderer: &Renderer, surroundings: &Surro
 
 async fn render(app: &Application, renderer: &Renderer, surroundings: &Surroundings) -> anyhow::Result<Arc<Rendered>> {
     let changed = Arc::new(Notify::new());
-    let request = Request::of(app, app.spec.sources().to_vec());
+    let request = Request::of(app, app.spec.sources().to_vec(), &surroundings.settings);
     let feed = renderer.follow(request, surroundings.clone(), Recorded::default(), changed.clone());
     loop {
         let desired = feed.current();

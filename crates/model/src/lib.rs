@@ -22,6 +22,7 @@ mod repo_url;
 pub mod repository;
 pub mod semver;
 pub mod settings;
+pub mod signatures;
 mod tracking;
 pub mod yaml;
 

@@ -11,6 +11,7 @@ pub const SETTINGS_CONFIG_MAP: &str = "argocd-cm";
 pub const PARAMETERS_CONFIG_MAP: &str = "argocd-cmd-params-cm";
 pub const SETTINGS_SECRET: &str = "argocd-secret";
 pub const KNOWN_HOSTS_CONFIG_MAP: &str = "argocd-ssh-known-hosts-cm";
+pub const GPG_KEYS_CONFIG_MAP: &str = "argocd-gpg-keys-cm";
 pub const TLS_CERTIFICATES_CONFIG_MAP: &str = "argocd-tls-certs-cm";
 
 /// Argo CD's own field manager, so that either controller can go on from what the other applied.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
+use crate::signatures::Keyring;
 use crate::{normalize_repo_url, parse_go_bool};
 
 /// Text that must not reach a log or a message.
@@ -146,6 +147,7 @@ pub struct Repositories {
     /// By host name.
     pub ca_certificates: BTreeMap<String, Arc<str>>,
     pub known_hosts: Arc<str>,
+    pub keyring: Keyring,
 }
 
 impl Repositories {
@@ -170,6 +172,11 @@ impl Repositories {
     /// From the data of `argocd-tls-certs-cm`.
     pub fn set_ca_certificates(&mut self, data: &BTreeMap<String, String>) {
         self.ca_certificates = data.iter().map(|(host, pem)| (host.to_lowercase(), pem.as_str().into())).collect();
+    }
+
+    /// The URLs of the `repository` Secrets that name this project.
+    pub fn scoped_to<'a>(&'a self, project: &'a str) -> impl Iterator<Item = &'a str> {
+        self.exact.values().flatten().filter(move |secret| secret.project == project).map(|secret| &*secret.url)
     }
 
     /// How an Application of this project reaches this URL.

@@ -33,6 +33,7 @@ use headway_model::application::{Application, Source};
 use headway_model::desired::Capabilities;
 use headway_model::repository::Repositories;
 use headway_model::settings::Settings;
+use headway_model::signatures::Demand;
 pub use headway_source::SetupError;
 use headway_source::Timing;
 use tokio::sync::Notify;
@@ -55,17 +56,20 @@ pub struct Request {
     pub revisions: Vec<String>,
     /// The `manifest-generate-paths` annotation.
     pub generate_paths: Option<String>,
+    /// What must be signed, each with the index of its source.
+    pub signatures: Vec<(usize, Demand)>,
 }
 
 impl Request {
     /// `sources` are those of the spec, or of an operation.
-    pub fn of(app: &Application, sources: Vec<Source>) -> Self {
+    pub fn of(app: &Application, sources: Vec<Source>, settings: &Settings) -> Self {
         Self {
-            instance: app.name().to_owned(),
+            instance: settings.instance_of(app),
             project: app.spec.project().to_owned(),
             destination_namespace: app.spec.destination.namespace().to_owned(),
             sources,
             revisions: Vec::new(),
+            signatures: Vec::new(),
             generate_paths: app
                 .annotation(headway_model::names::annotation::MANIFEST_GENERATE_PATHS)
                 .map(str::to_owned),

@@ -5,6 +5,7 @@
 //!   moved (`watch`). It runs the `git` program to do so (`git`).
 //! - Commits land in a [`Mirror`], a bare repository that may be lost at any time, and are read through a
 //!   [`Snapshot`] (`mirror`). As [`Files`] they include their submodules and LFS files (`nested`).
+//! - [`Repositories::verify`] checks the GnuPG signatures of a pin (`signature`).
 //! - [`Artifacts`] does the same for charts, OCI registries and plain URLs (`artifact`), over `http`.
 
 mod address;
@@ -19,6 +20,7 @@ mod pool;
 mod remote;
 mod repositories;
 mod revision;
+mod signature;
 mod timing;
 mod watch;
 
@@ -31,7 +33,8 @@ pub use mirror::{Entry, EntryKind, Mirror, ObjectId, Snapshot, Tree};
 pub use pool::{Crashed, Pool};
 pub use remote::{InvalidUrl, Remote, RepoKey};
 pub use repositories::{Repositories, SetupError};
-pub use revision::{CommitId, Revision, Unresolved};
+pub use revision::{CommitId, Revision, TagId, Unresolved};
+pub use signature::{Signed, Unverified};
 pub use timing::Timing;
 pub use watch::{PinMark, PinState, Status, Subscription};
 

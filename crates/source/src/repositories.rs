@@ -16,6 +16,7 @@ use tokio_util::sync::CancellationToken;
 use crate::git::{Git, KeyFolder};
 use crate::mirror::{TreeCache, folder};
 use crate::nested::{LfsFiles, Submodules};
+use crate::signature::Verdicts;
 use crate::timing::Polling;
 use crate::watch::Watcher;
 use crate::{Pool, Remote, RepoKey, Revision, SnapshotError, Subscription, Timing};
@@ -46,6 +47,7 @@ pub(crate) struct Shared {
     pub trees: Arc<TreeCache>,
     pub submodules: Submodules,
     pub lfs: LfsFiles,
+    pub verdicts: Verdicts,
     pub runtime: Handle,
     pub stop: CancellationToken,
     /// Locked before any watcher's own lock.
@@ -69,6 +71,7 @@ impl Repositories {
             trees: Arc::new(TreeCache::new()),
             submodules: Submodules::default(),
             lfs: LfsFiles::default(),
+            verdicts: Verdicts::default(),
             runtime: Handle::try_current().map_err(|_| SetupError::NoRuntime)?,
             stop: stop.clone(),
             watchers: Mutex::default(),

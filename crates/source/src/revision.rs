@@ -29,6 +29,10 @@ impl fmt::Display for CommitId {
     }
 }
 
+/// The id of an annotated tag's own object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TagId(pub(crate) gix::ObjectId);
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Revision {
     /// It cannot move, so once it is on disk it needs no network.
@@ -103,12 +107,19 @@ impl Unresolved {
 /// What to look for on disk, and to fetch if it is not there.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Target {
-    Ref { name: String, commit: CommitId },
+    Ref { name: String, commit: CommitId, tag: Option<TagId> },
     Commit(CommitId),
     Abbreviated(gix::hash::Prefix),
 }
 
 impl Target {
+    pub fn tag(&self) -> Option<TagId> {
+        match self {
+            Self::Ref { tag, .. } => *tag,
+            Self::Commit(_) | Self::Abbreviated(_) => None,
+        }
+    }
+
     pub fn is(&self, pin: CommitId) -> bool {
         match self {
             Self::Ref { commit, .. } | Self::Commit(commit) => *commit == pin,
@@ -120,22 +131,24 @@ impl Target {
 /// The refs of a repository at one moment, with annotated tags peeled.
 pub(crate) struct Listing<'a> {
     refs: HashMap<&'a [u8], &'a [u8]>,
+    /// What the annotated tags were before peeling.
+    tags: HashMap<&'a [u8], &'a [u8]>,
     pub digest: Digest,
 }
 
 impl<'a> Listing<'a> {
     /// Reads the output of `git ls-remote`.
     pub fn parse(output: &'a [u8]) -> Self {
-        let mut refs = HashMap::new();
+        let (mut refs, mut tags) = (HashMap::new(), HashMap::new());
         for line in output.split(|&byte| byte == b'\n') {
             let mut fields = line.splitn(2, |&byte| byte == b'\t');
             let (Some(id), Some(name)) = (fields.next(), fields.next()) else { continue };
             match name.strip_suffix(b"^{}") {
-                Some(tag) => _ = refs.insert(tag, id),
+                Some(tag) => tags.extend(refs.insert(tag, id).map(|unpeeled| (tag, unpeeled))),
                 None => _ = refs.entry(name).or_insert(id),
             }
         }
-        Self { refs, digest: Digest::of(output) }
+        Self { refs, tags, digest: Digest::of(output) }
     }
 
     pub fn resolve(&self, revision: &Revision) -> Result<Target, Unresolved> {
@@ -150,7 +163,8 @@ impl<'a> Listing<'a> {
         for name in prefixes.iter().map(|prefix| format!("{prefix}{name}")) {
             if let Some(id) = self.refs.get(name.as_bytes()) {
                 let commit = str::from_utf8(id).ok().and_then(CommitId::parse).ok_or(Unresolved::Sha256)?;
-                return Ok(Target::Ref { name, commit });
+                let tag = self.tags.get(name.as_bytes()).and_then(|id| gix::ObjectId::from_hex(id).ok()).map(TagId);
+                return Ok(Target::Ref { name, commit, tag });
             }
         }
         match gix::hash::Prefix::from_hex(name) {

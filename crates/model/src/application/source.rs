@@ -166,6 +166,11 @@ impl Source {
         self.path.as_deref().unwrap_or_default()
     }
 
+    /// Whether it is neither a chart in a repository nor an OCI artifact.
+    pub fn is_git(&self) -> bool {
+        self.chart.as_deref().unwrap_or_default().is_empty() && !self.repo_url.trim_start().starts_with("oci://")
+    }
+
     pub fn target_revision(&self) -> &str {
         self.target_revision.as_deref().unwrap_or_default()
     }

@@ -7,12 +7,14 @@ use futures::FutureExt;
 use futures::future::select_all;
 use headway_model::Digester;
 use headway_model::desired::{Desired, RenderFailure, Rendered};
+use headway_source::{CommitId, Signed};
 
 use super::Link;
 use super::address::Resolver;
 use super::history::Verdict;
 use super::input::{Input, Mark, Reading};
 use super::pins::recorded_at;
+use super::signature::SignatureCheck;
 use super::track::{Progress, Track};
 use super::watchlist::Watchlist;
 use crate::engine::{Assignment, Engine, Part};
@@ -29,6 +31,8 @@ pub(super) struct Follower {
     plugins: Changes,
     /// One for each source.
     tracks: Vec<Track>,
+    /// Each with the index of its source.
+    signatures: Vec<(usize, SignatureCheck)>,
     last_good: Option<Arc<Rendered>>,
 }
 
@@ -70,6 +74,7 @@ impl Follower {
         surroundings: &Surroundings,
     ) -> Self {
         let tracks = folders.into_iter().map(Track::new).collect();
+        let signatures = request.signatures.iter().map(|(index, it)| (*index, SignatureCheck::new(it.clone()))).collect();
         let plugins = engine.plugins.changes();
         let mut follower = Self {
             engine,
@@ -78,6 +83,7 @@ impl Follower {
             watchlist: Watchlist::default(),
             plugins,
             tracks,
+            signatures,
             last_good: None,
         };
         // At once, so that the pins in force outlast a feed that this one replaces.
@@ -97,6 +103,7 @@ impl Follower {
         let mut news = vec![self.link.wake.notified().boxed(), self.plugins.changed().boxed()];
         news.extend(self.watchlist.inputs.iter_mut().map(|input| input.changed().boxed()));
         news.extend(self.tracks.iter_mut().map(|track| track.changed(&self.engine).boxed()));
+        news.extend(self.signatures.iter_mut().map(|(_, check)| check.changed(&self.engine).boxed()));
         select_all(news).await;
     }
 
@@ -166,7 +173,28 @@ impl Follower {
                 Err(failure) => return Err(Setback::Failed(failure)),
             });
         }
-        Ok(pins)
+        self.check_signatures(round, &pins).map(|()| pins)
+    }
+
+    fn check_signatures(&mut self, round: &Round, pins: &[Pinned]) -> Result<(), Setback> {
+        let mut is_pending = false;
+        for (index, check) in &mut self.signatures {
+            let Some((places, pinned)) = round.places.get(*index).zip(pins.get(*index)) else { continue };
+            let (input, tag) = (&self.watchlist.inputs[places.source], round.readings[places.source].tag);
+            let (cause, transient) = match (input, CommitId::parse(&pinned.revision)) {
+                (Input::Git(source), Some(commit)) => match check.advance(&self.engine, source, Signed { commit, tag }) {
+                    Poll::Ready(Err(failure)) => (failure.message, failure.is_transient),
+                    progress => {
+                        is_pending |= progress.is_pending();
+                        continue;
+                    }
+                },
+                _ => ("only commits and tags can be signed".to_owned(), false),
+            };
+            let message = format!("cannot verify the signature of {}: {cause}", input.describe(pinned));
+            return Err(Setback::Failed(RenderFailure { message, transient }));
+        }
+        if is_pending { Err(Setback::Pending) } else { Ok(()) }
     }
 
     /// What was last compared, for an input whose repository has never answered.

@@ -6,7 +6,7 @@ use std::task::Poll;
 use futures::future::select_all;
 use headway_model::desired::RenderFailure;
 use headway_model::{Digest, Digester, redact_repo_url};
-use headway_source::{ArtifactMark, ArtifactPin, ArtifactSubscription, CommitId, PinMark, Revision, Subscription};
+use headway_source::{ArtifactMark, ArtifactPin, ArtifactSubscription, CommitId, PinMark, Revision, Subscription, TagId};
 
 use super::address::{self, Address};
 use super::pins;
@@ -33,6 +33,7 @@ pub(super) enum Input {
 pub(super) struct Reading {
     /// None until a listing that began after the subscription has ended, or is overdue.
     pub answer: Option<Answer>,
+    pub tag: Option<TagId>,
     pub has_never_answered: bool,
     pub outage: Option<Arc<str>>,
     /// A listing that was asked for has neither ended nor become overdue.
@@ -124,6 +125,7 @@ impl Input {
                 let pin = pins::choose(word, state.outage.as_deref(), remote);
                 Reading {
                     answer: Some(pin.map(|commit| at_commit(subscription, commit))),
+                    tag: state.tag,
                     has_never_answered: state.pin.is_none(),
                     mark: Some(Mark::Git(subscription.mark(&state))),
                     outage: state.outage,

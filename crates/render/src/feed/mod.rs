@@ -1,7 +1,8 @@
 //! The desired state of one Application, kept current by a task that sleeps unless a pin moves.
 //!
 //! `address` decides where each source and each further pin comes from, and the `watchlist` follows each such `input`.
-//! A `track` for each source renders it, and tries again as `retry` says. The `follower` joins them.
+//! A `track` for each source renders it, and tries again as `retry` says. The `follower` joins them,
+//! and lets no pin through that lacks a required `signature`.
 
 mod address;
 mod follower;
@@ -9,6 +10,7 @@ mod history;
 mod input;
 mod pins;
 mod retry;
+mod signature;
 mod track;
 mod watchlist;
 

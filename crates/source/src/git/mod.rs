@@ -4,6 +4,7 @@ mod complaint;
 mod denial;
 mod gate;
 mod github;
+mod gpg;
 mod keys;
 mod login;
 mod process;
@@ -20,6 +21,7 @@ use tokio::process::Command;
 pub(crate) use self::denial::login_failure;
 use self::gate::{Gate, Pass};
 use self::github::Tokens;
+pub(crate) use self::gpg::{Gpg, GpgOutput};
 pub(crate) use self::keys::KeyFolder;
 use self::process::{Failure, Limits};
 use self::reach::Call;
@@ -114,11 +116,7 @@ pub(crate) struct Git {
 impl Git {
     /// Looks on PATH once: a child with an absolute path starts without a copy of this process's memory map.
     pub fn find(root: &Path, timing: Timing) -> Option<Self> {
-        let is_program =
-            |path: &Path| path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0);
-        let program = std::env::split_paths(&std::env::var_os("PATH")?)
-            .map(|folder| folder.join("git"))
-            .find(|path| path.is_absolute() && is_program(path))?;
+        let program = find_program("git")?;
         let inherited = INHERITED.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))).collect();
         Some(Self {
             program,
@@ -131,6 +129,13 @@ impl Git {
             moved: Cache::new(4096),
         })
     }
+}
+
+fn find_program(name: &str) -> Option<PathBuf> {
+    let is_program = |path: &Path| path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0);
+    std::env::split_paths(&std::env::var_os("PATH")?)
+        .map(|folder| folder.join(name))
+        .find(|path| path.is_absolute() && is_program(path))
 }
 
 /// Git, as used on behalf of one repository.

@@ -5,8 +5,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use crate::CommitId;
-
 /// Format version 0 has SHA-1 ids and refs in files, whatever `git init` would choose on this machine.
 ///
 /// The last value is invalid on purpose. Only the command that serves a repository reads it, and stops: so no source
@@ -60,8 +58,8 @@ pub(crate) fn upkeep_due(mirror: &Path) -> Option<Upkeep> {
     (packs > MAX_PACKS).then_some(Upkeep::MergePacks)
 }
 
-/// Leaves refs to these commits alone, so that what no Application follows any more can be collected.
-pub(crate) fn keep_only(mirror: &Path, pins: &[CommitId]) -> io::Result<()> {
+/// Leaves refs to these objects alone, so that what no Application follows any more can be collected.
+pub(crate) fn keep_only(mirror: &Path, pins: &[gix::ObjectId]) -> io::Result<()> {
     touch(&mirror.join(COLLECTED))?;
     remove(&mirror.join("packed-refs"))?;
     remove(&mirror.join("refs"))?;

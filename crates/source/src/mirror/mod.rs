@@ -139,6 +139,7 @@ impl Mirror {
 fn locate(objects: &gix::odb::Handle, target: &Target) -> gix::Result<Located> {
     let is_commit = |id: &gix::oid| objects.try_header(id).map(|header| header.map(|it| it.kind == Kind::Commit));
     match target {
+        Target::Ref { tag: Some(tag), .. } if is_commit(&tag.0)?.is_none() => Ok(None),
         Target::Ref { commit, .. } | Target::Commit(commit) => {
             Ok(is_commit(&commit.0)?.map(|is_commit| is_commit.then_some(*commit).ok_or(Unresolved::NotACommit)))
         }

@@ -90,8 +90,14 @@ impl<'a> Snapshot<'a> {
         Tree::decode(&data, self.mirror.key).map(Arc::new).ok_or_else(|| SnapshotError::Malformed(id.to_string()))
     }
 
-    fn object(&self, id: gix::ObjectId, kind: Kind, limit: u64) -> Result<Vec<u8>, SnapshotError> {
-        let gravity = if kind == Kind::Commit { Damage::CommitMissing } else { Damage::Corrupt };
+    /// False only where the packs can be read and lack it.
+    pub(crate) fn may_have(&self, id: gix::ObjectId) -> bool {
+        let objects = self.objects.get_or_init(|| self.mirror.open());
+        !objects.as_ref().is_ok_and(|objects| matches!(objects.try_header(&id), Ok(None)))
+    }
+
+    pub(crate) fn object(&self, id: gix::ObjectId, kind: Kind, limit: u64) -> Result<Vec<u8>, SnapshotError> {
+        let gravity = if matches!(kind, Kind::Commit | Kind::Tag) { Damage::CommitMissing } else { Damage::Corrupt };
         let missing = || self.damaged(gravity, &format!("{kind} {id} is missing"));
         let corrupt = |error: gix::Error| self.damaged(Damage::Corrupt, &error.to_string());
         let objects = self.objects.get_or_init(|| self.mirror.open());

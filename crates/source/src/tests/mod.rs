@@ -86,14 +86,15 @@ fn says(outcome: Result<CommitId, Arc<str>>, complaint: &str) {
 }
 
 fn pinned(commit: CommitId) -> PinState {
-    PinState { pin: Some(Ok(commit)), outage: None }
+    PinState { pin: Some(Ok(commit)), ..PinState::default() }
 }
 
 async fn until(subscription: &mut Subscription, holds: impl Fn(&PinState) -> bool) -> PinState {
     loop {
         let status = subscription.status();
         if let Some(state) = status.known.as_ref().filter(|state| !status.is_waiting && holds(state)) {
-            return state.clone();
+            // Only signatures tell one tag of a commit from another.
+            return PinState { tag: None, ..state.clone() };
         }
         timeout(PATIENCE, subscription.changed()).await.unwrap_or_else(|_| panic!("stuck at {status:?}"));
     }

@@ -41,7 +41,7 @@ async fn rewritten_moved_and_deleted_refs_are_followed() {
     assert_eq!(answer(&mut head).await, pinned(rewritten));
 
     world.git("tag -d v1").await;
-    assert_eq!(refreshed(&mut tag).await, PinState { pin: Some(Err(Unresolved::NotFound)), outage: None });
+    assert_eq!(refreshed(&mut tag).await, PinState { pin: Some(Err(Unresolved::NotFound)), ..PinState::default() });
 }
 
 #[tokio::test]

@@ -6,7 +6,7 @@ use super::Watcher;
 use crate::git::{Client, GitError, GitErrorKind};
 use crate::mirror::{Located, folder};
 use crate::revision::Target;
-use crate::{CommitId, Unresolved};
+use crate::{CommitId, TagId, Unresolved};
 
 /// Keeps the command line short.
 const REFS_PER_FETCH: usize = 200;
@@ -52,6 +52,7 @@ impl Fetcher<'_> {
         .await?;
         // By id, also for a ref that was rewritten between the listing and the fetch.
         self.fetch_each(|target| match target {
+            Target::Ref { tag: Some(TagId(tag)), .. } => Some(format!("+{tag}:refs/pins/{tag}")),
             Target::Ref { commit, .. } | Target::Commit(commit) => Some(format!("+{commit}:refs/pins/{commit}")),
             Target::Abbreviated(_) => None,
         })

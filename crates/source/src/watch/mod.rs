@@ -19,7 +19,7 @@ use tokio_util::sync::CancellationToken;
 pub use self::subscription::{PinMark, Status, Subscription};
 use self::upkeep::Repairs;
 use crate::repositories::Shared;
-use crate::{CommitId, Mirror, Remote, Revision, Unresolved};
+use crate::{CommitId, Mirror, Remote, Revision, TagId, Unresolved};
 
 /// A steady stream of wake-ups must not become a stream of requests.
 const LEAST_GAP: Duration = Duration::from_millis(50);
@@ -29,6 +29,8 @@ const LEAST_GAP: Duration = Duration::from_millis(50);
 pub struct PinState {
     /// The last word of the repository, if it has ever answered. A pinned commit has been fetched.
     pub pin: Option<Result<CommitId, Unresolved>>,
+    /// The annotated tag that leads to the pinned commit, if the revision names one. It has been fetched too.
+    pub tag: Option<TagId>,
     /// Why there is no newer word.
     pub outage: Option<Arc<str>>,
 }
@@ -86,7 +88,7 @@ impl Followed {
     /// A commit id that is on disk needs no further word from the repository.
     fn is_final(&self) -> bool {
         let state = self.state.borrow();
-        matches!((&self.revision, &*state), (Revision::Commit(_), PinState { pin: Some(Ok(_)), outage: None }))
+        matches!((&self.revision, &*state), (Revision::Commit(_), PinState { pin: Some(Ok(_)), outage: None, .. }))
     }
 }
 
@@ -184,7 +186,7 @@ impl Watcher {
         let mut book = self.book.lock();
         followed.is_on_hold.store(false, Ordering::SeqCst);
         if is_there {
-            followed.state.send_replace(PinState { pin: Some(Ok(commit)), outage: None });
+            followed.state.send_replace(PinState { pin: Some(Ok(commit)), ..PinState::default() });
         } else {
             self.ask(&mut book);
         }

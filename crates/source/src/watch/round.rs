@@ -10,12 +10,12 @@ use super::{Followed, PinState, Watcher, fetch};
 use crate::git::{Client, GitError, GitErrorKind};
 use crate::mirror::Damage;
 use crate::revision::{Listing, Target};
-use crate::{CommitId, Remote, Unresolved};
+use crate::{CommitId, Remote, TagId, Unresolved};
 
 const MAX_SPELLINGS: usize = 4;
 
 /// The repository's word on a revision, or the outage that kept it back.
-type Answer = Result<Result<CommitId, Unresolved>, Arc<str>>;
+type Answer = Result<(Result<CommitId, Unresolved>, Option<TagId>), Arc<str>>;
 
 /// Returns whether all went well. If not, the watcher tries again soon.
 pub(super) async fn run(watcher: &Watcher, failures: u32, repairs: &mut Repairs) -> bool {
@@ -106,9 +106,9 @@ impl Round<'_> {
         let (mut answers, mut wanted) = (Vec::new(), Vec::new());
         for (followed, target) in resolved {
             match target {
-                Err(unresolved) => answers.push((followed, Ok(Err(unresolved)))),
+                Err(unresolved) => answers.push((followed, Ok((Err(unresolved), None)))),
                 Ok(target) => match self.already_known(&followed, &target) {
-                    Some(pin) => answers.push((followed, Ok(pin))),
+                    Some(pin) => answers.push((followed, Ok((pin, target.tag())))),
                     None => wanted.push((followed, target)),
                 },
             }
@@ -128,9 +128,9 @@ impl Round<'_> {
             watcher.mirror.report(Damage::CommitMissing);
         }
         let has_all = obtained.iter().all(Result::is_ok);
-        let answers = followed.into_iter().zip(obtained).map(|(followed, obtained)| {
+        let answers = followed.into_iter().zip(obtained).zip(&targets).map(|((followed, obtained), target)| {
             *followed.searched.lock() = matches!(obtained, Ok(Err(_))).then_some(self.listing);
-            let answer = obtained.map_err(|error| self.outage(&followed, &error));
+            let answer = obtained.map(|pin| (pin, target.tag())).map_err(|error| self.outage(&followed, &error));
             (followed, answer)
         });
         publish(watcher, self.number, answers.collect());
@@ -144,7 +144,7 @@ impl Round<'_> {
     fn already_known(&self, followed: &Followed, target: &Target) -> Option<Result<CommitId, Unresolved>> {
         let state = followed.state.borrow();
         state.pin.filter(|pin| match pin {
-            Ok(commit) => target.is(*commit) && state.outage.is_none() && !self.doubts_the_disk,
+            Ok(commit) => target.is(*commit) && target.tag() == state.tag && state.outage.is_none() && !self.doubts_the_disk,
             Err(_) => !matches!(target, Target::Ref { .. }) && *followed.searched.lock() == Some(self.listing),
         })
     }
@@ -164,8 +164,8 @@ fn publish(watcher: &Watcher, round: u64, answers: Vec<(Arc<Followed>, Answer)>)
     for (followed, answer) in answers {
         followed.state.send_if_modified(|state| {
             let next = match answer {
-                Ok(pin) => PinState { pin: Some(pin), outage: None },
-                Err(outage) => PinState { pin: state.pin, outage: Some(outage) },
+                Ok((pin, tag)) => PinState { pin: Some(pin), tag, outage: None },
+                Err(outage) => PinState { outage: Some(outage), ..*state },
             };
             std::mem::replace(state, next) != *state
         });

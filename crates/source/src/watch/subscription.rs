@@ -29,7 +29,8 @@ pub struct PinMark {
 
 impl PinMark {
     pub fn has_moved(&self) -> bool {
-        self.changes.borrow().pin != self.marked.pin
+        let state = self.changes.borrow();
+        (state.pin, state.tag) != (self.marked.pin, self.marked.tag)
     }
 }
 

@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::Watcher;
-use crate::CommitId;
+use super::{PinState, Watcher};
 use crate::git::{Client, GitError, GitErrorKind};
 use crate::mirror::Damage;
 use crate::mirror::folder::{self, Upkeep};
@@ -63,8 +62,10 @@ fn take_turn(last: &mut Option<Instant>, pause: Duration) -> bool {
 
 /// Repacks the mirror if that is due. A failure costs only room, and the next fetch tries again.
 pub(super) async fn tidy(watcher: &Watcher, client: Client<'_>) {
-    let pins: Vec<CommitId> =
-        watcher.book.lock().followed.values().filter_map(|it| it.value.state.borrow().pin?.ok()).collect();
+    // A tag keeps its commit too.
+    let outermost = |state: &PinState| state.tag.map(|tag| tag.0).or(Some(state.pin?.ok()?.0));
+    let pins: Vec<_> =
+        watcher.book.lock().followed.values().filter_map(|it| outermost(&it.value.state.borrow())).collect();
     let mirror = watcher.mirror.clone();
     let due = watcher.shared.disk.run(move || match folder::upkeep_due(mirror.path()) {
         due @ Some(Upkeep::CollectGarbage) => folder::keep_only(mirror.path(), &pins).map(|()| due),
