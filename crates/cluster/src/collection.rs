@@ -32,8 +32,20 @@ pub enum Update<T> {
 pub async fn follow_collection<T: DeserializeOwned>(
     api: &Api,
     path: &Path,
+    report: impl FnMut(Update<T>),
+) -> Infallible {
+    follow_collection_as(api, path, |_, name| Some(name), report).await
+}
+
+/// For a collection that spans namespaces. `known_as` makes an object's name from its namespace and own name, or
+/// leaves the object out.
+pub async fn follow_collection_as<T: DeserializeOwned>(
+    api: &Api,
+    path: &Path,
+    known_as: impl Fn(&str, String) -> Option<String>,
     mut report: impl FnMut(Update<T>),
 ) -> Infallible {
+    let name_of = |raw: &RawValue| metadata_of(raw).map(|it| known_as(&it.namespace, it.name));
     let mut names: HashSet<String> = HashSet::new();
     let mut not_relisted = HashSet::new();
     let mut failed = false;
@@ -41,7 +53,7 @@ pub async fn follow_collection<T: DeserializeOwned>(
         match change {
             Change::ListBegan(_) => not_relisted = names.clone(),
             Change::Listed(raw) | Change::Put(raw) => {
-                let name = name_of(raw)?;
+                let Some(name) = name_of(raw)? else { return Ok(()) };
                 not_relisted.remove(&name);
                 names.insert(name.clone());
                 report(match serde_json::from_str(raw.get()) {
@@ -50,7 +62,7 @@ pub async fn follow_collection<T: DeserializeOwned>(
                 });
             }
             Change::Deleted(raw) => {
-                let name = name_of(raw)?;
+                let Some(name) = name_of(raw)? else { return Ok(()) };
                 names.remove(&name);
                 report(Update::Removed { name });
             }
@@ -74,14 +86,17 @@ pub async fn follow_collection<T: DeserializeOwned>(
     .await
 }
 
-fn name_of(raw: &RawValue) -> Result<String, ApiError> {
+#[derive(Deserialize)]
+struct Metadata {
+    #[serde(default)]
+    namespace: String,
+    name: String,
+}
+
+fn metadata_of(raw: &RawValue) -> Result<Metadata, ApiError> {
     #[derive(Deserialize)]
     struct Named {
         metadata: Metadata,
     }
-    #[derive(Deserialize)]
-    struct Metadata {
-        name: String,
-    }
-    Ok(serde_json::from_str::<Named>(raw.get())?.metadata.name)
+    Ok(serde_json::from_str::<Named>(raw.get())?.metadata)
 }

@@ -29,7 +29,7 @@ mod writes;
 pub use api::{Api, Path, Reply};
 pub use census::Census;
 pub use cluster::Cluster;
-pub use collection::{Update, follow_collection};
+pub use collection::{Update, follow_collection, follow_collection_as};
 pub use connect::{ConnectError, connect};
 pub use contact::Contact;
 pub use discovery::{Discovery, Served};

@@ -2,20 +2,21 @@
 
 use std::sync::Arc;
 
-use headway_cluster::{Update, follow_collection};
+use headway_cluster::Update;
 use headway_model::application::Application;
 
 use crate::application::Worker;
-use crate::configuration::create_default_project;
+use crate::configuration::{Configuration, create_default_project};
 use crate::context::Context;
+use crate::namespaces;
 use crate::readiness::Input;
 use crate::slot::Slot;
 
 pub(crate) async fn follow(context: &Arc<Context>) {
     // An Application claims its objects as soon as it is read, and must know in which cluster.
     context.readiness.configured().await;
-    let path = context.argo_path("applications");
-    let follow = follow_collection(context.cluster.api(), &path, |update: Update<Application>| {
+    let listed = Configuration::application_namespaces;
+    let follow = namespaces::follow(context, "applications", listed, |update: Update<Application>| {
         context.readiness.follow(Input::Applications, &update);
         match update {
             Update::Put { name, object } => put(context, name, object),
@@ -35,6 +36,7 @@ pub(crate) async fn follow(context: &Arc<Context>) {
     tokio::join!(follow, begin);
 }
 
+/// `name` is the instance name.
 fn put(context: &Arc<Context>, name: String, app: Application) {
     let known = context.slots.lock().get(&name).cloned();
     if let Some(slot) = known {

@@ -42,11 +42,11 @@ impl Default for Events {
 impl Events {
     /// The log always gets the event. The cluster does not when the queue is full.
     pub fn record(&self, app: &Application, event: Event) {
-        let (application, reason) = (app.name(), event.reason);
+        let (application, namespace, reason) = (app.name(), app.namespace(), event.reason);
         if event.is_warning {
-            tracing::warn!(application, reason, "{}", event.message);
+            tracing::warn!(application, namespace, reason, "{}", event.message);
         } else {
-            tracing::info!(application, reason, "{}", event.message);
+            tracing::info!(application, namespace, reason, "{}", event.message);
         }
         let (namespace, name, uid) = (app.namespace().to_owned(), app.name().to_owned(), app.metadata.uid.clone());
         let _ = self.sender.try_send(Message::Event(Box::new(Queued {

@@ -12,6 +12,7 @@ mod context;
 mod dispatch;
 mod events;
 mod handle;
+mod namespaces;
 mod peers;
 mod readiness;
 mod slot;
@@ -55,6 +56,11 @@ impl Controller {
             .map_err(|error| StartError { path: data_dir.display().to_string(), source: error.into() })?;
         let context = Context::new(namespace, Cluster::start(api), renderer, scripts);
         Ok(Self { context: Arc::new(context), stop_rendering })
+    }
+
+    /// The other namespaces that may hold Applications. Unless it is empty, it overrides `application.namespaces`.
+    pub fn set_application_namespaces(&self, patterns: &[String]) {
+        self.context.configuration.write().given_namespaces = headway_plan::namespaces::NamespaceList::new(patterns);
     }
 
     pub fn handle(&self) -> Handle {

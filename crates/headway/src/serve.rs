@@ -27,6 +27,10 @@ pub struct Args {
     /// The namespace of the Applications, projects and settings [default: the Pod's or the context's, else argocd]
     #[arg(long, short, env = "HEADWAY_NAMESPACE")]
     namespace: Option<String>,
+    /// Other namespaces that may hold Applications: names, globs or /regular expressions/, with commas between
+    /// [default: application.namespaces in argocd-cmd-params-cm]
+    #[arg(long, env = "ARGOCD_APPLICATION_NAMESPACES", value_name = "LIST", value_delimiter = ',')]
+    application_namespaces: Vec<String>,
     /// The address to serve on
     #[arg(long, env = "HEADWAY_LISTEN", value_name = "ADDR", default_value = "0.0.0.0:8080")]
     listen: String,
@@ -56,6 +60,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         TcpListener::bind(&listen).with_context(|| format!("cannot listen on {listen}; choose another --listen"))?;
     let rendering = Options { worker: env::current_exe().ok(), plugins: args.plugins.config()?, ..Options::default() };
     let controller = Controller::new(api, &namespace, &data_dir, rendering)?;
+    controller.set_application_namespaces(&args.application_namespaces);
     tracing::info!(
         version = env!("CARGO_PKG_VERSION"),
         namespace,

@@ -189,7 +189,11 @@ fn read_policy(WrittenPolicy { repos, gpg }: WrittenPolicy) -> Result<Policy, St
     let pattern = |WrittenRepository { url }: &WrittenRepository| {
         let glob = |text: &str| Glob::new(text).map_err(|error| error.to_string());
         let text = url.strip_prefix('!').unwrap_or(url);
-        Ok(RepositoryPattern { excludes: url.starts_with('!'), as_written: glob(text)?, plain: glob(&plain_form(text))? })
+        Ok(RepositoryPattern {
+            excludes: url.starts_with('!'),
+            as_written: glob(text)?,
+            plain: glob(&plain_form(text))?,
+        })
     };
     Ok(Policy { repositories: repos.iter().map(pattern).collect::<Result<_, String>>()?, requirement })
 }

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use headway_model::application::{Application, Source};
 use headway_model::names::IN_CLUSTER_SERVER;
 use headway_model::settings::Settings;
+use headway_model::signatures::Keyring;
 
+use crate::account::Account;
 use crate::clusters;
 pub use crate::clusters::RegisteredCluster;
-use crate::policy::{Placement, Policy};
+use crate::policy::{NotPermitted, Placement, Policy};
 
 #[derive(Clone, Debug)]
 pub enum Admission {
@@ -36,6 +38,10 @@ pub enum Unplaced {
     MalformedCluster { secret: String, cause: String },
     #[error("{0}; nothing is synced or deleted until it is corrected")]
     InvalidSettings(String),
+    #[error(transparent)]
+    ForeignNamespace(NotPermitted),
+    #[error("{0}")]
+    IncompleteProject(String),
 }
 
 impl Admission {
@@ -80,9 +86,23 @@ fn place(
     if let Some(invalid) = settings.invalid.iter().find(|invalid| invalid.stops_syncs()) {
         return Err(Unplaced::InvalidSettings(invalid.to_string()));
     }
+    check_origin(app, policy.as_deref(), settings)?;
     let cluster = clusters::usable(&app.spec.destination, clusters, settings)?;
     let policy = policy.ok_or_else(|| Unplaced::MissingProject(app.spec.project().to_owned()))?;
-    Ok(Placement { cluster, policy })
+    if let Some(flaw) = &policy.flaw {
+        return Err(Unplaced::IncompleteProject(flaw.clone()));
+    }
+    let account = Account::of(app, &policy.project, &cluster.server, settings);
+    Ok(Placement { cluster, policy, account })
+}
+
+/// An Application outside Headway's namespace counts for nothing until its project admits it from there.
+pub fn check_origin(app: &Application, policy: Option<&Policy>, settings: &Settings) -> Result<(), Unplaced> {
+    match policy {
+        _ if app.namespace() == settings.home_of(app) => Ok(()),
+        Some(policy) => policy.check_source_namespace(app.namespace()).map_err(Unplaced::ForeignNamespace),
+        None => Err(Unplaced::MissingProject(app.spec.project().to_owned())),
+    }
 }
 
 fn faults(app: &Application, placement: &Placement) -> Vec<String> {
@@ -104,5 +124,9 @@ pub fn source_faults(sources: &[Source], placement: &Placement) -> Vec<String> {
         "" => Some("a source has no `repoURL`".to_owned()),
         url => placement.check_repository(url).err().map(|fault| fault.to_string()),
     };
-    sources.iter().filter_map(fault).collect()
+    sources
+        .iter()
+        .filter_map(fault)
+        .chain(placement.policy.signature_demands(sources, &Keyring::default()).err())
+        .collect()
 }

@@ -13,18 +13,22 @@
 //! | Should a sync start, and what is its next step? | [`auto_sync`], [`sync`] |
 //! | What goes when the Application is deleted? | [`deletion`] |
 
+pub mod account;
 pub mod admission;
 mod application;
 pub mod auto_sync;
 pub mod clusters;
 pub mod comparison;
+mod cron;
 pub mod deletion;
 pub mod diff;
 pub mod done;
 pub mod drift;
 pub mod events;
 pub mod health;
+pub mod inheritance;
 pub mod live;
+pub mod namespaces;
 pub mod notice;
 pub mod observed;
 pub mod offline;

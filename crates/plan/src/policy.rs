@@ -2,36 +2,54 @@
 
 use std::sync::Arc;
 
+use headway_model::application::{Source, SyncOperation};
 use headway_model::project::{AppProject, KindPattern};
-use headway_model::{Glob, ObjectKey, normalize_repo_url, redact_repo_url};
+use headway_model::signatures::{Demand, Keyring, SignatureRules};
+use headway_model::{Glob, InvalidGlob, ObjectKey, normalize_repo_url, redact_repo_url};
 
+use crate::account::Account;
 use crate::admission::RegisteredCluster;
+use crate::namespaces::NamespaceList;
+use crate::windows::Window;
 
 /// A project's rules, compiled once for all its Applications.
 #[derive(Debug)]
 pub struct Policy {
+    /// With all that it inherits.
     pub project: AppProject,
+    /// Why the rules are incomplete, and nothing may go by them.
+    pub(crate) flaw: Option<String>,
+    pub(crate) windows: Vec<Window>,
+    source_namespaces: NamespaceList,
+    signatures: SignatureRules,
     repositories: Vec<Pattern>,
     destinations: Vec<DestinationRule>,
     cluster_kinds: KindRules,
     namespaced_kinds: KindRules,
 }
 
+type Compiled = Result<Glob, InvalidGlob>;
+
 /// A glob that `!` may negate. One that is malformed matches nothing, negated or not, so it never permits.
 #[derive(Debug)]
 struct Pattern {
-    glob: Option<Glob>,
+    glob: Compiled,
     negated: bool,
 }
 
 impl Pattern {
-    fn new(text: &str, compile: impl Fn(&str) -> Option<Glob>) -> Self {
+    fn new(text: &str, compile: impl Fn(&str) -> Compiled) -> Self {
         let denied = text.strip_prefix('!');
         Self { glob: compile(denied.unwrap_or(text)), negated: denied.is_some() }
     }
 
     fn matches(&self, text: &str) -> bool {
-        self.glob.as_ref().is_some_and(|glob| glob.matches(text) != self.negated)
+        self.glob.as_ref().is_ok_and(|glob| glob.matches(text) != self.negated)
+    }
+
+    /// For the scope of a veto, which a slip must not narrow.
+    fn may_match(&self, text: &str) -> bool {
+        self.glob.is_err() || self.matches(text)
     }
 
     fn vetoes(&self, text: &str) -> bool {
@@ -49,8 +67,8 @@ struct DestinationRule {
 #[derive(Debug)]
 struct KindRules {
     /// None allows every kind.
-    allowed: Option<Vec<[Option<Glob>; 3]>>,
-    denied: Vec<[Option<Glob>; 3]>,
+    allowed: Option<Vec<[Compiled; 3]>>,
+    denied: Vec<[Compiled; 3]>,
 }
 
 impl KindRules {
@@ -59,7 +77,7 @@ impl KindRules {
             let globs = |pattern: &KindPattern| {
                 let name = pattern.name.as_deref().filter(|name| !name.is_empty()).or(Some("*"));
                 [pattern.group.as_deref(), pattern.kind.as_deref(), name]
-                    .map(|text| Glob::new(text.unwrap_or_default()).ok())
+                    .map(|text| Glob::new(text.unwrap_or_default()))
             };
             patterns.iter().map(globs).collect()
         };
@@ -67,7 +85,7 @@ impl KindRules {
     }
 
     fn permit(&self, key: &ObjectKey) -> bool {
-        let lists = |patterns: &[[Option<Glob>; 3]], if_malformed: bool| {
+        let lists = |patterns: &[[Compiled; 3]], if_malformed: bool| {
             patterns.iter().any(|globs| {
                 let mut parts = globs.iter().zip([&key.kind.group, &key.kind.kind, &key.name]);
                 parts.all(|(glob, part)| glob.as_ref().map_or(if_malformed, |glob| glob.matches(part)))
@@ -75,14 +93,17 @@ impl KindRules {
         };
         self.allowed.as_deref().is_none_or(|allowed| lists(allowed, false)) && !lists(&self.denied, true)
     }
+
+    fn globs(&self) -> impl Iterator<Item = &Compiled> {
+        self.allowed.iter().flatten().chain(&self.denied).flatten()
+    }
 }
 
 impl Policy {
     pub fn new(project: AppProject) -> Self {
         let spec = &project.spec;
-        let repository =
-            |text: &str| if text == "*" { Glob::new(text) } else { Glob::path(&normalize_repo_url(text)) }.ok();
-        let place = |text: &str| Pattern::new(text, |text| Glob::new(text).ok());
+        let repository = |text: &str| if text == "*" { Glob::new(text) } else { Glob::path(&normalize_repo_url(text)) };
+        let place = |text: &str| Pattern::new(text, Glob::new);
         let destinations = spec.destinations.iter().flatten().map(|rule| DestinationRule {
             server: place(rule.server()),
             name: place(rule.name()),
@@ -99,8 +120,53 @@ impl Policy {
                 spec.namespace_resource_whitelist.as_deref(),
                 spec.namespace_resource_blacklist.as_deref(),
             ),
+            flaw: None,
+            windows: spec.sync_windows.iter().flatten().map(Window::new).collect(),
+            source_namespaces: NamespaceList::new(spec.source_namespaces.iter().flatten()),
+            signatures: SignatureRules::of(spec),
             project,
         }
+    }
+
+    /// For a project some of whose rules cannot be had.
+    pub fn incomplete(project: AppProject, flaw: String) -> Self {
+        Self { flaw: Some(flaw), ..Self::new(project) }
+    }
+
+    /// Whether it was made from the same rules.
+    pub fn is_of(&self, project: &Result<AppProject, String>) -> bool {
+        self.flaw.as_ref() == project.as_ref().err() && project.iter().all(|it| it.spec == self.project.spec)
+    }
+
+    /// For an Application outside Headway's own namespace.
+    pub fn check_source_namespace(&self, namespace: &str) -> Result<(), NotPermitted> {
+        if self.source_namespaces.matches(namespace) {
+            return Ok(());
+        }
+        let what = format!("an Application in the namespace '{namespace}'");
+        Err(self.refusal(what, "sourceNamespaces", self.source_namespaces.flaws().next()))
+    }
+
+    /// What must be signed, each with the index of its source. Only Git sources can be.
+    pub fn signature_demands(&self, sources: &[Source], keyring: &Keyring) -> Result<Vec<(usize, Demand)>, String> {
+        let mut demands = Vec::new();
+        for (index, source) in sources.iter().enumerate().filter(|(_, source)| source.is_git()) {
+            let demand = self.signatures.demand(source.repo_url.trim(), keyring);
+            let demand = demand.map_err(|cause| format!("in the project {}, {cause}", self.project.name()))?;
+            demands.extend(demand.map(|demand| (index, demand)));
+        }
+        Ok(demands)
+    }
+
+    pub fn requires_signatures(&self, sources: &[Source]) -> bool {
+        !self.signature_demands(sources, &Keyring::default()).is_ok_and(|demands| demands.is_empty())
+    }
+
+    /// `flaw` names a malformed pattern that may be to blame.
+    fn refusal(&self, what: String, field: &'static str, flaw: Option<impl std::fmt::Display>) -> NotPermitted {
+        let hint = flaw.map(|flaw| format!(", where {flaw}")).unwrap_or_default();
+        let project = self.project.name();
+        NotPermitted(format!("{what} is not permitted in project '{project}'; see the project's {field}{hint}"))
     }
 
     pub fn permits_repository(&self, url: &str) -> bool {
@@ -111,57 +177,80 @@ impl Policy {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{what} is not permitted in project '{project}'; see the project's {field}")]
-pub struct NotPermitted {
-    what: String,
-    project: String,
-    field: &'static str,
-}
+#[error("{0}")]
+pub struct NotPermitted(String);
 
 /// Where an Application deploys, and under whose rules.
 #[derive(Clone, Debug)]
 pub struct Placement {
     pub cluster: RegisteredCluster,
     pub policy: Arc<Policy>,
+    pub account: Account,
 }
 
 impl Placement {
     pub fn check_repository(&self, url: &str) -> Result<(), NotPermitted> {
-        let permitted = self.policy.permits_repository(url);
-        self.verdict(permitted, "sourceRepos", || format!("application repo {}", redact_repo_url(url)))
+        if self.policy.permits_repository(url) {
+            return Ok(());
+        }
+        let globs = self.policy.repositories.iter().map(|pattern| &pattern.glob);
+        Err(self.refusal(format!("application repo {}", redact_repo_url(url)), "sourceRepos", globs))
     }
 
     pub fn check_namespace(&self, namespace: &str) -> Result<(), NotPermitted> {
         let RegisteredCluster { server, name, project, .. } = &self.cluster;
-        let is_cluster =
-            |rule: &DestinationRule| rule.server.matches(server) || (!name.is_empty() && rule.name.matches(name));
-        let allows = |rule: &DestinationRule| is_cluster(rule) && rule.namespace.matches(namespace);
-        let vetoes = |rule: &DestinationRule| {
-            let vetoes_cluster = rule.server.vetoes(server) || rule.name.vetoes(name);
-            (vetoes_cluster && rule.namespace.matches(namespace))
-                || (is_cluster(rule) && rule.namespace.vetoes(namespace))
+        let is_cluster = |rule: &DestinationRule, test: fn(&Pattern, &str) -> bool| {
+            test(&rule.server, server) || (!name.is_empty() && test(&rule.name, name))
         };
-        let rules = &self.policy.destinations;
+        let allows = |rule: &DestinationRule| is_cluster(rule, Pattern::matches) && rule.namespace.matches(namespace);
+        let vetoes = |rule: &DestinationRule| {
+            rule.name.vetoes(name)
+                || (rule.server.vetoes(server) && rule.namespace.may_match(namespace))
+                || (rule.namespace.vetoes(namespace) && is_cluster(rule, Pattern::may_match))
+        };
+        let (rules, is_own) = (&self.policy.destinations, project == self.policy.project.name());
         let what = || format!("the namespace '{namespace}' of {server}");
-        self.verdict(rules.iter().any(allows) && !rules.iter().any(vetoes), "destinations", what)?;
-        let only_own = self.policy.project.spec.permit_only_project_scoped_clusters == Some(true);
-        self.verdict(!only_own || project == self.policy.project.name(), "permitOnlyProjectScopedClusters", what)
+        if !(is_own || rules.iter().any(allows)) || rules.iter().any(vetoes) {
+            let patterns = rules.iter().flat_map(|rule| [&rule.server, &rule.name, &rule.namespace]);
+            return Err(self.refusal(what(), "destinations", patterns.map(|pattern| &pattern.glob)));
+        }
+        if !is_own && self.policy.project.spec.permit_only_project_scoped_clusters == Some(true) {
+            return Err(self.refusal(what(), "permitOnlyProjectScopedClusters", []));
+        }
+        Ok(())
     }
 
     pub fn check_object(&self, key: &ObjectKey) -> Result<(), NotPermitted> {
-        if key.namespace.is_empty() {
-            return self
-                .verdict(self.policy.cluster_kinds.permit(key), "lists of cluster resources", || key.to_string());
+        if let Some(refusal) = crate::clusters::outside_limits(&self.cluster, key) {
+            return Err(NotPermitted(refusal));
         }
-        self.verdict(self.policy.namespaced_kinds.permit(key), "lists of namespace resources", || key.to_string())?;
-        self.check_namespace(&key.namespace)
+        let (rules, field) = match key.namespace.is_empty() {
+            true => (&self.policy.cluster_kinds, "lists of cluster resources"),
+            false => (&self.policy.namespaced_kinds, "lists of namespace resources"),
+        };
+        if !rules.permit(key) {
+            return Err(self.refusal(key.to_string(), field, rules.globs()));
+        }
+        if key.namespace.is_empty() { Ok(()) } else { self.check_namespace(&key.namespace) }
     }
 
-    fn verdict(&self, permitted: bool, field: &'static str, what: impl Fn() -> String) -> Result<(), NotPermitted> {
-        if permitted {
-            Ok(())
-        } else {
-            Err(NotPermitted { what: what(), project: self.policy.project.name().to_owned(), field })
+    /// Why the project lets this sync write nothing at all. `sources` are those of the spec.
+    pub fn sync_refusals(&self, sources: &[Source], sync: &SyncOperation) -> Vec<String> {
+        let mut refusals: Vec<String> = self.account.user().err().map(str::to_owned).into_iter().collect();
+        if sync.manifests.iter().flatten().next().is_some() && self.policy.requires_signatures(sources) {
+            let project = self.policy.project.name();
+            refusals
+                .push(format!("the project {project} requires signed commits, so local manifests cannot be synced"));
         }
+        refusals
+    }
+
+    fn refusal<'a>(
+        &self,
+        what: String,
+        field: &'static str,
+        globs: impl IntoIterator<Item = &'a Compiled>,
+    ) -> NotPermitted {
+        self.policy.refusal(what, field, globs.into_iter().find_map(|glob| glob.as_ref().err()))
     }
 }

@@ -20,7 +20,6 @@ pub fn refusals(
     settings: &Settings,
 ) -> Vec<String> {
     let rules = &project.spec;
-    let is_set = |key: &str| settings.unsupported_keys.iter().any(|set| set == key);
     let strategy = sync.sync_strategy.as_ref();
     let strategies = strategy.into_iter().flat_map(|strategy| [&strategy.apply, &strategy.hook]).flatten();
     let skips_hooks = !sync.selection().is_empty() || strategy.is_some_and(|strategy| strategy.apply.is_some());
@@ -34,10 +33,8 @@ pub fn refusals(
     let features = [
         (!hooks.is_empty(), format!("hooks ({})", name_some(&hooks))),
         (has_items(&rules.sync_windows), in_project("syncWindows")),
-        (has_items(&rules.signature_keys), in_project("signatureKeys")),
-        (rules.source_integrity.is_some(), in_project("sourceIntegrity")),
         (has_items(&rules.destination_service_accounts), in_project("destinationServiceAccounts")),
-        (is_set("globalProjects"), format!("`globalProjects` in {}", names::SETTINGS_CONFIG_MAP)),
+        (settings.projects.impersonates, "impersonation".to_owned()),
         (app.annotation(DEPENDS_ON).is_some(), format!("the annotation {DEPENDS_ON}")),
         (has_items(&sync.manifests), "`operation.sync.manifests`".to_owned()),
         (strategies.into_iter().any(|options| options.force == Some(true)), "a forced sync".to_owned()),

@@ -24,16 +24,22 @@ impl Claim {
         let mut claimant = context.claims.join(&server, instance.clone(), wake.clone());
         let declared =
             app.inventory().iter().filter(|entry| entry.requires_pruning != Some(true) && entry.hook != Some(true));
-        claimant.declare(declared.map(ResourceStatus::key).collect());
+        if context.configuration.read().recognises(app) {
+            claimant.declare(declared.map(ResourceStatus::key).collect());
+        }
         Self { claimant, basis: None }
+    }
+
+    pub fn withdraw(&mut self) {
+        self.basis = None;
+        self.claimant.declare([].into());
     }
 
     /// Only an Application that may deploy an object claims it. One that cannot render keeps its last claims.
     pub fn update(&mut self, app: &Application, admission: &Admission, targets: Option<&Arc<Targets>>) {
         let Ok(placement) = admission.placement() else { return };
         if app.is_being_deleted() || admission.verdict().is_err() {
-            self.basis = None;
-            return self.claimant.declare([].into());
+            return self.withdraw();
         }
         let Some(targets) = targets else { return };
         let basis = (Arc::downgrade(targets), Arc::downgrade(&placement.policy));

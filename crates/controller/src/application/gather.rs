@@ -104,6 +104,9 @@ impl Worker {
         if self.claim.claimant.server() != server {
             self.claim = Claim::new(&self.context, app, &self.instance, &self.slot.wake);
         }
+        if !self.context.configuration.read().recognises(app) {
+            return self.claim.withdraw();
+        }
         self.claim.update(app, admission, declared.targets.as_ref());
     }
 

@@ -1,8 +1,8 @@
 //! Stores what the planner made of an Application.
 
-use headway_cluster::ApiError;
+use headway_cluster::{ApiError, Path};
 use headway_model::application::Application;
-use headway_model::names::STATUS_FIELD_MANAGER;
+use headway_model::names::{GROUP, STATUS_FIELD_MANAGER};
 use headway_model::{ObjectKey, ObjectMeta};
 use headway_plan::events;
 use serde::Deserialize;
@@ -24,7 +24,8 @@ pub(super) async fn store(
     struct Stored {
         metadata: ObjectMeta,
     }
-    let (api, path) = (context.cluster.api(), context.argo_path("applications").join(before.name()));
+    let api = context.cluster.api();
+    let path = Path::collection(GROUP, "v1alpha1", before.namespace(), "applications").join(before.name());
     let reply =
         api.json_patch(&path.clone().query("fieldManager", STATUS_FIELD_MANAGER), &patch(before, &planned)).await;
     let error = match reply.and_then(|reply| reply.json::<Stored>()) {
@@ -46,7 +47,8 @@ pub(super) async fn store(
         }
         Err(gone) if ApiError::is_not_found(&gone) => Err(Next::WhenWoken),
         _ => {
-            tracing::warn!(application = before.name(), %error, "cannot write the status; trying again");
+            let (application, namespace) = (before.name(), before.namespace());
+            tracing::warn!(application, namespace, %error, "cannot write the status; trying again");
             Err(Next::AfterFailure)
         }
     }

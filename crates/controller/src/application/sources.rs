@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use headway_model::application::{Application, Refresh, Source, SourceType};
 use headway_model::desired::{Desired, RenderFailure, Rendered};
+use headway_model::signatures::Demand;
 use headway_plan::admission::source_faults;
 use headway_plan::policy::Placement;
 use headway_plan::sync::Wanted;
@@ -18,6 +19,8 @@ pub(super) struct Sources {
     operation: Option<Box<Followed>>,
     /// A sync keeps the render that it began with.
     kept: Option<(Vec<Source>, Arc<Rendered>)>,
+    /// The signatures that were demanded of that render. Under other demands it must pass again.
+    kept_under: Vec<(usize, Demand)>,
     /// The refresh that has been passed on and not yet answered.
     refreshing: Option<Refresh>,
 }
@@ -37,8 +40,15 @@ impl Sources {
         surroundings: &Surroundings,
         wake: &Arc<Notify>,
     ) -> (Desired, Option<Outcome>) {
+        // Sources whose demands cannot be worked out are not admitted, and so are not followed.
+        let keyring = &surroundings.repositories.keyring;
+        let demands = |sources: &[Source]| placement.policy.signature_demands(sources, keyring).unwrap_or_default();
         let follow = |known: Option<Followed>, sources: &[Source], revisions: &[String]| {
-            let request = Request { revisions: revisions.to_vec(), ..Request::of(app, sources.to_vec()) };
+            let request = Request {
+                revisions: revisions.to_vec(),
+                signatures: demands(sources),
+                ..Request::of(app, sources.to_vec(), &surroundings.settings)
+            };
             let mut recorded = recorded(app, sources);
             // Nothing may stand in for a revision that an operation names.
             let named = recorded.compared.iter_mut().zip(revisions).filter(|(_, named)| !named.is_empty());
@@ -73,6 +83,10 @@ impl Sources {
         };
         // Two operations at the same revisions may differ in what those lead to, such as a remote base.
         self.kept.take_if(|_| app.operation_state().is_none_or(|state| state.phase.is_final()));
+        let demanded = demands(&wanted.sources);
+        if self.kept_under != demanded {
+            (self.kept, self.kept_under) = (None, demanded);
+        }
         let latest =
             desired.outcome.clone().and_then(Result::ok).map(|rendered| (app.spec.sources().to_vec(), rendered));
         self.kept =

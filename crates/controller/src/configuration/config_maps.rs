@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use headway_cluster::{Update, follow_collection};
 use headway_model::names::{
-    KNOWN_HOSTS_CONFIG_MAP, PARAMETERS_CONFIG_MAP, SETTINGS_CONFIG_MAP, TLS_CERTIFICATES_CONFIG_MAP,
+    GPG_KEYS_CONFIG_MAP, KNOWN_HOSTS_CONFIG_MAP, PARAMETERS_CONFIG_MAP, SETTINGS_CONFIG_MAP,
+    TLS_CERTIFICATES_CONFIG_MAP,
 };
 use headway_model::settings::{Parameters, Settings};
+use headway_model::signatures::Keyring;
 use k8s_openapi::api::core::v1::ConfigMap;
 
 use super::edit_repositories;
@@ -24,6 +26,7 @@ pub(super) async fn follow(context: &Context) {
         )),
         follow_one(context, PARAMETERS_CONFIG_MAP, Input::Parameters, |data| {
             Arc::make_mut(&mut context.configuration.write().settings).parameters = Parameters::new(data.clone());
+            context.configuration.read().parameter_changes.send_replace(());
             context.wake_where(|_| true);
         }),
         follow_one(context, KNOWN_HOSTS_CONFIG_MAP, Input::KnownHosts, |data| {
@@ -31,6 +34,9 @@ pub(super) async fn follow(context: &Context) {
         }),
         follow_one(context, TLS_CERTIFICATES_CONFIG_MAP, Input::Certificates, |data| {
             edit_repositories(context, |repositories| repositories.set_ca_certificates(data));
+        }),
+        follow_one(context, GPG_KEYS_CONFIG_MAP, Input::GpgKeys, |data| {
+            edit_repositories(context, |repositories| repositories.keyring = Keyring::new(data));
         }),
     );
 }
@@ -69,6 +75,7 @@ fn put_in_force(context: &Context, settings: Settings) {
     let mut configuration = context.configuration.write();
     let (namespace, parameters) = (context.namespace.clone(), configuration.settings.parameters.clone());
     configuration.settings = Arc::new(Settings { namespace, parameters, ..settings });
+    configuration.compile_projects();
     drop(configuration);
     context.wake_where(|_| true);
 }

@@ -4,20 +4,23 @@ mod config_maps;
 mod projects;
 mod secrets;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use headway_cluster::{Discovery, Update, follow_collection};
 use headway_model::application::Application;
 use headway_model::repository::Repositories;
 use headway_model::settings::Settings;
-use headway_plan::admission::{Admission, RegisteredCluster};
+use headway_plan::admission::{Admission, RegisteredCluster, check_origin};
+use headway_plan::namespaces::NamespaceList;
+use headway_plan::policy::Policy;
 use headway_render::Surroundings;
 use serde::de::IgnoredAny;
+use tokio::sync::watch;
 
 use crate::context::Context;
 use crate::readiness::Input;
-use projects::Project;
+use projects::Projects;
 pub(crate) use projects::create_default_project;
 pub use secrets::SecretValue;
 use secrets::SettingsSecrets;
@@ -26,15 +29,38 @@ use secrets::SettingsSecrets;
 pub(crate) struct Configuration {
     pub settings: Arc<Settings>,
     pub secrets: SettingsSecrets,
-    projects: HashMap<String, Project>,
+    pub parameter_changes: watch::Sender<()>,
+    /// From the command line.
+    pub given_namespaces: NamespaceList,
+    projects: Projects,
     clusters: Vec<RegisteredCluster>,
     repositories: Arc<Repositories>,
 }
 
 impl Configuration {
     pub fn admit(&self, app: &Application) -> Admission {
-        let policy = self.projects.get(app.spec.project()).map(|project| project.policy.clone());
-        Admission::of(app, policy, &self.clusters, &self.settings)
+        Admission::of(app, self.project(app.spec.project()).cloned(), &self.clusters, &self.settings)
+    }
+
+    pub fn project(&self, name: &str) -> Option<&Arc<Policy>> {
+        self.projects.get(name).map(|project| &project.policy)
+    }
+
+    /// False for an Application in another namespace, unless its project admits it from there.
+    pub fn recognises(&self, app: &Application) -> bool {
+        check_origin(app, self.project(app.spec.project()).map(Arc::as_ref), &self.settings).is_ok()
+    }
+
+    pub fn application_namespaces(&self) -> NamespaceList {
+        match self.given_namespaces.is_empty() {
+            true => NamespaceList::new(self.settings.parameters.list("application.namespaces")),
+            false => self.given_namespaces.clone(),
+        }
+    }
+
+    /// Called when a project or something that it inherits has changed. Returns the projects with new rules.
+    fn compile_projects(&mut self) -> HashSet<String> {
+        self.projects.compile(&self.settings, &self.repositories)
     }
 
     /// The URL of the destination cluster, even if the Application may not use it.
@@ -73,6 +99,7 @@ fn edit_repositories(context: &Context, edit: impl FnOnce(&mut Repositories)) {
     edit(&mut repositories);
     if repositories != *configuration.repositories {
         configuration.repositories = Arc::new(repositories);
+        configuration.compile_projects();
         drop(configuration);
         context.wake_where(|_| true);
     }

@@ -1,15 +1,26 @@
 //! The AppProjects.
 
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use headway_cluster::{Update, follow_collection};
+use headway_model::ObjectMeta;
 use headway_model::names::{self, DEFAULT_PROJECT, STATUS_FIELD_MANAGER};
 use headway_model::project::AppProject;
+use headway_model::repository::Repositories;
+use headway_model::settings::Settings;
+use headway_plan::inheritance::effective_project;
 use headway_plan::policy::Policy;
 use serde_json::json;
 
 use crate::context::Context;
 use crate::readiness::Input;
+
+#[derive(Default)]
+pub(super) struct Projects {
+    written: BTreeMap<String, AppProject>,
+    compiled: HashMap<String, Project>,
+}
 
 pub(super) struct Project {
     pub policy: Arc<Policy>,
@@ -17,40 +28,65 @@ pub(super) struct Project {
     pub permits: Arc<dyn Fn(&str) -> bool + Send + Sync>,
 }
 
-impl Project {
-    fn new(project: AppProject) -> Self {
-        let policy = Arc::new(Policy::new(project));
-        Self { policy: policy.clone(), permits: Arc::new(move |url| policy.permits_repository(url)) }
+impl Projects {
+    pub fn get(&self, name: &str) -> Option<&Project> {
+        self.compiled.get(name)
+    }
+
+    /// Returns the names of those whose rules have changed. The others stay as they are.
+    pub fn compile(&mut self, settings: &Settings, repositories: &Repositories) -> HashSet<String> {
+        let gone = self.compiled.extract_if(|name, _| !self.written.contains_key(name));
+        let mut changed: HashSet<String> = gone.map(|(name, _)| name).collect();
+        for (name, written) in &self.written {
+            let effective = effective_project(written, &self.written, settings, repositories);
+            if self.compiled.get(name).is_none_or(|known| !known.policy.is_of(&effective)) {
+                let policy =
+                    Arc::new(effective.map_or_else(|flaw| Policy::incomplete(written.clone(), flaw), Policy::new));
+                let project =
+                    Project { policy: policy.clone(), permits: Arc::new(move |url| policy.permits_repository(url)) };
+                self.compiled.insert(name.clone(), project);
+                changed.insert(name.clone());
+            }
+        }
+        changed
     }
 }
 
 pub(super) async fn follow(context: &Context) {
+    let mut is_listed = false;
     follow_collection(context.cluster.api(), &context.argo_path("appprojects"), |update: Update<AppProject>| {
-        context.readiness.follow(Input::Projects, &update);
-        let (name, project) = match update {
-            Update::Put { name, object } => (name, Some(object)),
-            // Rules that cannot be read permit nothing.
-            Update::Removed { name } | Update::Unreadable { name, .. } => (name, None),
-            _ => return,
-        };
+        is_listed |= matches!(update, Update::CaughtUp);
         let mut configuration = context.configuration.write();
-        let known = configuration.projects.get(&name).map(|known| &known.policy.project.spec);
-        if known == project.as_ref().map(|project| &project.spec) {
-            return;
-        }
-        match project {
-            Some(project) => configuration.projects.insert(name.clone(), Project::new(project)),
-            None => configuration.projects.remove(&name),
+        let written = &mut configuration.projects.written;
+        let has_news = match &update {
+            Update::Put { name, object } => {
+                written.insert(name.clone(), essentials(object)).as_ref() != written.get(name)
+            }
+            // Rules that cannot be read permit nothing.
+            Update::Removed { name } | Update::Unreadable { name, .. } => written.remove(name).is_some(),
+            Update::CaughtUp => true,
+            Update::Failed(_) => false,
         };
+        let changed = if has_news && is_listed { configuration.compile_projects() } else { HashSet::new() };
         drop(configuration);
-        context.wake_where(|slot| slot.latest().is_some_and(|app| app.spec.project() == name));
+        if !changed.is_empty() {
+            context.wake_where(|slot| slot.latest().is_some_and(|app| changed.contains(app.spec.project())));
+        }
+        context.readiness.follow(Input::Projects, &update);
     })
     .await;
 }
 
+/// What the rules are made from.
+fn essentials(project: &AppProject) -> AppProject {
+    let ObjectMeta { name, namespace, labels, .. } = project.metadata.clone();
+    let metadata = ObjectMeta { name, namespace, labels, ..ObjectMeta::default() };
+    AppProject { metadata, spec: project.spec.clone(), ..AppProject::default() }
+}
+
 /// As Argo CD does at its start, so that a new installation accepts Applications.
 pub(crate) async fn create_default_project(context: &Context) {
-    if context.configuration.read().projects.contains_key(DEFAULT_PROJECT) {
+    if context.configuration.read().projects.written.contains_key(DEFAULT_PROJECT) {
         return;
     }
     let project = json!({
@@ -67,8 +103,9 @@ pub(crate) async fn create_default_project(context: &Context) {
     match context.cluster.api().create(&path, &project).await.and_then(|reply| reply.json::<AppProject>()) {
         Ok(created) => {
             tracing::info!("created the project {DEFAULT_PROJECT}, which permits everything");
-            let projects = &mut context.configuration.write().projects;
-            projects.entry(DEFAULT_PROJECT.to_owned()).or_insert_with(|| Project::new(created));
+            let mut configuration = context.configuration.write();
+            configuration.projects.written.entry(DEFAULT_PROJECT.to_owned()).or_insert_with(|| essentials(&created));
+            configuration.compile_projects();
         }
         Err(error) if error.is_conflict() => {}
         Err(error) => tracing::warn!(%error, "cannot create the project {DEFAULT_PROJECT}; create it, or name another"),

@@ -18,7 +18,9 @@ mod deletion;
 mod demo;
 mod deploy;
 mod faults;
+mod projects;
 mod render;
+mod signatures;
 mod sources;
 
 fn main() -> std::process::ExitCode {
@@ -30,6 +32,8 @@ fn main() -> std::process::ExitCode {
             faults::SCENARIOS,
             at_rest::SCENARIOS,
             sources::SCENARIOS,
+            projects::SCENARIOS,
+            signatures::SCENARIOS,
             render::SCENARIOS,
             demo::SCENARIOS,
         ]

@@ -25,7 +25,7 @@ pub struct GlobalProject {
 
 impl GlobalProject {
     pub fn selects(&self, labels: &BTreeMap<String, String>) -> bool {
-        self.label_selector.as_ref().is_none_or(|selector| selector.matches(labels) == Ok(true))
+        self.label_selector.as_ref().is_none_or(|selector| selector.matches(labels))
     }
 }
 
@@ -46,7 +46,7 @@ fn read_global_projects(text: &str) -> Result<Vec<GlobalProject>, String> {
     let read: Option<Vec<GlobalProject>> = crate::yaml::from_str(text).map_err(|error| error.to_string())?;
     let read = read.unwrap_or_default();
     for selector in read.iter().filter_map(|global| global.label_selector.as_ref()) {
-        selector.matches(&BTreeMap::new())?;
+        selector.check().map_err(|error| error.to_string())?;
     }
     Ok(read)
 }

@@ -23,6 +23,7 @@ pub(crate) fn refusals(
 ) -> Vec<String> {
     let options = SyncOptions::parse(sync.options());
     let mut refusals = support::refusals(app, sync, &placement.policy.project, comparison, settings);
+    refusals.extend(placement.sync_refusals(app.spec.sources(), sync));
     for resource in schedule::selected(comparison, sync) {
         let Some(target) = &resource.target else { continue };
         let (key, origin) = (&resource.key, &target.manifest.origin);

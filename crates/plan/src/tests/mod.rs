@@ -4,6 +4,7 @@ mod auto_sync;
 mod deletion;
 mod histories;
 mod policy;
+mod projects;
 mod status;
 mod sync;
 mod takeover;

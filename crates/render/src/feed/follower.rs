@@ -74,7 +74,8 @@ impl Follower {
         surroundings: &Surroundings,
     ) -> Self {
         let tracks = folders.into_iter().map(Track::new).collect();
-        let signatures = request.signatures.iter().map(|(index, it)| (*index, SignatureCheck::new(it.clone()))).collect();
+        let signatures =
+            request.signatures.iter().map(|(index, it)| (*index, SignatureCheck::new(it.clone()))).collect();
         let plugins = engine.plugins.changes();
         let mut follower = Self {
             engine,
@@ -182,7 +183,8 @@ impl Follower {
             let Some((places, pinned)) = round.places.get(*index).zip(pins.get(*index)) else { continue };
             let (input, tag) = (&self.watchlist.inputs[places.source], round.readings[places.source].tag);
             let (cause, transient) = match (input, CommitId::parse(&pinned.revision)) {
-                (Input::Git(source), Some(commit)) => match check.advance(&self.engine, source, Signed { commit, tag }) {
+                (Input::Git(source), Some(commit)) => match check.advance(&self.engine, source, Signed { commit, tag })
+                {
                     Poll::Ready(Err(failure)) => (failure.message, failure.is_transient),
                     progress => {
                         is_pending |= progress.is_pending();

@@ -6,7 +6,9 @@ use std::task::Poll;
 use futures::future::select_all;
 use headway_model::desired::RenderFailure;
 use headway_model::{Digest, Digester, redact_repo_url};
-use headway_source::{ArtifactMark, ArtifactPin, ArtifactSubscription, CommitId, PinMark, Revision, Subscription, TagId};
+use headway_source::{
+    ArtifactMark, ArtifactPin, ArtifactSubscription, CommitId, PinMark, Revision, Subscription, TagId,
+};
 
 use super::address::{self, Address};
 use super::pins;

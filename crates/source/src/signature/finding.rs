@@ -15,7 +15,10 @@ pub(super) type Expiries = HashMap<String, Timestamp>;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Finding {
     /// The fingerprints are those of the key that signed and of its primary key.
-    Good { fingerprints: [String; 2], until: Option<Timestamp> },
+    Good {
+        fingerprints: [String; 2],
+        until: Option<Timestamp>,
+    },
     Unsigned,
     NotGnuPg,
     UnknownKey(String),
@@ -49,8 +52,12 @@ impl Finding {
         let (mut verdicts, mut details) = (Vec::new(), None);
         for line in &lines {
             match line[..] {
-                ["VALIDSIG", key, _, _, expires, _, _, _, _, _, primary, ..] => details = Some(([key, primary], expires)),
-                ["GOODSIG" | "BADSIG" | "EXPSIG" | "EXPKEYSIG" | "REVKEYSIG" | "ERRSIG", ..] => verdicts.push(&line[..]),
+                ["VALIDSIG", key, _, _, expires, _, _, _, _, _, primary, ..] => {
+                    details = Some(([key, primary], expires))
+                }
+                ["GOODSIG" | "BADSIG" | "EXPSIG" | "EXPKEYSIG" | "REVKEYSIG" | "ERRSIG", ..] => {
+                    verdicts.push(&line[..])
+                }
                 _ => {}
             }
         }
@@ -88,9 +95,9 @@ impl Finding {
             Self::UnknownKey(key) => {
                 format!("is signed with the unknown key {key}; add it to the ConfigMap {GPG_KEYS_CONFIG_MAP}")
             }
-            Self::ExpiredKey(key) => format!(
-                "is signed with the expired key {key}; sign with another, or renew it in {GPG_KEYS_CONFIG_MAP}"
-            ),
+            Self::ExpiredKey(key) => {
+                format!("is signed with the expired key {key}; sign with another, or renew it in {GPG_KEYS_CONFIG_MAP}")
+            }
             Self::RevokedKey(key) => format!("is signed with the revoked key {key}; sign with another"),
             Self::Expired => "has a signature that has expired; sign again".to_owned(),
             Self::Bad => "has a bad signature; find out who changed it, and sign again".to_owned(),

@@ -49,9 +49,12 @@ impl Unverified {
 /// If all is well: when the first of the keys and signatures expires.
 type Verdict = Result<Option<Timestamp>, Unverified>;
 
+/// With the allowed keys, and the digest of the keyring.
+type Question = (RepoKey, Signed, Depth, Arc<[String]>, Digest);
+
 /// Lets all Applications of a repository share one check, and a new commit reuse that of its ancestors.
 pub(crate) struct Verdicts {
-    of_pins: Cache<(RepoKey, Signed, Depth, Arc<[String]>, Digest), Verdict>,
+    of_pins: Cache<Question, Verdict>,
     /// By the digest of the keyring and the object's id.
     good: Cache<(Digest, ObjectId), Finding>,
 }
@@ -96,7 +99,9 @@ impl Check<'_> {
         if let Some(TagId(tag)) = tag {
             // Only the server's listing says so far that this tag is about this commit.
             if self.object(tag, Kind::Tag).await?.links("object") != [commit.0] {
-                return Err(Unverified::for_good("the tag does not name this commit itself; tag the commit".to_owned()));
+                return Err(Unverified::for_good(
+                    "the tag does not name this commit itself; tag the commit".to_owned(),
+                ));
             }
             expiries.extend(self.require(tag, Kind::Tag).await?);
         }

@@ -144,7 +144,9 @@ impl Round<'_> {
     fn already_known(&self, followed: &Followed, target: &Target) -> Option<Result<CommitId, Unresolved>> {
         let state = followed.state.borrow();
         state.pin.filter(|pin| match pin {
-            Ok(commit) => target.is(*commit) && target.tag() == state.tag && state.outage.is_none() && !self.doubts_the_disk,
+            Ok(commit) => {
+                target.is(*commit) && target.tag() == state.tag && state.outage.is_none() && !self.doubts_the_disk
+            }
             Err(_) => !matches!(target, Target::Ref { .. }) && *followed.searched.lock() == Some(self.listing),
         })
     }
