@@ -1,53 +1,58 @@
 //! Go's text/template with Sprig, and the functions that Argo CD adds.
 //!
+//! A text is parsed into a tree (`syntax`), which is walked (`execute`) over values that keep their Go types
+//! (`value`), since those decide what compares, what a function accepts and how it prints (`format`). All work is
+//! paid from a `budget`.
+//!
 //! Nothing here does I/O or reads a clock: the caller supplies the time and the random seed.
 
+#[macro_use]
 mod error;
-mod names;
-mod options;
 
+mod budget;
+mod data;
+mod execute;
+mod format;
+mod functions;
+mod names;
+mod number;
+mod options;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod time;
+mod unicode;
+mod value;
+
+use std::sync::Arc;
+
+pub use data::{Data, GoType};
 pub use error::{Error, ErrorKind};
 pub use names::{normalize, slug, slugify};
 pub use options::{Limits, MissingKey, Options, UnknownOption};
 
-/// A Go type that JSON cannot tell from `map[string]any` or `[]any`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum GoType {
-    /// `map[string]string`, where `index` of a missing key is the empty string.
-    StringMap,
-    /// `[]string`.
-    StringList,
-}
-
-/// What a template sees as `.`.
-pub struct Data;
-
-impl Data {
-    /// As Go decodes JSON: every number is a `float64`.
-    pub fn new(_json: &serde_json::Value) -> Self {
-        Self
-    }
-
-    /// Gives the value at `path` a narrower type, if it is there and holds only strings. `*` is every item of a list.
-    pub fn set_type(&mut self, _path: &[&str], _go_type: GoType) {}
-}
-
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Template {
-    text: String,
+    name: Arc<str>,
+    text: Arc<str>,
+    tree: Arc<syntax::Tree>,
 }
 
 impl Template {
     /// `name` is what errors call the template.
     pub fn parse(name: &str, text: &str) -> Result<Self, Error> {
-        if text.contains("{{") {
-            let message = "actions are not supported".to_owned();
-            return Err(Error { kind: ErrorKind::Unsupported, name: name.to_owned(), line: 1, column: 1, message });
-        }
-        Ok(Self { text: text.to_owned() })
+        let tree = syntax::parse(text).map_err(|located| located.into_error(name, text))?;
+        Ok(Self { name: name.into(), text: text.into(), tree: tree.into() })
     }
 
-    pub fn render(&self, _data: &Data, _options: &Options) -> Result<String, Error> {
-        Ok(self.text.clone())
+    pub fn render(&self, data: &Data, options: &Options) -> Result<String, Error> {
+        let context = functions::Context::new(&self.name, data, options);
+        execute::run(&self.tree, &context).map_err(|located| located.into_error(&self.name, &self.text))
+    }
+}
+
+impl std::fmt::Debug for Template {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "template {}", self.name)
     }
 }

@@ -43,6 +43,7 @@ pub enum MissingKey {
 /// What one rendering may spend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
+    /// The output, and any one string that is made on the way.
     pub output_bytes: usize,
     /// A step is an action, a turn of a loop, a call, or a short stretch of a function's work.
     pub steps: usize,
