@@ -13,7 +13,8 @@ mod artifact;
 mod files;
 mod folder;
 mod git;
-mod http;
+pub mod http;
+pub mod jwt;
 mod mirror;
 mod nested;
 mod pool;
@@ -29,6 +30,7 @@ pub use artifact::{
 };
 pub use files::{Files, SnapshotError};
 pub use folder::Folder;
+pub use git::{AppTokens, Installed};
 pub use mirror::{Entry, EntryKind, Mirror, ObjectId, Snapshot, Tree};
 pub use pool::{Crashed, Pool};
 pub use remote::{InvalidUrl, Remote, RepoKey};

@@ -64,6 +64,10 @@ impl Reply {
         Self { status, headers: Vec::new(), body: Some(body.into().into()) }
     }
 
+    pub fn json(body: serde_json::Value) -> Self {
+        Self::new(200, body.to_string()).header("content-type", "application/json")
+    }
+
     pub fn redirect(url: &str) -> Self {
         Self::new(307, "").header("location", url)
     }
@@ -77,6 +81,12 @@ impl Reply {
     pub fn header(mut self, name: &'static str, value: &str) -> Self {
         self.headers.push((name, value.to_owned()));
         self
+    }
+
+    /// Itself, or 304 for a request that has its `ETag`. None if it hangs.
+    pub(super) fn to(&self, request: &Parts) -> Option<Self> {
+        let is_known = header(request, "if-none-match").is_some_and(|tag| self.headers.contains(&("etag", tag)));
+        self.body.as_ref().map(|_| if is_known { Self::new(304, "") } else { self.clone() })
     }
 }
 
@@ -160,12 +170,18 @@ async fn answer(State(shared): State<Arc<Shared>>, request: Parts) -> Response {
         reply.is_some()
     });
     shared.stopped.run_until_cancelled(async { drop(waiting.await) }).await;
-    let Reply { status, headers, body } = reply.unwrap_or_else(|| Reply::new(503, ""));
-    shared.log.lock()[number].status = Some(status);
-    let response =
-        headers.into_iter().fold(Response::builder(), |response, (name, value)| response.header(name, value));
-    let response = response.status(status).body(Body::from(body.unwrap_or_default()));
-    response.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
+    let reply = reply.unwrap_or_else(|| Reply::new(503, ""));
+    shared.log.lock()[number].status = Some(reply.status);
+    reply.into_response()
+}
+
+impl IntoResponse for Reply {
+    fn into_response(self) -> Response {
+        let response =
+            self.headers.into_iter().fold(Response::builder(), |response, (name, value)| response.header(name, value));
+        let response = response.status(self.status).body(Body::from(self.body.unwrap_or_default()));
+        response.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
+    }
 }
 
 impl Site {
@@ -183,7 +199,6 @@ impl Site {
         let Some(reply) = with_query.or_else(|| self.replies.get(request.uri.path())) else {
             return Some(Reply::new(404, ""));
         };
-        let is_known = header(request, "if-none-match").is_some_and(|tag| reply.headers.contains(&("etag", tag)));
-        reply.body.as_ref().map(|_| if is_known { Reply::new(304, "") } else { reply.clone() })
+        reply.to(request)
     }
 }

@@ -3,23 +3,20 @@
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
-use aws_lc_rs::encoding::AsDer;
-use aws_lc_rs::rsa::{KeyPair, KeySize};
-use aws_lc_rs::signature::{KeyPair as _, RSA_PKCS1_2048_8192_SHA256, UnparsedPublicKey};
 use axum::Router;
 use axum::extract::State;
 use base64::Engine;
-use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
+use base64::prelude::BASE64_STANDARD;
 use http::StatusCode;
 use http::request::Parts;
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::net::TcpListener;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::ServedRepository;
-use crate::{Error, Result};
+use crate::{Error, Result, RsaKey};
 
 /// Knows one App, installed on one repository, which then accepts only the latest token. Stops on drop.
 pub struct GitHub {
@@ -32,7 +29,7 @@ pub struct GitHub {
 }
 
 struct App {
-    public_key: Vec<u8>,
+    key: RsaKey,
     repository: Arc<ServedRepository>,
     lifetime: Mutex<SignedDuration>,
     issued: Mutex<usize>,
@@ -43,14 +40,10 @@ impl GitHub {
     pub const INSTALLATION_ID: u64 = 5678;
 
     pub async fn start(repository: Arc<ServedRepository>) -> Result<Self> {
-        /// The PKCS#1 form is all that follows the header of the PKCS#8 form.
-        const PKCS8_HEADER_BYTES: usize = 26;
-        let failed = |cause| Error::api("make an RSA key", cause);
-        let key = KeyPair::generate(KeySize::Rsa2048).map_err(failed)?;
-        let pkcs8 = key.as_der().map_err(failed)?.as_ref().to_vec();
+        let key = RsaKey::generate()?;
+        let (pkcs1_key, pkcs8_key) = (key.pkcs1.clone(), key.pkcs8.clone());
         repository.require_authorization("Basic none-issued-yet");
-        let (public_key, lifetime) = (key.public_key().as_ref().to_vec(), SignedDuration::from_hours(1).into());
-        let app = Arc::new(App { public_key, repository, lifetime, issued: 0.into() });
+        let app = Arc::new(App { key, repository, lifetime: SignedDuration::from_hours(1).into(), issued: 0.into() });
 
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(Error::Listen)?;
         let (address, stop) = (listener.local_addr().map_err(Error::Listen)?, CancellationToken::new());
@@ -58,7 +51,6 @@ impl GitHub {
         tokio::spawn(
             axum::serve(listener, routes).with_graceful_shutdown(stop.clone().cancelled_owned()).into_future(),
         );
-        let (pkcs1_key, pkcs8_key) = (pem("RSA PRIVATE KEY", &pkcs8[PKCS8_HEADER_BYTES..]), pem("PRIVATE KEY", &pkcs8));
         Ok(Self { pkcs1_key, pkcs8_key, address, app, _stop: stop.drop_guard() })
     }
 
@@ -98,19 +90,8 @@ async fn answer(State(app): State<Arc<App>>, request: Parts) -> Result<String, S
 
 impl App {
     fn verify(&self, jwt: &str) -> Option<()> {
-        let decode = |part: &str| BASE64_URL_SAFE_NO_PAD.decode(part).ok();
-        let read = |part: &str| serde_json::from_slice::<Value>(&decode(part)?).ok();
-        let (signed, signature) = jwt.rsplit_once('.')?;
-        let key = UnparsedPublicKey::new(&RSA_PKCS1_2048_8192_SHA256, &self.public_key);
-        key.verify(signed.as_bytes(), &decode(signature)?).ok()?;
-        let (header, claims) = signed.split_once('.')?;
-        let (header, claims, now) = (read(header)?, read(claims)?, Timestamp::now().as_second());
+        let ((_, claims), now) = (self.key.open(jwt)?, Timestamp::now().as_second());
         let is_current = claims["iat"].as_i64()? <= now && (now..=now + 600).contains(&claims["exp"].as_i64()?);
-        (header["alg"] == "RS256" && claims["iss"] == GitHub::APP_ID && is_current).then_some(())
+        (claims["iss"] == GitHub::APP_ID && is_current).then_some(())
     }
-}
-
-fn pem(label: &str, der: &[u8]) -> String {
-    let lines: Vec<String> = der.chunks(48).map(|line| BASE64_STANDARD.encode(line)).collect();
-    format!("-----BEGIN {label}-----\n{}\n-----END {label}-----\n", lines.join("\n"))
 }

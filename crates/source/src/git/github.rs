@@ -3,11 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use aws_lc_rs::rand::SystemRandom;
-use aws_lc_rs::signature::{RSA_PKCS1_SHA256, RsaKeyPair};
-use base64::Engine as _;
-use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
-use headway_model::repository::{GitHubApp, Sensitive};
+use headway_model::repository::{Access, GitHubApp, Sensitive};
 use headway_model::{Digest, Digester};
 use jiff::Timestamp;
 use quick_cache::sync::Cache;
@@ -19,14 +15,29 @@ use tokio::time::Instant;
 use url::Url;
 
 use crate::http::{Http, HttpError, Method, Request};
-use crate::{Remote, Timing};
+use crate::{Remote, Timing, jwt};
 
 const PUBLIC_API: &str = "https://api.github.com";
 const MAX_ANSWER_BYTES: u64 = 4 << 20;
 /// A token is not used for its last minutes, which a fetch or a wrong clock might overrun.
 const MARGIN_SECONDS: i64 = 5 * 60;
 
-pub(super) struct Tokens {
+/// A GitHub App, and where it is installed.
+pub struct Installed<'a> {
+    pub app: &'a GitHubApp,
+    pub access: &'a Access,
+    /// Such as `orgs/NAME` or `repos/OWNER/NAME`. It finds the installation where the App's Secret names none.
+    pub on: Option<String>,
+}
+
+impl<'a> Installed<'a> {
+    pub(super) fn on_repository(app: &'a GitHubApp, remote: &'a Remote) -> Self {
+        Self { app, access: remote.access(), on: owner_and_name(&remote.address()).map(|name| format!("repos/{name}")) }
+    }
+}
+
+/// The tokens of GitHub Apps, each kept until it is about to expire.
+pub struct AppTokens {
     /// The lock lets the repositories of one installation share one request.
     slots: Cache<Digest, Arc<Mutex<Option<Attempt>>>>,
     timing: Timing,
@@ -42,15 +53,15 @@ struct Token {
     expires: Timestamp,
 }
 
-impl Tokens {
+impl AppTokens {
     pub fn new(timing: Timing) -> Self {
         Self { slots: Cache::new(1024), timing }
     }
 
     /// An error is a cause with its remedy.
-    pub async fn get(&self, app: &GitHubApp, remote: &Remote) -> Result<Sensitive, String> {
+    pub async fn get(&self, installed: &Installed<'_>) -> Result<Sensitive, String> {
         let asked = Instant::now();
-        let slot = self.slot(app, remote);
+        let slot = self.slot(installed);
         let mut slot = slot.lock().await;
         let still_holds = |attempt: &Attempt| match &attempt.outcome {
             _ if attempt.ended > asked => true,
@@ -60,28 +71,28 @@ impl Tokens {
         slot.take_if(|attempt| !still_holds(attempt));
         let attempt = match &mut *slot {
             Some(attempt) => attempt,
-            empty => empty.insert(Attempt { outcome: self.buy(app, remote).await, ended: Instant::now() }),
+            empty => empty.insert(Attempt { outcome: self.buy(installed).await, ended: Instant::now() }),
         };
         attempt.outcome.as_ref().map(|token| token.text.clone()).map_err(String::clone)
     }
 
     /// The server has refused the token. It may have been revoked, so one that is not new is given up.
-    pub fn doubt(&self, app: &GitHubApp, remote: &Remote, age: Duration) {
-        if let Ok(mut slot) = self.slot(app, remote).try_lock() {
+    pub fn doubt(&self, installed: &Installed<'_>, age: Duration) {
+        if let Ok(mut slot) = self.slot(installed).try_lock() {
             slot.take_if(|attempt| attempt.ended.elapsed() >= age);
         }
     }
 
-    fn slot(&self, app: &GitHubApp, remote: &Remote) -> Arc<Mutex<Option<Attempt>>> {
+    fn slot(&self, Installed { app, on, .. }: &Installed<'_>) -> Arc<Mutex<Option<Attempt>>> {
         // The lookup asks about one repository, and its failure must not fail the owner's others.
-        let repository = if is_looked_up(app) { remote.address() } else { String::new() };
-        let parts = [&app.enterprise_base_url, &app.id, &app.installation_id, app.private_key.expose(), &repository];
+        let on = on.as_deref().filter(|_| is_looked_up(app)).unwrap_or_default();
+        let parts = [&app.enterprise_base_url, &app.id, &app.installation_id, app.private_key.expose(), on];
         let key = parts.into_iter().fold(Digester::default(), Digester::part).finish();
         let Ok(slot) = self.slots.get_or_insert_with(&key, || Ok::<_, std::convert::Infallible>(Arc::default()));
         slot
     }
 
-    async fn buy(&self, app: &GitHubApp, remote: &Remote) -> Result<Token, String> {
+    async fn buy(&self, Installed { app, access, on }: &Installed<'_>) -> Result<Token, String> {
         #[derive(Deserialize)]
         struct Installation {
             id: u64,
@@ -92,13 +103,13 @@ impl Tokens {
             expires_at: Timestamp,
         }
         let api = Api {
-            http: Http::new(remote.access(), self.timing).map_err(|error| error.to_string())?,
+            http: Http::new(access, self.timing).map_err(|error| error.to_string())?,
             root: if app.enterprise_base_url.is_empty() { PUBLIC_API } else { &app.enterprise_base_url },
-            jwt: jwt(app, Timestamp::now())?,
+            jwt: proof(app, Timestamp::now())?,
         };
         let installation = if is_looked_up(app) {
-            let repository = owner_and_name(&remote.address()).ok_or("the URL names no owner and repository")?;
-            api.call::<Installation>(Method::GET, &format!("repos/{repository}/installation")).await?.id
+            let on = on.as_deref().ok_or("the URL names no owner and repository")?;
+            api.call::<Installation>(Method::GET, &format!("{on}/installation")).await?.id
         } else {
             app.installation_id.parse().map_err(|_| "githubAppInstallationID is not a number")?
         };
@@ -146,21 +157,9 @@ fn owner_and_name(url: &str) -> Option<String> {
     Some(format!("{owner}/{}", name.strip_suffix(".git").unwrap_or(name)))
 }
 
-fn jwt(app: &GitHubApp, now: Timestamp) -> Result<String, &'static str> {
-    const BAD_KEY: &str = "githubAppPrivateKey is not an RSA key in PEM form without a passphrase";
-    let key = rsa_key(app.private_key.expose()).ok_or(BAD_KEY)?;
+fn proof(app: &GitHubApp, now: Timestamp) -> Result<String, &'static str> {
     // GitHub allows ten minutes, and none of them in its future.
     let claims = json!({"iss": app.id, "iat": now.as_second() - 60, "exp": now.as_second() + 8 * 60});
-    let signed = [json!({"alg": "RS256", "typ": "JWT"}), claims].map(|it| URL_SAFE_NO_PAD.encode(it.to_string()));
-    let signed = signed.join(".");
-    let mut signature = vec![0; key.public_modulus_len()];
-    key.sign(&RSA_PKCS1_SHA256, &SystemRandom::new(), signed.as_bytes(), &mut signature).map_err(|_| BAD_KEY)?;
-    Ok(format!("{signed}.{}", URL_SAFE_NO_PAD.encode(signature)))
-}
-
-/// Reads PKCS#1, as GitHub hands it out, and PKCS#8.
-fn rsa_key(pem: &str) -> Option<RsaKeyPair> {
-    let (_, rest) = pem.split_once("PRIVATE KEY-----")?;
-    let der = STANDARD.decode(rest.split_once("-----")?.0.split_whitespace().collect::<String>()).ok()?;
-    RsaKeyPair::from_der(&der).or_else(|_| RsaKeyPair::from_pkcs8(&der)).ok()
+    jwt::sign(app.private_key.expose(), &[], &claims)
+        .ok_or("githubAppPrivateKey is not an RSA key in PEM form without a passphrase")
 }

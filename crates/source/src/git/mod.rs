@@ -20,7 +20,7 @@ use tokio::process::Command;
 
 pub(crate) use self::denial::login_failure;
 use self::gate::{Gate, Pass};
-use self::github::Tokens;
+pub use self::github::{AppTokens, Installed};
 pub(crate) use self::gpg::{Gpg, GpgOutput};
 pub(crate) use self::keys::KeyFolder;
 use self::process::{Failure, Limits};
@@ -108,7 +108,7 @@ pub(crate) struct Git {
     failing: Gate,
     /// Where key folders are made.
     root: PathBuf,
-    tokens: Tokens,
+    tokens: AppTokens,
     /// Where servers have redirected these addresses to.
     moved: Cache<(RepoKey, String), String>,
 }
@@ -125,7 +125,7 @@ impl Git {
             healthy: Gate::for_healthy(),
             failing: Gate::for_failing(),
             root: root.to_owned(),
-            tokens: Tokens::new(timing),
+            tokens: AppTokens::new(timing),
             moved: Cache::new(4096),
         })
     }

@@ -4,6 +4,7 @@ use headway_model::repository::Credential;
 use tokio::process::Command;
 
 use super::gate::Gate;
+use super::github::Installed;
 use super::keys::KeyFolder;
 use super::login::{self, Login};
 use super::process::Limits;
@@ -38,7 +39,7 @@ impl Git {
             Some(Credential { github_app: Some(app), secret, password, bearer_token, .. })
                 if password.is_empty() && bearer_token.is_empty() =>
             {
-                let token = self.tokens.get(app, remote).await.map_err(|cause| {
+                let token = self.tokens.get(&Installed::on_repository(app, remote)).await.map_err(|cause| {
                     GitError::denied(format!("the GitHub App in the Secret {secret:?} got no token: {cause}"))
                 })?;
                 Ok(Some(http::basic("x-access-token", token.expose())))
@@ -68,7 +69,7 @@ impl Client<'_> {
             git.moved.remove(&(remote.key(), remote.address()));
             let app = remote.access().credential.as_ref().and_then(|credential| credential.github_app.as_ref());
             if let (Some(app), GitErrorKind::Denied) = (app, error.kind) {
-                git.tokens.doubt(app, remote, git.timing.repair_pause);
+                git.tokens.doubt(&Installed::on_repository(app, remote), git.timing.repair_pause);
             }
         }
         outcome

@@ -6,7 +6,7 @@ use std::time::Duration;
 use headway_model::repository::Access;
 use headway_model::{Digest, Digester};
 use quick_cache::sync::Cache;
-use reqwest::{Client, NoProxy, Proxy, redirect};
+use reqwest::{Client, ClientBuilder, NoProxy, Proxy, redirect};
 use rustls::ClientConfig;
 
 use super::HttpError;
@@ -47,18 +47,27 @@ impl Clients {
             Ok(Self { identified, anonymous })
         })
     }
+
+    pub fn without_proxy() -> Result<Self, HttpError> {
+        let tls = Trust::new(&Access::default())?.settings(None)?;
+        let client = builder(tls).no_proxy().build().map_err(|_| NO_TLS)?;
+        Ok(Self { identified: client.clone(), anonymous: client })
+    }
 }
 
 fn build(access: &Access, tls: ClientConfig) -> Result<Client, HttpError> {
-    let builder = Client::builder()
+    proxy(access)?.into_iter().fold(builder(tls), ClientBuilder::proxy).build().map_err(|_| NO_TLS)
+}
+
+fn builder(tls: ClientConfig) -> ClientBuilder {
+    Client::builder()
         .user_agent(concat!("headway/", env!("CARGO_PKG_VERSION")))
         .redirect(redirect::Policy::none())
         // Some servers call a `.tgz` gzip-encoded, and its digest is that of the bytes as they are sent.
         .no_gzip()
         .pool_idle_timeout(Duration::from_secs(20))
         .pool_max_idle_per_host(4)
-        .tls_backend_preconfigured(tls);
-    proxy(access)?.into_iter().fold(builder, |builder, proxy| builder.proxy(proxy)).build().map_err(|_| NO_TLS)
+        .tls_backend_preconfigured(tls)
 }
 
 /// None leaves the choice to `HTTPS_PROXY` and its kin.

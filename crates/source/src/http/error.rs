@@ -6,7 +6,7 @@ use std::{io, iter};
 use reqwest::StatusCode;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum HttpError {
+pub enum HttpError {
     #[error("{0}")]
     Setup(&'static str),
     #[error("the server does not answer")]
@@ -27,6 +27,17 @@ pub(crate) enum HttpError {
     Malformed,
     #[error("cannot write to the data folder: {0}")]
     Disk(io::ErrorKind),
+}
+
+impl HttpError {
+    /// Without the remedies that hold only for a repository.
+    pub fn cause(&self) -> String {
+        match self {
+            Self::Certificate(flaw) => format!("the server's certificate {flaw}"),
+            Self::Status(status) => format!("the server answered {status}"),
+            other => other.to_string(),
+        }
+    }
 }
 
 fn hint(status: StatusCode) -> &'static str {

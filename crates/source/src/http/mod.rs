@@ -10,13 +10,13 @@ use base64::engine::general_purpose::STANDARD;
 use bytes::Bytes;
 use headway_model::repository::{Access, Credential};
 use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
-pub(crate) use reqwest::{Method, StatusCode};
+pub use reqwest::{Method, StatusCode};
 use tokio::time::{Instant, timeout};
 use url::Url;
 
 use self::client::Clients;
-pub(crate) use self::error::HttpError;
-pub(crate) use self::response::Response;
+pub use self::error::HttpError;
+pub use self::response::Response;
 use crate::Timing;
 
 const MAX_REDIRECTS: usize = 10;
@@ -25,13 +25,13 @@ const HARMLESS: [HeaderName; 4] =
     [header::ACCEPT, header::ACCEPT_ENCODING, header::IF_NONE_MATCH, header::IF_MODIFIED_SINCE];
 
 #[derive(Clone)]
-pub(crate) struct Http {
+pub struct Http {
     clients: Clients,
     timing: Timing,
 }
 
 #[derive(Clone)]
-pub(crate) struct Request {
+pub struct Request {
     method: Method,
     url: Url,
     headers: HeaderMap,
@@ -94,6 +94,11 @@ impl Http {
         Ok(Self { clients: Clients::for_access(access)?, timing })
     }
 
+    /// For what runs on this machine or its link, which no proxy can reach.
+    pub fn without_proxy(timing: Timing) -> Result<Self, HttpError> {
+        Ok(Self { clients: Clients::without_proxy()?, timing })
+    }
+
     /// Follows redirects, and returns the last response whatever its status. Bodies are not decompressed.
     pub async fn send(&self, mut request: Request) -> Result<Response, HttpError> {
         if request.has_bad_header {
@@ -114,7 +119,7 @@ impl Http {
                     let url = request.url.join(location).ok().filter(is_web).ok_or(HttpError::BadRedirect)?;
                     request = request.redirected(response.status(), url);
                 }
-                None => return Ok(Response::new(response, self.timing.silence, deadline)),
+                None => return Ok(Response::new(response, self.timing.silence, deadline, request.is_anonymous)),
             }
         }
         Err(HttpError::BadRedirect)
@@ -130,11 +135,11 @@ pub(crate) fn authorization(credential: &Credential) -> Option<String> {
     (!user.is_empty() || !password.is_empty()).then(|| basic(user, password))
 }
 
-pub(crate) fn basic(user: &str, password: &str) -> String {
+pub fn basic(user: &str, password: &str) -> String {
     format!("Basic {}", STANDARD.encode(format!("{user}:{password}")))
 }
 
-pub(crate) fn is_web(url: &Url) -> bool {
+pub fn is_web(url: &Url) -> bool {
     matches!(url.scheme(), "http" | "https") && url.has_host()
 }
 
@@ -145,7 +150,7 @@ pub(crate) fn is_same_server(from: &Url, to: &Url) -> bool {
 }
 
 /// The URL without the parts that may hold a credential.
-pub(crate) fn shown(url: &Url) -> String {
+pub fn shown(url: &Url) -> String {
     format!("{}{}", url.origin().ascii_serialization(), url.path())
 }
 

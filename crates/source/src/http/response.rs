@@ -13,16 +13,17 @@ use url::Url;
 
 use super::HttpError;
 
-pub(crate) struct Response {
+pub struct Response {
     inner: reqwest::Response,
     silence: Duration,
     deadline: Instant,
     received: u64,
+    is_anonymous: bool,
 }
 
 impl Response {
-    pub(super) fn new(inner: reqwest::Response, silence: Duration, deadline: Instant) -> Self {
-        Self { inner, silence, deadline, received: 0 }
+    pub(super) fn new(inner: reqwest::Response, silence: Duration, deadline: Instant, is_anonymous: bool) -> Self {
+        Self { inner, silence, deadline, received: 0, is_anonymous }
     }
 
     pub fn status(&self) -> StatusCode {
@@ -32,6 +33,11 @@ impl Response {
     /// Where the redirects ended.
     pub fn url(&self) -> &Url {
         self.inner.url()
+    }
+
+    /// Whether the request had lost its credentials, as it does when a redirect leads to another server.
+    pub fn is_anonymous(&self) -> bool {
+        self.is_anonymous
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {
