@@ -2,6 +2,7 @@
 
 mod demo;
 mod documents;
+mod k8s_auth;
 mod logging;
 mod plugin_server;
 mod render;
@@ -36,6 +37,8 @@ enum Command {
     Demo(demo::Args),
     /// Serve one config management plugin, as a sidecar
     PluginServer(plugin_server::Args),
+    /// Print a credential for a cluster of AWS, Google Cloud or Azure
+    K8sAuth(k8s_auth::Args),
     #[command(hide = true)]
     Worker,
 }
@@ -47,6 +50,7 @@ fn main() -> ExitCode {
         Command::Crds => print_crds(),
         Command::Demo(args) => block_on(demo::run(args)),
         Command::PluginServer(args) => block_on(plugin_server::run(args)),
+        Command::K8sAuth(args) => block_on(k8s_auth::run(args)),
         Command::Worker => worker::run(),
     };
     result.unwrap_or_else(|error| {
