@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use headway_model::application_set::ApplicationSet;
+use headway_model::cluster::RegisteredCluster;
 use headway_model::settings::Settings;
 use headway_model::{Digest, Digester};
 use jiff::Timestamp;
@@ -12,7 +13,7 @@ use crate::generators::{Batch, Setback, Walk};
 use crate::inputs::{Asked, Inputs};
 use crate::parameters::Parameters;
 use crate::template::{Mould, Templater, sift};
-use crate::{ClusterSecret, Failure, Generated, Stage};
+use crate::{Failure, Generated, Stage};
 
 pub(crate) struct Evaluation {
     /// None while an input has not answered. The pins and the outage are left to the caller.
@@ -40,7 +41,7 @@ impl Memory {
 
 pub(crate) struct Evaluator<'a> {
     pub set: &'a ApplicationSet,
-    pub clusters: &'a [ClusterSecret],
+    pub clusters: &'a [RegisteredCluster],
     pub inputs: &'a Inputs,
     pub settings: &'a Settings,
     pub now: Timestamp,

@@ -34,7 +34,7 @@ use crate::feed::Polls;
 use crate::hosted::Hosted;
 pub use crate::news::News;
 pub use crate::outcome::{Failure, Generated, Generation, Pin, Skipped, Stage};
-pub use crate::surroundings::{ClusterSecret, Collection, Lookup, Surroundings, project_of};
+pub use crate::surroundings::{Collection, Lookup, Surroundings, project_of};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {

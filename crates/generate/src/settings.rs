@@ -32,7 +32,8 @@ pub(crate) async fn hosted_options(parameters: &Parameters) -> Result<hosted::Op
         })?),
         None => None,
     };
-    let text = |key| parameters.text(key).unwrap_or_default().to_owned();
+    // Argo CD has no key for these two.
+    let variable = |name| std::env::var(format!("ARGOCD_APPLICATIONSET_CONTROLLER_{name}")).unwrap_or_default();
     Ok(hosted::Options {
         enable_scm_providers: parameters.flag("applicationsetcontroller.enable.scm.providers") != Some(false),
         allowed_scm_providers: parameters
@@ -41,7 +42,7 @@ pub(crate) async fn hosted_options(parameters: &Parameters) -> Result<hosted::Op
             .collect(),
         token_ref_strict_mode: parameters.flag("applicationsetcontroller.enable.tokenref.strict.mode") == Some(true),
         root_ca: root_ca.map(Into::into),
-        proxy: Sensitive::new(text("applicationsetcontroller.scm.proxy.url")),
-        no_proxy: text("applicationsetcontroller.scm.no.proxy"),
+        proxy: Sensitive::new(variable("SCM_PROXY_URL")),
+        no_proxy: variable("SCM_NO_PROXY"),
     })
 }

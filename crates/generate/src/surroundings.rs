@@ -1,10 +1,10 @@
 //! What a set's Applications depend on besides the set, and lives in the cluster.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use headway_model::application_set::ApplicationSet;
+use headway_model::cluster::RegisteredCluster;
 use headway_model::project::AppProject;
 use headway_model::repository::Repositories;
 use headway_model::settings::Settings;
@@ -14,8 +14,8 @@ use serde_json::Value;
 pub struct Surroundings {
     pub settings: Arc<Settings>,
     pub repositories: Arc<Repositories>,
-    pub clusters: Arc<[ClusterSecret]>,
-    /// The one that [`project_of`] names, if it exists.
+    pub clusters: Arc<[RegisteredCluster]>,
+    /// The one that [`project_of`] names, if it exists, with what global projects add to it.
     pub project: Option<Arc<AppProject>>,
     pub lookup: Arc<dyn Lookup>,
 }
@@ -27,16 +27,6 @@ impl Surroundings {
             && (Arc::ptr_eq(&self.clusters, &other.clusters) || self.clusters == other.clusters)
             && self.project.as_ref().map(|it| &it.spec) == other.project.as_ref().map(|it| &it.spec)
     }
-}
-
-/// A cluster's Secret, without its credentials.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct ClusterSecret {
-    pub name: String,
-    pub server: String,
-    pub project: String,
-    pub labels: BTreeMap<String, String>,
-    pub annotations: BTreeMap<String, String>,
 }
 
 /// Reads the objects that generators refer to. An error is the cause, in words.

@@ -55,7 +55,7 @@ impl Follower {
     pub async fn run(mut self) {
         loop {
             self.take_order();
-            let mut reading = self.revisions.read();
+            let mut reading = self.revisions.read(&self.shared.repositories).await;
             let (answers, refresh_ends) = self.questions.read();
             let inputs = Arc::new(Inputs { pins: std::mem::take(&mut reading.pins), answers });
             let is_due = self.retry.is_some_and(|(time, _)| time <= Instant::now());
@@ -73,7 +73,7 @@ impl Follower {
             let generation = if is_waiting { Generation::Pending } else { self.generation(&reading) };
             self.link.publish(self.order.era, generation, reading.marks);
 
-            let alarm = refresh_ends.into_iter().chain(self.retry.map(|(time, _)| time)).min();
+            let alarm = [refresh_ends, reading.expires, self.retry.map(|(time, _)| time)].into_iter().flatten().min();
             tokio::select! {
                 () = self.link.wake.notified() => {}
                 () = self.revisions.changed() => {}

@@ -2,21 +2,28 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::{pending, select_all};
+use headway_model::signatures::{Demand, SignatureRules};
 use headway_model::{Digest, normalize_repo_url, redact_repo_url};
-use headway_source::{Folder, PinMark, PinState, Remote, Revision, Subscription};
+use headway_source::{Folder, PinMark, PinState, Remote, Repositories, Revision, Signed, Subscription, Unverified};
+use jiff::Timestamp;
+use tokio::time::Instant;
 
 use super::Order;
 use crate::inputs::{GitRef, Pinned};
-use crate::{Shared, project_of};
+use crate::{Shared, Surroundings, project_of};
+
+const SIGNATURE_RETRY: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 pub(super) struct Revisions(BTreeMap<GitRef, Followed>);
 
 enum Followed {
-    Remote(Box<Subscription>),
+    /// With the signatures that the project requires.
+    Remote(Box<Subscription>, Option<Demand>),
     /// A working tree, or a refusal.
     Fixed(Result<Pinned, String>),
 }
@@ -29,6 +36,8 @@ pub(super) struct Reading {
     pub marks: Vec<PinMark>,
     /// A listing that a refresh asked for has neither ended nor become overdue.
     pub is_waiting: bool,
+    /// When a verdict on a signature may turn out otherwise.
+    pub expires: Option<Instant>,
 }
 
 impl Revisions {
@@ -59,18 +68,31 @@ impl Revisions {
         self.subscriptions().for_each(|subscription| subscription.refresh());
     }
 
-    pub fn read(&mut self) -> Reading {
+    pub async fn read(&mut self, repositories: &Repositories) -> Reading {
         let mut reading = Reading::default();
         for (wanted, followed) in &mut self.0 {
             let pin = match followed {
                 Followed::Fixed(pin) => pin.clone(),
-                Followed::Remote(subscription) => {
+                Followed::Remote(subscription, demand) => {
                     let status = subscription.status();
                     let Some(state) = status.known else { continue };
                     reading.is_waiting |= status.is_waiting;
                     reading.marks.push(subscription.mark(&state));
                     reading.outages.extend(state.outage.clone().map(|outage| (wanted.clone(), outage)));
-                    pin(subscription, &state)
+                    let mut pin = pin(subscription, &state);
+                    if let (Some(demand), Some(Ok(commit))) = (demand, state.pin) {
+                        let verdict =
+                            repositories.verify(subscription.mirror(), Signed { commit, tag: state.tag }, demand).await;
+                        reading.expires = reading.expires.into_iter().chain(expiry(&verdict)).min();
+                        if let Err(Unverified { message, .. }) = verdict {
+                            pin = Err(format!(
+                                "cannot use {} at commit {}: {message}",
+                                subscription.remote(),
+                                commit.short()
+                            ));
+                        }
+                    }
+                    pin
                 }
             };
             reading.pins.insert(wanted.clone(), pin);
@@ -85,7 +107,7 @@ impl Revisions {
 
     fn subscriptions(&mut self) -> impl Iterator<Item = &mut Subscription> {
         self.0.values_mut().filter_map(|followed| match followed {
-            Followed::Remote(subscription) => Some(&mut **subscription),
+            Followed::Remote(subscription, _) => Some(&mut **subscription),
             Followed::Fixed(_) => None,
         })
     }
@@ -101,34 +123,39 @@ fn follow(shared: &Shared, order: &Order, wanted: &GitRef, known: Option<Followe
     }
     match (remote(shared, order, url), known) {
         (Err(refusal), _) => Followed::Fixed(Err(refusal)),
-        (Ok(remote), Some(Followed::Remote(mut subscription))) => {
+        (Ok((remote, demand)), Some(Followed::Remote(mut subscription, _))) => {
             subscription.set_access(remote.access());
-            Followed::Remote(subscription)
+            Followed::Remote(subscription, demand)
         }
-        (Ok(remote), _) => {
-            Followed::Remote(shared.repositories.subscribe(&remote, &Revision::new(&wanted.revision, "")).into())
-        }
+        (Ok((remote, demand)), _) => Followed::Remote(
+            shared.repositories.subscribe(&remote, &Revision::new(&wanted.revision, "")).into(),
+            demand,
+        ),
     }
 }
 
-fn remote(shared: &Shared, order: &Order, url: &str) -> Result<Remote, String> {
+fn remote(shared: &Shared, order: &Order, url: &str) -> Result<(Remote, Option<Demand>), String> {
     if shared.options.offline && !url.starts_with('/') && !url.starts_with("file://") {
         let url = redact_repo_url(url);
         return Err(format!("{url} is remote, and this run is offline; give a folder for it, or go online"));
     }
-    let name = project_of(&order.set);
-    match (name, &order.surroundings.project) {
+    let (name, Surroundings { project, repositories, .. }) = (project_of(&order.set), &order.surroundings);
+    let demand = match (name, project) {
         (Some(name), None) => return Err(format!("the project {name} does not exist; create it, or name another")),
-        (Some(name), Some(project))
-            if project.spec.signature_keys.as_ref().is_some_and(|keys| !keys.is_empty())
-                || project.spec.source_integrity.is_some() =>
-        {
-            return Err(format!("the project {name} requires signed commits, which a Git generator cannot check"));
-        }
-        _ => {}
-    }
-    let access = order.surroundings.repositories.access(url, name.unwrap_or_default());
-    Remote::new(url, &access).map_err(|invalid| invalid.to_string())
+        (Some(_), Some(project)) => SignatureRules::of(&project.spec).demand(url, &repositories.keyring)?,
+        (None, _) => None,
+    };
+    let access = repositories.access(url, name.unwrap_or_default());
+    Ok((Remote::new(url, &access).map_err(|invalid| invalid.to_string())?, demand))
+}
+
+fn expiry(verdict: &Result<Option<Timestamp>, Unverified>) -> Option<Instant> {
+    let left = match verdict {
+        Ok(until) => Duration::try_from((*until)?.duration_since(Timestamp::now())).unwrap_or_default(),
+        Err(failure) => failure.is_transient.then_some(SIGNATURE_RETRY)?,
+    };
+    // The clock may be set meanwhile, and GnuPG counts in whole seconds.
+    Some(Instant::now() + left.min(Duration::from_hours(24)) + Duration::from_secs(1))
 }
 
 /// A pin stays in force through an outage. A revision that was missing may have come into being meanwhile.

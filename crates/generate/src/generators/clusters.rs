@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 
 use headway_gotemplate::normalize;
 use headway_model::application_set::{ClusterDecisionGenerator, ClusterGenerator};
-use headway_model::names::{IN_CLUSTER_NAME, IN_CLUSTER_SERVER, annotation};
-use serde_json::{Map, Value};
+use headway_model::cluster::RegisteredCluster;
+use serde_json::{Map, Value, json};
 
 use super::{Outcome, Walk, failed};
-use crate::ClusterSecret;
 use crate::inputs::Service;
 use crate::parameters::Parameters;
 
@@ -61,16 +60,12 @@ impl Walk<'_> {
     }
 
     /// The cluster that Headway runs in, unless a Secret describes it.
-    fn implicit_cluster(&self) -> Option<ClusterSecret> {
-        self.given.clusters.iter().all(|cluster| cluster.server != IN_CLUSTER_SERVER).then(|| ClusterSecret {
-            name: IN_CLUSTER_NAME.to_owned(),
-            server: IN_CLUSTER_SERVER.to_owned(),
-            ..ClusterSecret::default()
-        })
+    fn implicit_cluster(&self) -> Option<RegisteredCluster> {
+        (!self.given.clusters.iter().any(RegisteredCluster::is_local)).then(RegisteredCluster::local)
     }
 }
 
-fn identity(cluster: &ClusterSecret) -> Parameters {
+fn identity(cluster: &RegisteredCluster) -> Parameters {
     let mut parameters = Parameters::new(format!("the cluster {}", cluster.name), Map::new());
     parameters.set("name", cluster.name.as_str());
     parameters.set("nameNormalized", normalize(&cluster.name));
@@ -79,21 +74,14 @@ fn identity(cluster: &ClusterSecret) -> Parameters {
     parameters
 }
 
-fn with_metadata(mut parameters: Parameters, cluster: &ClusterSecret, go_template: bool) -> Parameters {
-    let mut metadata = Map::new();
-    for (group, written) in [("labels", &cluster.labels), ("annotations", &cluster.annotations)] {
-        // kubectl copies the whole Secret into this annotation, credentials and all.
-        let entries = written.iter().filter(|(key, _)| *key != annotation::LAST_APPLIED);
-        let entries: Map<_, _> = entries.map(|(key, value)| (key.clone(), value.as_str().into())).collect();
-        if !go_template {
-            entries.into_iter().for_each(|(key, value)| parameters.set(format!("metadata.{group}.{key}"), value));
-        } else if !written.is_empty() {
-            metadata.insert(group.to_owned(), entries.into());
-        }
-    }
+fn with_metadata(mut parameters: Parameters, cluster: &RegisteredCluster, go_template: bool) -> Parameters {
     if go_template {
-        parameters.set("metadata", metadata);
+        parameters.set("metadata", json!({"labels": cluster.labels, "annotations": cluster.annotations}));
         parameters.string_maps = vec![&["metadata", "labels"], &["metadata", "annotations"]];
+    } else {
+        for (group, entries) in [("labels", &cluster.labels), ("annotations", &cluster.annotations)] {
+            entries.iter().for_each(|(key, value)| parameters.set(format!("metadata.{group}.{key}"), value.as_str()));
+        }
     }
     parameters
 }
