@@ -9,7 +9,7 @@ use std::{process, thread};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::wire::{self, ToChild, ToParent};
-use crate::{Error, File, Limits, Request, jq, jsonnet};
+use crate::{Error, File, Limits, Request, jq, jsonnet, lua};
 
 const STACK_BYTES: usize = 32 << 20;
 
@@ -51,6 +51,7 @@ impl Parent {
             let answer = match request {
                 Request::Jsonnet(request) => jsonnet::evaluate(&request, script, self),
                 Request::Jq(object) => jq.answer(&String::from_utf8_lossy(&script), &object),
+                Request::Lua(request) => lua::evaluate(&request, &script),
             };
             let (outcome, body) = match answer {
                 Ok(answer) if answer.len() > limits.output_bytes => (Err(Error::Output(limits.output_bytes)), None),

@@ -7,6 +7,7 @@
 mod child;
 pub mod jq;
 pub mod jsonnet;
+pub mod lua;
 mod pool;
 mod wire;
 mod worker;
@@ -25,6 +26,7 @@ pub enum Request {
     Jsonnet(jsonnet::Request),
     /// A path expression, for this object in JSON.
     Jq(String),
+    Lua(lua::Request),
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

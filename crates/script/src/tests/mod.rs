@@ -2,6 +2,7 @@
 
 mod jq;
 mod jsonnet;
+mod lua;
 
 use crate::{Launcher, Pool};
 
