@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use headway_cluster::{Cluster, Path};
 use headway_model::names;
+use headway_model::settings::ScriptSettings;
 use headway_plan::done::Standing;
 use headway_render::Renderer;
 use headway_script::Pool;
@@ -18,6 +19,7 @@ use crate::configuration::Configuration;
 use crate::events::Events;
 use crate::peers::Peers;
 use crate::readiness::Readiness;
+use crate::scripts::Customizations;
 use crate::slot::Slot;
 use crate::standings::Followers;
 use crate::turns::Turns;
@@ -29,6 +31,7 @@ pub(crate) struct Context {
     pub clusters: Clusters,
     pub renderer: Renderer,
     pub scripts: Pool,
+    pub customizations: Customizations,
     pub configuration: RwLock<Configuration>,
     /// By the Application's instance name.
     pub slots: Mutex<HashMap<String, Arc<Slot>>>,
@@ -46,12 +49,13 @@ pub(crate) struct Context {
 }
 
 impl Context {
-    pub fn new(namespace: &str, cluster: Cluster, renderer: Renderer, scripts: Pool) -> Self {
+    pub fn new(namespace: &str, cluster: Cluster, renderer: Renderer, scripts: Pool, folder: ScriptSettings) -> Self {
         Self {
             namespace: namespace.to_owned(),
             cluster: Arc::new(cluster),
             clusters: Clusters::default(),
             renderer,
+            customizations: Customizations::new(scripts.clone(), folder),
             scripts,
             configuration: RwLock::default(),
             slots: Mutex::default(),

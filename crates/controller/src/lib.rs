@@ -15,6 +15,7 @@ mod handle;
 mod namespaces;
 mod peers;
 mod readiness;
+mod scripts;
 mod slot;
 mod standings;
 mod turns;
@@ -24,6 +25,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use headway_cluster::{Api, Cluster};
+use headway_model::settings::ScriptSettings;
 use headway_render::{Options, Renderer};
 use headway_script::{Launcher, Pool};
 use tokio_util::sync::CancellationToken;
@@ -31,6 +33,7 @@ use tokio_util::sync::CancellationToken;
 pub use configuration::SecretValue;
 use context::Context;
 pub use handle::Handle;
+pub use scripts::{ActionError, Customizations, FolderError, Verdict, read_customizations};
 
 /// How long a stop waits for the passes under way. What they leave undone, the next process does.
 const GRACE: Duration = Duration::from_secs(5);
@@ -49,12 +52,18 @@ pub struct Controller {
 
 impl Controller {
     /// `namespace` holds the Applications, projects and settings.
-    pub fn new(api: Api, namespace: &str, data_dir: &Path, rendering: Options) -> Result<Self, StartError> {
+    pub fn new(
+        api: Api,
+        namespace: &str,
+        data_dir: &Path,
+        rendering: Options,
+        customizations: ScriptSettings,
+    ) -> Result<Self, StartError> {
         let stop_rendering = CancellationToken::new();
         let scripts = Pool::new(rendering.worker.clone().map(Launcher::of_headway));
         let renderer = Renderer::new(data_dir, rendering, stop_rendering.clone())
             .map_err(|error| StartError { path: data_dir.display().to_string(), source: error.into() })?;
-        let context = Context::new(namespace, Cluster::start(api), renderer, scripts);
+        let context = Context::new(namespace, Cluster::start(api), renderer, scripts, customizations);
         Ok(Self { context: Arc::new(context), stop_rendering })
     }
 

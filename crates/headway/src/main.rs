@@ -1,5 +1,6 @@
 //! The `headway` command.
 
+mod admin;
 mod demo;
 mod documents;
 mod k8s_auth;
@@ -33,6 +34,8 @@ enum Command {
     Render(render::Args),
     /// Print the CustomResourceDefinitions, for a cluster that does not have Argo CD's
     Crds,
+    /// Try health checks and actions, with no cluster
+    Admin(admin::Args),
     /// Try Headway on a throwaway local cluster, in which no container runs
     Demo(demo::Args),
     /// Serve one config management plugin, as a sidecar
@@ -48,6 +51,7 @@ fn main() -> ExitCode {
         Command::Serve(args) => block_on(serve::run(args)),
         Command::Render(args) => block_on(render::run(args)),
         Command::Crds => print_crds(),
+        Command::Admin(args) => block_on(admin::run(args)),
         Command::Demo(args) => block_on(demo::run(args)),
         Command::PluginServer(args) => block_on(plugin_server::run(args)),
         Command::K8sAuth(args) => block_on(k8s_auth::run(args)),

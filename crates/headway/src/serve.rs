@@ -14,6 +14,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
+use crate::admin::CustomizationFlags;
 use crate::logging;
 use crate::plugin_server::PluginFlags;
 
@@ -43,12 +44,15 @@ pub struct Args {
     #[command(flatten)]
     plugins: PluginFlags,
     #[command(flatten)]
+    customizations: CustomizationFlags,
+    #[command(flatten)]
     logging: logging::Options,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     logging::start(&args.logging);
     raise_open_file_limit();
+    let customizations = args.customizations.read()?;
     let stop = stop_on_signal()?;
     let (api, own_namespace) = headway_cluster::connect(&kubeconfigs(args.kubeconfig)).await?;
     let namespace = args.namespace.or(own_namespace).unwrap_or_else(|| DEFAULT_NAMESPACE.to_owned());
@@ -59,7 +63,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let listener =
         TcpListener::bind(&listen).with_context(|| format!("cannot listen on {listen}; choose another --listen"))?;
     let rendering = Options { worker: env::current_exe().ok(), plugins: args.plugins.config()?, ..Options::default() };
-    let controller = Controller::new(api, &namespace, &data_dir, rendering)?;
+    let controller = Controller::new(api, &namespace, &data_dir, rendering, customizations)?;
     controller.set_application_namespaces(&args.application_namespaces);
     tracing::info!(
         version = env!("CARGO_PKG_VERSION"),

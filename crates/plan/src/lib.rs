@@ -9,11 +9,13 @@
 //! | Which objects does a render declare here? | [`target`] |
 //! | Is an object what it should be, and how is it written? | [`drift`], [`write`], [`diff`] |
 //! | Is it healthy? | [`health`], [`live`] |
+//! | Which actions does it offer, and what do they change? | [`actions`] |
 //! | How does the Application stand? | [`comparison`], `report`, [`events`] |
 //! | Should a sync start, and what is its next step? | [`auto_sync`], [`sync`] |
 //! | What goes when the Application is deleted? | [`deletion`] |
 
 pub mod account;
+pub mod actions;
 pub mod admission;
 mod application;
 pub mod auto_sync;

@@ -78,7 +78,7 @@ fn has_items<T>(list: &Option<Vec<T>>) -> bool {
 /// Whether a key of `argocd-cm` changes how objects of this kind are judged.
 fn customizes(key: &str, kind: &GroupKind) -> bool {
     let Some(rest) = key.strip_prefix("resource.customizations") else { return false };
-    match rest.strip_prefix(".health.").or_else(|| rest.strip_prefix(".ignoreDifferences.")) {
+    match rest.strip_prefix(".ignoreDifferences.") {
         Some(subject) => {
             let (group, name) = subject.split_once('_').unwrap_or(("", subject));
             subject == "all" || kind.is(group, name)

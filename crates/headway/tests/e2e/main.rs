@@ -18,6 +18,7 @@ mod deletion;
 mod demo;
 mod deploy;
 mod faults;
+mod health;
 mod projects;
 mod render;
 mod signatures;
@@ -35,6 +36,8 @@ fn main() -> std::process::ExitCode {
             projects::SCENARIOS,
             signatures::SCENARIOS,
             render::SCENARIOS,
+            health::SCENARIOS,
+            health::admin::SCENARIOS,
             demo::SCENARIOS,
         ]
         .concat(),

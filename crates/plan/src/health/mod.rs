@@ -1,11 +1,17 @@
-//! The health of the kinds that need no script.
+//! The health of a live object: by our own checks, or by what a user's [`script`] returned.
 //!
 //! Messages end up in an Application's status, so they quote nothing that changes while the state stays the
 //! same, such as a back-off delay: each change would cost a write.
 
 mod autoscaler;
+mod conditions;
+pub mod freshness;
+mod operators;
 mod pod;
+mod rollout;
+mod routing;
 mod run;
+pub mod script;
 #[cfg(test)]
 mod tests;
 mod workload;
@@ -20,7 +26,7 @@ const HOOK_FINALIZER: &str = "argocd.argoproj.io/hook-finalizer";
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Health {
     pub code: HealthCode,
-    /// What is waited for, or what went wrong. Empty for a healthy object.
+    /// What is waited for, or what went wrong. Our own checks leave it empty for a healthy object.
     pub message: String,
 }
 
@@ -33,16 +39,23 @@ pub fn built_in(kind: &GroupKind, object: &Value) -> Option<Health> {
         ("", "PersistentVolumeClaim") => volume_claim,
         ("", "Pod") => pod::pod,
         ("", "Service") => service,
+        ("apiextensions.k8s.io", "CustomResourceDefinition") => definition,
         ("apiregistration.k8s.io", "APIService") => api_service,
         ("apps", "DaemonSet") => workload::daemon_set,
         ("apps", "Deployment") => workload::deployment,
         ("apps", "ReplicaSet") => workload::replica_set,
         ("apps", "StatefulSet") => workload::stateful_set,
+        ("argoproj.io", "Rollout") => rollout::rollout,
         ("argoproj.io", "Workflow") => run::workflow,
         ("autoscaling", "HorizontalPodAutoscaler") => autoscaler::autoscaler,
+        ("batch", "CronJob") => run::cron_job,
         ("batch", "Job") => run::job,
         ("extensions" | "networking.k8s.io", "Ingress") => load_balancer,
-        _ => return None,
+        ("gateway.networking.k8s.io", "Gateway") => routing::gateway,
+        ("gateway.networking.k8s.io", "HTTPRoute") => routing::gateway_route,
+        ("policy", "PodDisruptionBudget") => disruption_budget,
+        ("route.openshift.io", "Route") => routing::openshift_route,
+        (group, kind) => operators::rule(group, kind)?,
     };
     Some(rule(object))
 }
@@ -77,6 +90,36 @@ fn api_service(service: &Value) -> Health {
         return healthy();
     }
     progressing(with_detail("Waiting for the API to become available", &available["reason"]))
+}
+
+fn definition(crd: &Value) -> Health {
+    let rules = [
+        ("Terminating", "True", HealthCode::Progressing),
+        ("NamesAccepted", "False", HealthCode::Degraded),
+        ("NonStructuralSchema", "True", HealthCode::Degraded),
+        ("Established", "True", HealthCode::Healthy),
+    ];
+    conditions::first(crd, &crd["status"], &rules).unwrap_or_else(|| {
+        let established = condition(crd, "Established");
+        if established["reason"] == "Installing" || items(&crd["status"]["conditions"]).is_empty() {
+            progressing("Waiting for the kind to be served")
+        } else {
+            degraded(with_detail("The kind is not served", &established["message"]))
+        }
+    })
+}
+
+/// A budget that allows no disruption is doing its job.
+fn disruption_budget(budget: &Value) -> Health {
+    let conditions = items(&budget["status"]["conditions"]);
+    let failure = conditions.iter().find(|it| it["status"] == "False" && it["reason"] != "InsufficientPods");
+    match failure {
+        _ if conditions.is_empty() || freshness::is_behind(budget, &budget["status"]) => {
+            progressing("Waiting for the budget to be computed")
+        }
+        Some(failure) => degraded(with_detail("The budget cannot be computed", &failure["message"])),
+        None => healthy(),
+    }
 }
 
 fn healthy() -> Health {

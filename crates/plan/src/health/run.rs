@@ -1,8 +1,9 @@
 //! Kinds that run to completion.
 
+use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Health, condition, degraded, healthy, progressing, suspended, text, unknown_phase, with_detail};
+use super::{Health, condition, degraded, healthy, items, progressing, suspended, text, unknown_phase, with_detail};
 
 pub(super) fn job(job: &Value) -> Health {
     // A Job that was resumed keeps `Suspended=False`, which says nothing about its outcome.
@@ -15,6 +16,17 @@ pub(super) fn job(job: &Value) -> Health {
         healthy()
     } else {
         progressing("Waiting for the Job to finish")
+    }
+}
+
+/// Only the last run counts, and only once it is over. Nothing waits for a run, which may be days away.
+pub(super) fn cron_job(cron_job: &Value) -> Health {
+    let status = &cron_job["status"];
+    let time = |field: &str| text(&status[field]).parse::<Timestamp>().ok();
+    let is_idle = items(&status["active"]).is_empty() && cron_job["spec"]["suspend"] != true;
+    match (time("lastSuccessfulTime"), time("lastScheduleTime")) {
+        (Some(succeeded), Some(started)) if is_idle && succeeded < started => degraded("The last run did not succeed"),
+        _ => healthy(),
     }
 }
 

@@ -86,11 +86,15 @@ fn repeated_excluded_and_extraneous_objects_are_told_apart() {
 #[test]
 fn what_is_not_supported_warns_or_refuses() {
     let mut world = World::new();
-    world.settings =
-        Settings::from_config_map(&[("resource.customizations.health.ConfigMap".to_owned(), "x".to_owned())].into());
+    world.settings = Settings::from_config_map(
+        &[("resource.customizations.ignoreDifferences.ConfigMap".to_owned(), "x".to_owned())].into(),
+    );
     world.patch(json!({"spec": {"ignoreDifferences": [{"kind": "ConfigMap"}]}}));
     assert_eq!(world.commit(&[config_map("a", "1")]).settle(), ["apply a"]);
-    assert_mentions(&world.conditions(), &["UnsupportedSettingWarning", "ignoreDifferences", "health.ConfigMap"]);
+    assert_mentions(
+        &world.conditions(),
+        &["UnsupportedSettingWarning", "ignoreDifferences", "ignoreDifferences.ConfigMap"],
+    );
 
     let hook = annotated(object("batch/v1", "Job", "migrate"), "hook", "PreSync");
     assert_eq!(world.commit(&[config_map("a", "2"), hook]).settle(), NOTHING);

@@ -1,3 +1,6 @@
+mod custom;
+mod scripts;
+
 use HealthCode::{Degraded, Healthy, Progressing, Suspended, Unknown};
 use serde_json::json;
 
