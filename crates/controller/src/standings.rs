@@ -29,6 +29,13 @@ impl Followers {
 }
 
 impl Follower {
+    pub fn add(&mut self, instance: &str) {
+        if !self.followed.contains(instance) {
+            self.followed.insert(instance.to_owned());
+            self.followers.0.lock().entry(instance.to_owned()).or_default().push(self.wake.clone());
+        }
+    }
+
     /// Follows exactly these. Reading their standings only afterwards misses no change.
     pub fn follow(&mut self, instances: HashSet<String>) {
         if instances == self.followed {

@@ -7,8 +7,11 @@ use headway_model::{GroupKind, ObjectKey};
 use jiff::Timestamp;
 
 use crate::auto_sync::{self, Decision, Reason};
+use crate::dependencies::Unmet;
+use crate::done::NotDone;
 use crate::notice::Notice;
 use crate::observed::{Observed, SyncInputs};
+use crate::sync::Wanted;
 use crate::work::{Done, Work};
 use crate::{deletion, report, support, sync, time};
 
@@ -40,21 +43,21 @@ pub fn plan(current: &Application, observed: &Observed<'_>, done: Option<&Done>)
     let mut notices = describe(&mut plan.app, observed);
     let mut inputs = observed.sync_inputs;
     // An operation's end is stored on its own, so that those who wait for it see it.
-    let was_active = sync::is_active(current);
-    if !was_active && !current.is_being_deleted() {
+    if !sync::is_active(current) && !current.is_being_deleted() {
         match (auto_sync::decide(current, observed), observed.latest()) {
             (Decision::Start(cause), Some((rendered, comparison))) => {
                 plan.app.operation = Some(Box::new(auto_sync::operation(current, &cause, rendered, comparison)));
-                inputs = SyncInputs::Ready(rendered, comparison);
-            }
-            (Decision::Hold(Reason::NotCompared), _) if !observed.desired.settled => {
-                notices.iter_mut().for_each(|notices| notices.extend(carried(current, &ConditionType::SyncError)));
-            }
-            (Decision::Hold(reason), _) => {
-                plan.wake_at = reason.until();
-                notices.iter_mut().for_each(|notices| notices.extend(reason.notice()));
+                let is_at_these =
+                    Wanted::by(&plan.app).is_some_and(|it| it.is_met_by(current.spec.sources(), rendered));
+                inputs = if is_at_these { SyncInputs::Ready(rendered, comparison) } else { SyncInputs::Pending };
             }
             (Decision::Start(_), None) => {}
+            (Decision::Hold(reason), _) => {
+                let tidying = tidy(current, observed, done);
+                (plan.work, plan.wake_at) = (tidying.work, reason.until().into_iter().chain(tidying.wake_at).min());
+                let reasons = explain_hold(current, &reason, observed).into_iter().chain(tidying.notices);
+                notices = notices.map(|notices| notices.into_iter().chain(reasons).collect());
+            }
         }
     }
     if sync::is_active(&plan.app) {
@@ -72,6 +75,7 @@ pub fn plan(current: &Application, observed: &Observed<'_>, done: Option<&Done>)
             notices = Some(progress.notices);
         }
     }
+    plan.work.iter().for_each(|work| report::include_hooks(&mut plan.app, work));
     let answers_refresh =
         current.is_being_deleted() || observed.admission.verdict().is_err() || observed.desired.settled;
     if let Some(notices) = notices {
@@ -119,6 +123,10 @@ fn describe(app: &mut Application, observed: &Observed<'_>) -> Option<Vec<Notice
         }
     }
     report::health(app, health, observed.now);
+    comparison.targets.iter().for_each(|targets| deletion::set_finalizers(app, targets));
+    notices.extend(observed.unmet_dependency.filter(|unmet| unmet.is_fault()).map(Unmet::notice));
+    let faults = sync::deadline::faults(app, observed.settings);
+    notices.extend(faults.map(|fault| Notice::new(ConditionType::UnsupportedSettingWarning, fault)));
     notices.extend(
         observed.desired.outage.iter().map(|outage| Notice::new(ConditionType::SourceUnreachableWarning, outage)),
     );
@@ -127,12 +135,26 @@ fn describe(app: &mut Application, observed: &Observed<'_>) -> Option<Vec<Notice
     Some(notices)
 }
 
-/// The conditions of one type as they stand, for when there is no new verdict on them.
-fn carried<'a>(app: &'a Application, kind: &'a ConditionType) -> impl Iterator<Item = Notice> + 'a {
-    let conditions = app.status.iter().flat_map(|status| &status.conditions);
-    conditions
-        .filter(move |condition| condition.r#type == *kind)
-        .map(|condition| Notice::new(kind.clone(), &condition.message))
+/// The conditions that say why no automated sync starts. While there is no new verdict, they stay as they are.
+fn explain_hold(app: &Application, reason: &Reason, observed: &Observed<'_>) -> Vec<Notice> {
+    use ConditionType::{DependencyWarning, SyncError, SyncWindowWarning};
+
+    let kept: &[ConditionType] = match reason {
+        Reason::NotCompared if !observed.desired.settled => &[SyncError, SyncWindowWarning, DependencyWarning],
+        Reason::Dependency(Unmet::NotDone { reason: NotDone::NotCompared, .. }) => &[DependencyWarning],
+        _ => &[],
+    };
+    let conditions = app.status.iter().flat_map(|status| &status.conditions).filter(|it| kept.contains(&it.r#type));
+    let carried: Vec<_> = conditions.map(|it| Notice::new(it.r#type.clone(), &it.message)).collect();
+    if carried.is_empty() { reason.notice().into_iter().collect() } else { carried }
+}
+
+/// What the last sync left undone about its hooks, because the process died or the server refused.
+fn tidy(app: &Application, observed: &Observed<'_>, done: Option<&Done>) -> deletion::Progress {
+    let comparison = observed.comparison.filter(|_| observed.destination_outage.is_none());
+    let tasks = comparison.map(|comparison| sync::tidy(app.operation_state(), comparison)).unwrap_or_default();
+    let explain = |causes| format!("cannot remove or let go of the hook {causes}; trying again");
+    deletion::Progress::carry_out(tasks, done, observed.now, explain)
 }
 
 /// The Application as an object of the cluster, which it may itself declare.

@@ -9,15 +9,17 @@ use headway_model::desired::Rendered;
 use jiff::Timestamp;
 
 use crate::comparison::{Comparison, Resource};
+use crate::dependencies::Unmet;
 use crate::notice::Notice;
 use crate::observed::Observed;
 use crate::options::{Guard, SyncOptions};
-use crate::sync::{self, Attempt};
+use crate::report::unless_empty;
+use crate::sync::{self, Again, Attempt};
 use crate::time;
+use crate::windows::{self, Closed};
 
 const DEFAULT_RETRIES: i64 = 5;
 const FIRST_HEAL_WAIT: Duration = Duration::from_secs(2);
-const FIRST_OUTAGE_WAIT: Duration = Duration::from_secs(10);
 const WAIT_FACTOR: i64 = 3;
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
 /// Drift that comes this long after the back-off has run out is no fight with another controller.
@@ -32,8 +34,13 @@ pub enum Decision {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Cause {
     NewTarget,
-    SelfHeal { attempt: i64 },
-    AfterOutage { outages: i64 },
+    SelfHeal {
+        attempt: i64,
+    },
+    /// The last attempt failed through no fault of its inputs, as did this many in a row.
+    Again {
+        in_a_row: i64,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,6 +54,8 @@ pub enum Reason {
     SelfHealOff,
     BackoffUntil(Timestamp),
     OutageUntil(Timestamp, String),
+    Window(Closed),
+    Dependency(Unmet),
 }
 
 impl Reason {
@@ -60,6 +69,11 @@ impl Reason {
                 format!("Failed last sync attempt: {cause}. A new commit or a sync by hand tries again")
             }
             Self::OutageUntil(due, cause) => format!("Failed last sync attempt: {cause}. The next is at {due}"),
+            Self::Window(closed) => {
+                let message = format!("the automated sync is blocked by {}", closed.reason);
+                return Some(Notice::new(ConditionType::SyncWindowWarning, message));
+            }
+            Self::Dependency(unmet) => return Some(unmet.notice()),
             _ => return None,
         };
         Some(Notice::new(ConditionType::SyncError, message))
@@ -69,6 +83,7 @@ impl Reason {
     pub fn until(&self) -> Option<Timestamp> {
         match self {
             Self::BackoffUntil(due) | Self::OutageUntil(due, _) => Some(*due),
+            Self::Window(closed) => closed.until,
             _ => None,
         }
     }
@@ -76,12 +91,33 @@ impl Reason {
 
 /// For an Application that has no operation and is not being deleted.
 pub fn decide(app: &Application, observed: &Observed<'_>) -> Decision {
+    let decision = wish(app, observed);
+    let (Decision::Start(cause), Ok(placement)) = (&decision, observed.admission.verdict()) else { return decision };
+    let request = windows::Request { is_manual: false, began: None };
+    match (windows::check(app, placement, request, observed.now), observed.unmet_dependency) {
+        (Err(closed), _) => Decision::Hold(Reason::Window(closed)),
+        // Undoing drift brings nothing new that could come out of order.
+        (Ok(()), Some(unmet)) if !matches!(cause, Cause::SelfHeal { .. }) => {
+            Decision::Hold(Reason::Dependency(unmet.clone()))
+        }
+        _ => decision,
+    }
+}
+
+/// What the Application's own state calls for.
+fn wish(app: &Application, observed: &Observed<'_>) -> Decision {
     use Decision::{Hold, Start};
 
-    let Some(policy) = app.spec.automated() else { return Hold(Reason::NotAutomated) };
+    let Some(policy) = app.spec.automated() else { return resume_for_author(app, observed) };
     let Some((rendered, comparison)) = observed.latest() else { return Hold(Reason::NotCompared) };
     if fixable(app, comparison).next().is_none() {
-        return Hold(Reason::NothingToDo);
+        return match app.operation_state().filter(|state| Attempt::of(state).owes_hooks()) {
+            None => Hold(Reason::NothingToDo),
+            Some(state) if Attempt::of(state).was_of_inputs(app, rendered, observed.settings) => {
+                after_failure(app, state, comparison, observed)
+            }
+            Some(_) => Start(Cause::NewTarget),
+        };
     }
     if policy.allow_empty != Some(true) && comparison.resources.iter().all(|resource| resource.target.is_none()) {
         return Hold(Reason::WouldPruneEverything);
@@ -94,9 +130,31 @@ pub fn decide(app: &Application, observed: &Observed<'_>) -> Decision {
         // undo what was done by hand since the last commit.
         Some(state) if Attempt::of(state).has_inputs_of(rendered) == Some(false) => Start(Cause::NewTarget),
         Some(state) if state.phase == Phase::Succeeded => self_heal(state, observed.now),
-        Some(state) if sync::has_what_it_lacked(app, state, comparison, observed) => Start(Cause::NewTarget),
-        Some(state) => after_failure(state, observed.now),
+        Some(state) => after_failure(app, state, comparison, observed),
     }
+}
+
+/// A rollout's sync gets the further attempts that any automated one gets. Only here is it known when they are due.
+fn resume_for_author(app: &Application, observed: &Observed<'_>) -> Decision {
+    let failed = app.operation_state().filter(|state| is_from_a_rollout(state) && state.phase != Phase::Succeeded);
+    let decision = match (failed, observed.latest()) {
+        (Some(state), Some((rendered, comparison)))
+            if Attempt::of(state).was_of_inputs(app, rendered, observed.settings) =>
+        {
+            after_failure(app, state, comparison, observed)
+        }
+        (Some(_), None) => Decision::Hold(Reason::NotCompared),
+        _ => Decision::Hold(Reason::NotAutomated),
+    };
+    match decision {
+        Decision::Hold(Reason::LastAttemptFailed(_)) => Decision::Hold(Reason::NotAutomated),
+        decision => decision,
+    }
+}
+
+fn is_from_a_rollout(state: &OperationState) -> bool {
+    let username = state.operation.initiated_by.as_ref().and_then(|initiator| initiator.username.as_deref());
+    state.operation.is_automated() && username.is_some_and(|name| !name.is_empty())
 }
 
 /// The objects that are out of sync and that an automated sync would change.
@@ -113,14 +171,17 @@ fn fixable<'a>(app: &Application, comparison: &'a Comparison) -> impl Iterator<I
         .filter(move |resource| resource.needs_sync() && (resource.target.is_some() || is_prunable(resource)))
 }
 
-fn after_failure(last: &OperationState, now: Timestamp) -> Decision {
+fn after_failure(
+    app: &Application,
+    last: &OperationState,
+    comparison: &Comparison,
+    observed: &Observed<'_>,
+) -> Decision {
     let cause = last.message.clone().unwrap_or_default();
-    let Some((outages, finished)) = Attempt::of(last).outages().zip(last.finished_at.as_ref()) else {
-        return Decision::Hold(Reason::LastAttemptFailed(cause));
-    };
-    match time::after(finished.0, time::backoff(FIRST_OUTAGE_WAIT, WAIT_FACTOR, outages - 1, LONGEST_WAIT)) {
-        due if now < due => Decision::Hold(Reason::OutageUntil(due, cause)),
-        _ => Decision::Start(Cause::AfterOutage { outages }),
+    match sync::again(app, last, comparison, observed) {
+        Again::Now(in_a_row) => Decision::Start(Cause::Again { in_a_row }),
+        Again::At(due) => Decision::Hold(Reason::OutageUntil(due, cause)),
+        Again::No => Decision::Hold(Reason::LastAttemptFailed(cause)),
     }
 }
 
@@ -163,14 +224,16 @@ pub fn operation(app: &Application, cause: &Cause, rendered: &Rendered, comparis
         retry: Some(policy.and_then(|policy| policy.retry.clone()).unwrap_or_else(default_retry)),
         ..Operation::default()
     };
-    if let Cause::AfterOutage { outages } = cause {
-        sync::record_outages(&mut operation, *outages);
+    if let Cause::Again { in_a_row } = cause {
+        if let Some(last) = app.operation_state().filter(|_| app.spec.automated().is_none()) {
+            operation = sync::without_records(&last.operation);
+        }
+        sync::record_outages(&mut operation, *in_a_row);
     }
     operation
 }
 
 fn select(Resource { key, .. }: &Resource) -> SelectedResource {
-    let unless_empty = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
     SelectedResource {
         group: unless_empty(&key.kind.group),
         kind: key.kind.kind.clone(),

@@ -9,9 +9,9 @@ use headway_model::settings::Settings;
 use headway_model::{ObjectKey, ObjectType};
 
 use crate::health::Health;
+use crate::hook::Hook;
 use crate::live::Facts;
 use crate::notice::Notice;
-use crate::options::Hook;
 use crate::policy::Placement;
 use crate::target::{Target, Targets};
 
@@ -112,6 +112,10 @@ pub struct Comparison {
     pub targets: Option<Arc<Targets>>,
     /// The destination namespace, where a sync may have to create it.
     pub namespace: Option<Presence>,
+    /// What has the name of each of [`Targets::running_hooks`], whoever owns it.
+    pub hook_namesakes: Vec<Resource>,
+    /// The namespace that Headway runs in.
+    pub home: String,
 }
 
 impl Comparison {
@@ -128,12 +132,34 @@ impl Comparison {
         let hooks: HashSet<_> = targets.iter().flat_map(|targets| &targets.hooks).map(|hook| &hook.key).collect();
         resources.iter_mut().for_each(|resource| resource.is_declared_as_hook = hooks.contains(&resource.key));
         resources.sort_by(|left, right| left.key.cmp(&right.key));
-        Self { resources, targets, namespace: None }
+        Self { resources, targets, home: home.to_owned(), ..Self::default() }
     }
 
     pub fn find(&self, key: &ObjectKey) -> Option<&Resource> {
         let index = self.resources.binary_search_by(|resource| resource.key.cmp(key)).ok()?;
         self.resources.get(index)
+    }
+
+    pub(crate) fn declared_hooks(&self) -> impl Iterator<Item = (&Arc<Target>, &Resource)> {
+        self.targets.iter().flat_map(|targets| targets.running_hooks()).zip(&self.hook_namesakes)
+    }
+
+    /// The objects that this Application created as hooks.
+    pub(crate) fn traced(&self) -> impl Iterator<Item = &Resource> {
+        let is_ours = |(target, namesake): &(&Arc<Target>, &Resource)| {
+            let owner = namesake.facts().and_then(|facts| facts.owner.as_deref());
+            self.find(&namesake.key).is_none() && owner.is_none_or(|owner| *owner == *target.claimant.instance)
+        };
+        let unlisted = self.declared_hooks().filter(is_ours).map(|(_, namesake)| namesake);
+        self.resources.iter().chain(unlisted).filter(|resource| resource.facts().is_some_and(|it| it.trace.is_some()))
+    }
+
+    /// A hook's name may also be that of something that must stay.
+    pub(crate) fn may_delete_as_hook(&self, resource: &Resource) -> bool {
+        resource.also_declared_by.is_none()
+            && !resource.key.kind.is_crd()
+            && !keeps_us_running(&resource.key, &self.home)
+            && self.targets.as_ref().is_none_or(|targets| !targets.declares(&resource.key))
     }
 
     pub fn sync_code(&self) -> SyncCode {
@@ -222,7 +248,11 @@ fn keeps_us_running(key: &ObjectKey, home: &str) -> bool {
 
 fn health_of(resource: &Resource) -> Option<Health> {
     match &resource.live {
-        Presence::Present(facts) => facts.health.clone().filter(|_| !facts.directives.ignore_health),
+        Presence::Present(facts) => facts.health.clone().filter(|health| {
+            let is_undeployed_child =
+                resource.key.kind.is_application() && matches!(health.code, HealthCode::Missing | HealthCode::Unknown);
+            !facts.directives.ignore_health && !is_undeployed_child
+        }),
         Presence::Unknown(_) => Some(Health { code: HealthCode::Unknown, message: "it cannot be read".to_owned() }),
         Presence::Absent | Presence::KindNotServed => None,
     }

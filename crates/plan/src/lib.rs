@@ -12,6 +12,8 @@
 //! | Which actions does it offer, and what do they change? | [`actions`] |
 //! | How does the Application stand? | [`comparison`], `report`, [`events`] |
 //! | Should a sync start, and what is its next step? | [`auto_sync`], [`sync`] |
+//! | Is what it waits for done? | [`done`], [`dependencies`], [`children`], [`windows`] |
+//! | How does a hook run exactly once? | [`hook`] |
 //! | What goes when the Application is deleted? | [`deletion`] |
 
 pub mod account;
@@ -19,16 +21,19 @@ pub mod actions;
 pub mod admission;
 mod application;
 pub mod auto_sync;
+pub mod children;
 pub mod clusters;
 pub mod comparison;
 mod cron;
 pub mod deletion;
+pub mod dependencies;
 pub mod diff;
 pub mod done;
 pub mod drift;
 pub mod events;
 pub mod health;
 pub mod inheritance;
+pub mod hook;
 pub mod live;
 pub mod namespaces;
 pub mod notice;

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::health::{self, Health};
+use crate::hook::Trace;
 use crate::options::Directives;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -17,8 +18,12 @@ pub struct Facts {
     pub is_derived: bool,
     /// An Application whose status is not about its present sources and destination.
     pub is_uncompared: bool,
+    /// Kept only for an Application, which others read by another watch.
+    pub resource_version: Option<Box<str>>,
     pub deletion: Option<Box<Deletion>>,
     pub directives: Directives,
+    /// Set on an object that was created as a hook.
+    pub trace: Option<Box<Trace>>,
     pub health: Option<Health>,
     pub images: Vec<String>,
     pub urls: Vec<String>,
@@ -41,8 +46,10 @@ impl Facts {
             owner: tracking.owner(key, &tracking.marks_in(metadata)).map(str::to_owned),
             is_derived: has_owner_references || (!tracking.uses_annotation() && !was_applied(metadata)),
             is_uncompared: key.kind.is_application() && !is_compared(object),
+            resource_version: metadata["resourceVersion"].as_str().filter(|_| key.kind.is_application()).map(Box::from),
             deletion: since.map(|since| Box::new(Deletion { since, finalizers: finalizers() })),
             directives: Directives::of(object),
+            trace: Trace::of(metadata).map(Box::new),
             health: health::built_in(&key.kind, object),
             images: images(object),
             urls: urls(key, object),

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 
 use crate::admission::Admission;
 use crate::comparison::Comparison;
+use crate::dependencies::Unmet;
 use crate::notice::Notice;
 
 pub struct Observed<'a> {
@@ -25,6 +26,8 @@ pub struct Observed<'a> {
     pub peers_caught_up: bool,
     /// Why the destination cluster cannot be reached, if it cannot.
     pub destination_outage: Option<&'a str>,
+    /// What `headway/depends-on` holds it for.
+    pub unmet_dependency: Option<&'a Unmet>,
     /// Further conditions to report.
     pub notices: &'a [Notice],
 }

@@ -3,6 +3,7 @@
 use headway_model::names::annotation;
 use serde_json::Value;
 
+use crate::hook::Hook;
 use crate::write::Propagation;
 
 /// What stands between an object and its deletion.
@@ -80,16 +81,6 @@ impl SyncOptions {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Hook {
-    #[default]
-    No,
-    /// Runs in some phase of a sync or a deletion.
-    Runs,
-    /// `Skip`, or one of Helm's hooks that Argo CD has no phase for.
-    NeverApplied,
-}
-
 /// What an object's annotations ask for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Directives {
@@ -111,27 +102,10 @@ impl Directives {
         Self {
             wave: number(annotation::SYNC_WAVE).or_else(|| number(annotation::HELM_HOOK_WEIGHT)).unwrap_or(0),
             options: SyncOptions::parse(list(annotation::SYNC_OPTIONS)),
-            hook: hook(&list(annotation::HOOK).collect::<Vec<_>>(), &list(annotation::HELM_HOOK).collect::<Vec<_>>()),
+            hook: Hook::of(annotations),
             ignore_extraneous: list(annotation::COMPARE_OPTIONS).any(|option| option == "IgnoreExtraneous"),
             ignore_health: text(annotation::IGNORE_HEALTHCHECK) == Some("true"),
             kept_by_helm: text(annotation::HELM_RESOURCE_POLICY) == Some("keep"),
         }
-    }
-}
-
-fn hook(argo: &[&str], helm: &[&str]) -> Hook {
-    const ARGO_PHASES: [&str; 6] = ["PreSync", "Sync", "PostSync", "SyncFail", "PreDelete", "PostDelete"];
-    const HELM_PHASES: [&str; 6] =
-        ["pre-install", "pre-upgrade", "post-install", "post-upgrade", "pre-delete", "post-delete"];
-    if argo.iter().any(|phase| ARGO_PHASES.contains(phase)) {
-        Hook::Runs
-    } else if argo.contains(&"Skip") {
-        Hook::NeverApplied
-    } else if helm.iter().any(|phase| HELM_PHASES.contains(phase)) {
-        Hook::Runs
-    } else if argo.is_empty() && matches!(helm, [] | ["crd-install"]) {
-        Hook::No
-    } else {
-        Hook::NeverApplied
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use headway_model::ObjectKey;
 use headway_model::application::{
     Application, ComparedTo, Condition, HealthCode, ResourceStatus, Source, Summary, SyncCode, SyncStatus,
 };
@@ -12,10 +13,12 @@ use jiff::Timestamp;
 
 use crate::comparison::{Comparison, Resource};
 use crate::health::Health;
+use crate::hook::Action;
 use crate::notice::{Notice, shorten};
 use crate::options::{Guard, SyncOptions};
 use crate::policy::Placement;
 use crate::time;
+use crate::work::{Task, Work};
 
 const MAX_CONDITIONS_OF_A_TYPE: usize = 10;
 
@@ -85,23 +88,45 @@ pub(crate) fn include_in_inventory(app: &mut Application, comparison: &Compariso
     app.status_mut().resources.extend(entries);
 }
 
-fn resource_status(resource: &Resource, options: SyncOptions, placement: &Placement) -> ResourceStatus {
-    let key = &resource.key;
-    let unless_empty = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
-    let options = resource.facts().map(|facts| options.for_object(&facts.directives.options)).unwrap_or_default();
-    let is_forbidden = placement.check_object(key).is_err();
+/// Lists the hooks that are about to be created, for the same reason.
+pub(crate) fn include_hooks(app: &mut Application, work: &Work) {
+    for task in work.stages.iter().flatten() {
+        if let Task::Hook(hook) = task
+            && matches!(hook.action, Action::Create(_) | Action::Update(_))
+            && !app.inventory().iter().any(|entry| entry.key() == hook.key)
+        {
+            let entry = ResourceStatus { hook: Some(true), ..entry_for(&hook.key, &hook.object_type.version) };
+            app.status_mut().resources.push(entry);
+        }
+    }
+}
+
+fn entry_for(key: &ObjectKey, version: &str) -> ResourceStatus {
     ResourceStatus {
         group: unless_empty(&key.kind.group),
-        version: unless_empty(&resource.version),
+        version: unless_empty(version),
         kind: unless_empty(&key.kind.kind),
         namespace: unless_empty(&key.namespace),
         name: unless_empty(&key.name),
+        ..ResourceStatus::default()
+    }
+}
+
+pub(crate) fn unless_empty(text: &str) -> Option<String> {
+    (!text.is_empty()).then(|| text.to_owned())
+}
+
+fn resource_status(resource: &Resource, options: SyncOptions, placement: &Placement) -> ResourceStatus {
+    let key = &resource.key;
+    let options = resource.facts().map(|facts| options.for_object(&facts.directives.options)).unwrap_or_default();
+    let is_forbidden = placement.check_object(key).is_err();
+    ResourceStatus {
         status: if is_forbidden { Some(SyncCode::Unknown) } else { resource.sync_code() },
         hook: resource.is_hook().then_some(true),
         requires_pruning: resource.is_leftover().then_some(true),
         requires_deletion_confirmation: [options.prune, options.delete].contains(&Some(Guard::Confirm)).then_some(true),
         sync_wave: Some(i64::from(resource.wave())).filter(|wave| *wave != 0),
-        ..ResourceStatus::default()
+        ..entry_for(key, &resource.version)
     }
 }
 

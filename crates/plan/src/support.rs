@@ -1,43 +1,21 @@
 //! Settings that Headway reads but cannot honour. None is ignored in silence.
 
-use headway_model::application::{Application, ConditionType, SyncOperation};
+use headway_model::application::{Application, ConditionType};
 use headway_model::project::AppProject;
 use headway_model::settings::Settings;
 use headway_model::{GroupKind, names};
 
 use crate::comparison::Comparison;
-use crate::notice::{Notice, name_some};
-use crate::options::{Hook, SyncOptions};
-
-const DEPENDS_ON: &str = "headway/depends-on";
+use crate::notice::Notice;
+use crate::options::SyncOptions;
 
 /// Why no sync may run: going ahead would break a restriction, or skip a step that the user relies on.
-pub fn refusals(
-    app: &Application,
-    sync: &SyncOperation,
-    project: &AppProject,
-    comparison: &Comparison,
-    settings: &Settings,
-) -> Vec<String> {
+pub fn refusals(project: &AppProject, settings: &Settings) -> Vec<String> {
     let rules = &project.spec;
-    let strategy = sync.sync_strategy.as_ref();
-    let strategies = strategy.into_iter().flat_map(|strategy| [&strategy.apply, &strategy.hook]).flatten();
-    let skips_hooks = !sync.selection().is_empty() || strategy.is_some_and(|strategy| strategy.apply.is_some());
-    let hooks = comparison
-        .targets
-        .iter()
-        .flat_map(|targets| &targets.hooks)
-        .filter(|hook| hook.directives.hook == Hook::Runs && !skips_hooks);
-    let hooks: Vec<_> = hooks.map(|hook| &hook.manifest.origin).collect();
     let in_project = |field: &str| format!("`{field}` of the project {}", project.name());
     let features = [
-        (!hooks.is_empty(), format!("hooks ({})", name_some(&hooks))),
-        (has_items(&rules.sync_windows), in_project("syncWindows")),
         (has_items(&rules.destination_service_accounts), in_project("destinationServiceAccounts")),
         (settings.projects.impersonates, "impersonation".to_owned()),
-        (app.annotation(DEPENDS_ON).is_some(), format!("the annotation {DEPENDS_ON}")),
-        (has_items(&sync.manifests), "`operation.sync.manifests`".to_owned()),
-        (strategies.into_iter().any(|options| options.force == Some(true)), "a forced sync".to_owned()),
     ];
     let used = features.into_iter().filter(|(is_used, _)| *is_used);
     used.map(|(_, feature)| format!("Headway does not support {feature} yet, and will not sync without it")).collect()

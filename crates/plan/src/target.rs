@@ -10,8 +10,9 @@ use headway_model::{Digest, Digester, GroupKind, Manifest, Marks, ObjectKey, Obj
 use serde_json::{Map, Value};
 
 use crate::diff;
+use crate::hook::Hook;
 use crate::notice::Notice;
-use crate::options::{Directives, Hook};
+use crate::options::Directives;
 
 /// Who claims objects, and how.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -109,6 +110,17 @@ impl Targets {
             .collect()
     }
 
+    /// Without those that are never applied.
+    pub fn running_hooks(&self) -> impl Iterator<Item = &Arc<Target>> {
+        self.hooks.iter().filter(|hook| hook.directives.hook.rules().runs_at_all())
+    }
+
+    /// What an Application still declares while it is being deleted.
+    #[must_use]
+    pub fn only_hooks(&self) -> Self {
+        Self { hooks: self.hooks.clone(), ..Self::default() }
+    }
+
     pub fn declares(&self, key: &ObjectKey) -> bool {
         self.objects.binary_search_by(|target| target.key.cmp(key)).is_ok()
     }
@@ -139,6 +151,23 @@ impl Target {
 
     pub fn object_type(&self) -> &ObjectType {
         &self.manifest.object_type
+    }
+
+    /// The prefix of its name, if it has no name.
+    pub(crate) fn generate_name(&self) -> Option<String> {
+        let object = self.key.name.is_empty().then(|| self.manifest.to_value())?;
+        object["metadata"]["generateName"].as_str().map(str::to_owned)
+    }
+
+    /// The same declaration with changes of ours, which must leave it a manifest.
+    pub(crate) fn edited(self: &Arc<Self>, edit: impl FnOnce(&mut Value)) -> Arc<Self> {
+        let mut object = self.manifest.to_value();
+        edit(&mut object);
+        let namespaced = self.is_scope_known.then_some(self.lacks_namespace || !self.key.namespace.is_empty());
+        match Manifest::new(&object, self.manifest.origin.clone()) {
+            Ok(manifest) => Arc::new(Self::new(&manifest, self.position, namespaced, self.claimant.clone())),
+            Err(_) => self.clone(),
+        }
     }
 
     /// CRDs are never marked, so that they are never pruned: that would delete all their resources.

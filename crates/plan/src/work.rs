@@ -1,11 +1,14 @@
 //! Changes to the cluster, and how they went.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use headway_model::application::Application;
 use headway_model::{GroupKind, ObjectKey, ObjectType};
 use jiff::Timestamp;
 
+use crate::hook::HookTask;
+use crate::notice::name_some;
 use crate::options::SyncOptions;
 use crate::target::Target;
 use crate::write::Propagation;
@@ -15,6 +18,7 @@ pub enum Task {
     CreateNamespace(String),
     Apply(Arc<Target>),
     Delete { key: ObjectKey, version: String, uid: String, propagation: Propagation },
+    Hook(Box<HookTask>),
 }
 
 impl Task {
@@ -23,7 +27,13 @@ impl Task {
             Self::CreateNamespace(name) => namespace_key(name),
             Self::Apply(target) => target.key.clone(),
             Self::Delete { key, .. } => key.clone(),
+            Self::Hook(hook) => hook.key.clone(),
         }
+    }
+
+    /// Among tasks that go together, those of a lower rank are done first.
+    pub(crate) fn rank(&self) -> Option<usize> {
+        (!matches!(self, Self::Delete { .. })).then(|| crate::sync::kind_rank(&self.object_type().kind))
     }
 
     pub fn object_type(&self) -> ObjectType {
@@ -31,6 +41,7 @@ impl Task {
             Self::CreateNamespace(_) => ObjectType::new("v1", "Namespace"),
             Self::Apply(target) => target.object_type().clone(),
             Self::Delete { key, version, .. } => ObjectType { kind: key.kind.clone(), version: version.clone() },
+            Self::Hook(hook) => hook.object_type.clone(),
         }
     }
 }
@@ -47,6 +58,13 @@ pub struct Work {
     pub stages: Vec<Vec<Task>>,
     pub options: SyncOptions,
     pub dry_run: bool,
+}
+
+impl Work {
+    /// One stage. None if there is nothing to do.
+    pub(crate) fn of(tasks: Vec<Task>) -> Option<Self> {
+        (!tasks.is_empty()).then(|| Self { stages: vec![tasks], ..Self::default() })
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -80,8 +98,17 @@ pub struct Done {
 }
 
 impl Done {
-    /// A sync's outcomes go into its status with the next plan. A deletion has no such place for them.
+    /// A sync's outcomes go into its status with the next plan. Other work has no such place for them.
     pub fn outlasts_a_plan_of(app: &Application) -> bool {
-        app.is_being_deleted() && !crate::sync::is_active(app)
+        !crate::sync::is_active(app)
+    }
+
+    /// Why the server refused those of these tasks that it was last asked for, if it refused any.
+    pub(crate) fn refusals_of(&self, tasks: &[Task]) -> Option<String> {
+        let keys: HashSet<ObjectKey> = tasks.iter().map(Task::key).collect();
+        let repeated = self.outcomes.iter().filter(|outcome| keys.contains(&outcome.task.key()));
+        let causes =
+            repeated.filter_map(|it| Some(format!("{}: {}", it.task.key(), it.result.as_ref().err()?.message)));
+        Some(name_some(causes)).filter(|causes| !causes.is_empty())
     }
 }

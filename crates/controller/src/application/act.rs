@@ -66,6 +66,7 @@ impl Actor<'_> {
         };
         match task {
             Task::Apply(target) => self.apply(subscription, target, dry_run).await,
+            Task::Hook(hook) => self.run_hook_task(subscription, hook).await,
             Task::Delete { key, uid, propagation, .. } => {
                 subscription.delete(key, uid, *propagation).await.map_err(|error| failure(&error))?;
                 Ok(Success::default())

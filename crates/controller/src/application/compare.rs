@@ -18,6 +18,7 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use super::assess::Assessment;
+use super::awaited::Awaited;
 use super::kinds::WatchedKinds;
 use crate::claims::Claimant;
 use crate::context::Context;
@@ -79,17 +80,22 @@ impl Comparer {
         sync_targets: Option<Arc<Targets>>,
         claimant: &mut Claimant,
         peer: &Peer,
+        awaited: &mut Awaited,
     ) -> Comparisons {
         let namespace = subject.namespace_to_watch().map(|key| (ObjectType::new("v1", "Namespace"), key));
         let declared = || [&targets, &sync_targets].into_iter().flatten().flat_map(|targets| &targets.objects);
-        let wanted = declared().map(|target| (target.object_type(), &target.key));
+        let hooks = [&targets, &sync_targets].into_iter().flatten().flat_map(|targets| targets.running_hooks());
+        let wanted = declared().chain(hooks.clone()).map(|target| (target.object_type(), &target.key));
         self.kinds.follow(subject, wanted.chain(namespace.iter().map(|(object_type, key)| (object_type, key))));
         if let Some(look_again_at) = self.kinds.pending(subject.app) {
             return Comparisons { look_again_at, ..Comparisons::default() };
         }
         let candidates = self.kinds.candidates(subject);
         let declared_keys: HashSet<&ObjectKey> = declared().map(|target| &target.key).collect();
-        self.assessments.get_mut().retain(|key, _| declared_keys.contains(key) || candidates.contains_key(key));
+        let hook_keys: HashSet<&ObjectKey> = hooks.map(|hook| &hook.key).collect();
+        let is_known =
+            |key: &ObjectKey| declared_keys.contains(key) || hook_keys.contains(key) || candidates.contains_key(key);
+        self.assessments.get_mut().retain(|key, _| is_known(key));
         let is_undeclared = |key: &&ObjectKey| {
             targets.as_ref().is_none_or(|targets| !targets.declares(key))
                 || sync_targets.as_ref().is_some_and(|targets| !targets.declares(key))
@@ -113,15 +119,19 @@ impl Comparer {
             let undeclared =
                 candidates.iter().filter(|(key, _)| targets.as_ref().is_none_or(|targets| !targets.declares(key)));
             let objects = declared.chain(undeclared.map(|(key, object_type)| (object_type, key, None)));
+            let hooks = || targets.iter().flat_map(|targets| targets.running_hooks());
             let looks: Vec<_> = objects
+                .chain(hooks().map(|hook| (hook.object_type(), &hook.key, None)))
                 .map(|(object_type, key, target)| self.observe(subject, claimant, object_type, key, target))
                 .collect();
-            let (resources, times): (Vec<_>, Vec<_>) =
+            let (mut resources, times): (Vec<_>, Vec<_>) =
                 futures::stream::iter(looks).buffered(REQUESTS_AT_ONCE).unzip().await;
             look_again_at = times.into_iter().flatten().chain(look_again_at).min();
+            let hook_namesakes = resources.split_off(resources.len() - hooks().count());
+            awaited.correct_children(subject, &mut resources);
             let comparison =
                 Comparison::new(resources, targets.clone(), subject.app, subject.placement, subject.settings);
-            Arc::new(Comparison { namespace: namespace.clone(), ..comparison })
+            Arc::new(Comparison { namespace: namespace.clone(), hook_namesakes, ..comparison })
         };
         let latest = compare(&targets).await;
         let for_sync = match (&targets, &sync_targets) {
@@ -132,12 +142,10 @@ impl Comparer {
         if targets.is_some() {
             self.kinds.note_compared();
         }
-        let released = subject.app.inventory().iter().map(ResourceStatus::key).filter(|key| {
-            !declared_keys.contains(key)
-                && !candidates.contains_key(key)
-                && self.kinds.exists(key)
-                && claimant.other_declarer(key, None).is_none()
-        });
+        let released = subject.app.inventory().iter().filter(|entry| entry.hook != Some(true));
+        let released = released
+            .map(ResourceStatus::key)
+            .filter(|key| !is_known(key) && self.kinds.exists(key) && claimant.other_declarer(key, None).is_none());
         Comparisons { latest: Some(latest), for_sync, peers_caught_up, released: released.collect(), look_again_at }
     }
 }

@@ -9,7 +9,7 @@ use headway_model::settings::Settings;
 use headway_plan::admission::Admission;
 use headway_plan::observed::{Observed, SyncInputs};
 use headway_plan::target::Targets;
-use headway_plan::{Plan, deletion};
+use headway_plan::{Plan, deletion, hook, sync};
 use jiff::Timestamp;
 
 use super::Worker;
@@ -55,6 +55,7 @@ impl Worker {
             self.peer.note_children(awaits(false), awaits(will_sync));
             self.peer.has_claimed(self.sources.feed(), declared.desired.outcome.clone());
         }
+        let unmet_dependency = self.awaited.unmet_dependency(&self.context, app, settings);
         let observed = Observed {
             now: Timestamp::now(),
             settings,
@@ -68,10 +69,14 @@ impl Worker {
             },
             peers_caught_up: comparisons.peers_caught_up && !self.peer.awaits_own_child(),
             destination_outage: reach.outage.as_deref(),
+            unmet_dependency: unmet_dependency.as_ref(),
             notices: &reach.notices,
         };
         let plan = headway_plan::plan(app, &observed, self.done.as_ref());
-        let wake_at = plan.wake_at.into_iter().chain(comparisons.look_again_at).min();
+        let release =
+            comparisons.for_sync.as_ref().or(comparisons.latest.as_ref()).and_then(|it| hook::release_all(it));
+        self.last_will = release.zip(connected).map(|(work, it)| Box::new((work, it.cluster.clone(), app.clone())));
+        let wake_at = plan.wake_at.into_iter().chain(comparisons.look_again_at).chain(self.awaited.end_pass()).min();
         (Plan { wake_at, ..plan }, comparisons.released)
     }
 
@@ -83,7 +88,7 @@ impl Worker {
         connected: Option<&Connected>,
     ) -> Declared {
         self.peer.set_sources(app.spec.sources());
-        let placement = admission.verdict().ok().filter(|_| !app.is_being_deleted());
+        let placement = admission.verdict().ok().filter(|_| !app.is_being_deleted() || deletion::awaits_hooks(app));
         let surroundings = connected.and_then(|it| self.context.configuration.read().surroundings(app, &it.discovery));
         let (Some(placement), Some(Connected { discovery, .. }), Some(surroundings)) =
             (placement, connected, surroundings)
@@ -96,6 +101,8 @@ impl Worker {
         let renders = [desired.outcome.as_ref(), for_sync.as_ref()].map(|outcome| outcome?.as_ref().ok());
         let [targets, sync_targets] =
             self.targets.resolve(app, renders, settings, discovery, &placement.cluster.server);
+        let [targets, sync_targets] = [targets, sync_targets]
+            .map(|targets| targets.map(|all| if app.is_being_deleted() { Arc::new(all.only_hooks()) } else { all }));
         Declared { desired, targets, for_sync, sync_targets }
     }
 
@@ -121,7 +128,7 @@ impl Worker {
     ) -> Comparisons {
         let placement = match app.is_being_deleted() {
             false => admission.verdict().ok(),
-            true => admission.placement().ok().filter(|_| deletion::cascade(app).is_some()),
+            true => admission.placement().ok().filter(|_| deletion::has_work(app) || sync::is_active(app)),
         };
         let (Some(placement), Some(Connected { cluster, discovery })) = (placement, connected) else {
             self.comparer = Comparer::default();
@@ -140,6 +147,8 @@ impl Worker {
             revisions: rendered.map_or(&[], |rendered| &rendered.revisions),
         };
         let (targets, sync_targets) = (declared.targets.clone(), declared.sync_targets.clone());
-        self.comparer.compare(&subject, targets, sync_targets, &mut self.claim.claimant, &self.peer).await
+        self.comparer
+            .compare(&subject, targets, sync_targets, &mut self.claim.claimant, &self.peer, &mut self.awaited)
+            .await
     }
 }

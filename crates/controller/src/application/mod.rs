@@ -3,11 +3,13 @@
 mod act;
 mod apply;
 mod assess;
+mod awaited;
 mod claim;
 mod compare;
 mod destination;
 mod gather;
 mod health;
+mod hooks;
 mod kinds;
 mod observe;
 mod record;
@@ -17,14 +19,16 @@ mod targets;
 use std::sync::Arc;
 use std::time::Duration;
 
+use headway_cluster::Cluster;
 use headway_model::application::Application;
 use headway_plan::Plan;
-use headway_plan::work::Done;
+use headway_plan::work::{Done, Work};
 use jiff::Timestamp;
 
 use crate::context::Context;
 use crate::peers::Peer;
 use crate::slot::Slot;
+use awaited::Awaited;
 use claim::Claim;
 use compare::Comparer;
 use destination::Destination;
@@ -60,6 +64,9 @@ pub(crate) struct Worker {
     peer: Peer,
     /// The outcomes of the last work, for as long as the planner needs them.
     done: Option<Done>,
+    awaited: Awaited,
+    /// What lets go of its hooks, should the Application vanish: their finalizers would hold their Namespace.
+    last_will: Option<Box<(Work, Arc<Cluster>, Arc<Application>)>>,
 }
 
 impl Worker {
@@ -71,6 +78,8 @@ impl Worker {
             comparer: Comparer::default(),
             peer: context.peers.join(app.spec.sources()),
             done: None,
+            awaited: Awaited::new(context.followers.join(slot.wake.clone())),
+            last_will: None,
             destination: Destination::new(&context, &instance, &slot.wake),
             claim: Claim::new(&context, app, &instance, &slot.wake),
             instance,
@@ -106,6 +115,9 @@ impl Worker {
             context.stopping.run_until_cancelled(tokio::time::timeout(pause, slot.wake.notified())).await;
         }
         context.followers.announce(&self.instance);
+        if let Some((work, cluster, app)) = self.last_will.as_deref().filter(|_| slot.latest().is_none()) {
+            Box::pin(act::carry_out(cluster, &self.comparer, app, work)).await;
+        }
     }
 
     async fn take_turn(&mut self, may_keep_books: bool) -> Next {

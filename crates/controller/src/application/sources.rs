@@ -7,7 +7,7 @@ use headway_model::desired::{Desired, RenderFailure, Rendered};
 use headway_model::signatures::Demand;
 use headway_plan::admission::source_faults;
 use headway_plan::policy::Placement;
-use headway_plan::sync::Wanted;
+use headway_plan::sync::{Wanted, local};
 use headway_render::{Feed, Recorded, Renderer, Request, Surroundings};
 use tokio::sync::Notify;
 
@@ -21,6 +21,8 @@ pub(super) struct Sources {
     kept: Option<(Vec<Source>, Arc<Rendered>)>,
     /// The signatures that were demanded of that render. Under other demands it must pass again.
     kept_under: Vec<(usize, Demand)>,
+    /// The manifests that an operation brings with it, and what they declare.
+    local: Option<(Option<Vec<String>>, Outcome)>,
     /// The refresh that has been passed on and not yet answered.
     refreshing: Option<Refresh>,
 }
@@ -77,6 +79,13 @@ impl Sources {
         self.refreshing = app.requested_refresh();
         let desired = self.spec.insert(spec).feed.current();
 
+        if let Some(sync) = Wanted::local(app) {
+            let rendered = self.local.take().filter(|(known, _)| *known == sync.manifests);
+            let rendered = rendered.map_or_else(|| local::render(app, sync), |(_, outcome)| outcome);
+            self.local = Some((sync.manifests.clone(), rendered.clone()));
+            return (desired, Some(rendered));
+        }
+        self.local = None;
         let Some(wanted) = Wanted::by(app).filter(|wanted| source_faults(&wanted.sources, placement).is_empty()) else {
             (self.operation, self.kept) = (None, None);
             return (desired, None);

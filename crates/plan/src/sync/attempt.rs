@@ -7,6 +7,9 @@ use headway_model::Digester;
 use headway_model::application::{Application, NameValue, Operation, OperationState, Phase, Source};
 use headway_model::desired::Rendered;
 use headway_model::settings::Settings;
+use jiff::Timestamp;
+
+use super::deadline;
 
 /// The input digest of the render.
 const INPUTS: &str = "headway/inputs";
@@ -16,12 +19,14 @@ const PINS: &str = "headway/pins";
 const SPEC: &str = "headway/spec";
 /// Why the attempt failed, where that decides whether there is another.
 const ENDED_BY: &str = "headway/ended-by";
-/// How many attempts in a row an outage had ended before this one.
+/// How many attempts in a row an outage or the deadline had ended before this one.
 const OUTAGES: &str = "headway/outages";
 /// The waves of the objects to prune when the sync began. Pruned objects take their waves with them.
 const PRUNE_WAVES: &str = "headway/prune-waves";
 /// Set where the sync has hooks to run.
 const HOOKS: &str = "headway/hooks";
+/// Tells this attempt, and the hooks that it creates, from every other.
+const ID: &str = "headway/attempt";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum EndedBy {
@@ -31,6 +36,10 @@ pub(crate) enum EndedBy {
     Lack,
     /// Nothing announces its end, so automated sync tries again from time to time.
     Outage,
+    /// What it waited for may still come.
+    Deadline,
+    /// A person stopped it, and so its hooks.
+    Termination,
 }
 
 impl EndedBy {
@@ -39,6 +48,8 @@ impl EndedBy {
             Self::Replacement => "replacement",
             Self::Lack => "lack",
             Self::Outage => "outage",
+            Self::Deadline => "deadline",
+            Self::Termination => "termination",
         }
     }
 }
@@ -88,7 +99,20 @@ impl<'a> Attempt<'a> {
 
     /// Whether it had hooks and did not succeed. Objects that are in sync then do not show that all is well.
     pub(crate) fn owes_hooks(self) -> bool {
-        self.0.phase != Phase::Succeeded && self.0.operation.info(HOOKS).is_some()
+        self.0.phase != Phase::Succeeded && self.has_hooks()
+    }
+
+    pub(crate) fn has_hooks(self) -> bool {
+        self.0.operation.info(HOOKS).is_some()
+    }
+
+    pub(crate) fn id(self) -> Option<&'a str> {
+        self.0.operation.info(ID)
+    }
+
+    /// Whether it has done anything to the cluster, or found that it need not.
+    pub(crate) fn has_results(self) -> bool {
+        self.0.sync_result.as_ref().is_some_and(|result| !result.resources.is_empty())
     }
 
     /// Whether a new pin or a new spec has changed what there is to apply.
@@ -109,10 +133,10 @@ impl<'a> Attempt<'a> {
             && self.0.operation.info(SPEC).is_none_or(|digest| digest == spec_digest(app, settings))
     }
 
-    /// How many attempts in a row an outage has ended, this one included. None if it ended otherwise.
-    pub(crate) fn outages(self) -> Option<i64> {
+    /// How many attempts in a row have ended through no fault of theirs, if this one ended in this way.
+    pub(crate) fn in_a_row(self, cause: EndedBy) -> Option<i64> {
         let before = self.0.operation.info(OUTAGES).and_then(|count| count.parse::<i64>().ok()).unwrap_or(0);
-        self.ended_by(EndedBy::Outage).then(|| before.saturating_add(1))
+        self.ended_by(cause).then(|| before.saturating_add(1))
     }
 
     pub(crate) fn prune_waves(self) -> Vec<i32> {
@@ -127,20 +151,40 @@ pub(crate) fn record_inputs(operation: &mut Operation, app: &Application, render
     set_info(operation, SPEC, Some(spec_digest(app, settings)));
 }
 
+/// It is stored before any hook carries it, so it only has to be new.
+pub(crate) fn record_new_id(operation: &mut Operation, app: &Application, now: Timestamp) {
+    let version = app.metadata.resource_version.as_deref().unwrap_or_default();
+    let digest = Digester::default().part(app.name()).part(version).part(now.to_string()).finish();
+    set_info(operation, ID, Some(digest.to_string().chars().take(12).collect()));
+}
+
+pub(crate) fn record_hooks(operation: &mut Operation, has_hooks: bool) {
+    set_info(operation, HOOKS, has_hooks.then(|| true.to_string()));
+}
+
 pub(crate) fn record_prune_waves(operation: &mut Operation, waves: &[i32]) {
     let list = || waves.iter().map(i32::to_string).collect::<Vec<_>>().join(",");
     set_info(operation, PRUNE_WAVES, (waves.len() > 1).then(list));
 }
 
+/// A request may be a copy of an earlier operation, whose records are not about this one.
+pub(crate) fn without_records(requested: &Operation) -> Operation {
+    let mut operation = requested.clone();
+    let is_a_record = |name: &&str| [INPUTS, PINS, SPEC, ENDED_BY, PRUNE_WAVES, HOOKS, ID].contains(name);
+    let records = requested.info.iter().flatten().map(|item| item.name.as_str()).filter(is_a_record);
+    records.chain(deadline::RECORDS).for_each(|name| set_info(&mut operation, name, None));
+    operation
+}
+
 pub(crate) fn record_outages(operation: &mut Operation, count: i64) {
-    set_info(operation, OUTAGES, Some(count.to_string()));
+    set_info(operation, OUTAGES, (count > 0).then(|| count.to_string()));
 }
 
 pub(crate) fn record_end(operation: &mut Operation, cause: Option<EndedBy>) {
     set_info(operation, ENDED_BY, cause.map(|cause| cause.as_str().to_owned()));
 }
 
-fn set_info(operation: &mut Operation, name: &str, value: Option<String>) {
+pub(super) fn set_info(operation: &mut Operation, name: &str, value: Option<String>) {
     let mut info = operation.info.take().unwrap_or_default();
     info.retain(|item| item.name != name);
     info.extend(value.map(|value| NameValue { name: name.to_owned(), value, ..NameValue::default() }));

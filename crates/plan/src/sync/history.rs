@@ -4,10 +4,10 @@ use headway_model::application::{Application, HistoryEntry, OperationState};
 
 const DEFAULT_LIMIT: i64 = 10;
 
-/// Records a sync that has succeeded, if it deployed the whole Application.
+/// Records a sync that has succeeded, if it deployed the whole Application from its sources.
 pub(crate) fn record(app: &mut Application, state: &OperationState) {
     let (Some(sync), Some(result)) = (&state.operation.sync, &state.sync_result) else { return };
-    if sync.is_dry_run() || !sync.selection().is_empty() {
+    if sync.is_dry_run() || !sync.selection().is_empty() || super::local::is_requested(sync) {
         return;
     }
     let limit = usize::try_from(app.spec.revision_history_limit.unwrap_or(DEFAULT_LIMIT)).unwrap_or(0);

@@ -4,8 +4,9 @@ use headway_model::application::{Application, OperationState, Source, SyncOperat
 use headway_model::desired::Rendered;
 
 use super::Attempt;
+use crate::deletion;
 
-/// What the Application's operation needs rendered.
+/// What the Application's operation, or its deletion, needs rendered.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Wanted {
     pub sources: Vec<Source>,
@@ -15,6 +16,12 @@ pub struct Wanted {
 
 impl Wanted {
     pub fn by(app: &Application) -> Option<Self> {
+        if app.operation.is_none() && deletion::awaits_hooks(app) {
+            // The delete hooks of the last sync stand in where the newest commit does not render.
+            let last = app.status.as_ref()?.history.last()?;
+            return Some(Self { sources: last.sources().to_vec(), revisions: last.revisions().to_vec() })
+                .filter(|wanted| !wanted.sources.is_empty() && wanted.sources.len() == wanted.revisions.len());
+        }
         let requested = app.operation.as_ref()?.sync.as_ref()?;
         let under_way = app.operation_state().filter(|state| !state.phase.is_final());
         let (sources, revisions) = match under_way.and_then(|state| Attempt::of(state).pins()) {
@@ -23,6 +30,12 @@ impl Wanted {
         };
         let revisions = (0..sources.len()).map(|index| revisions.get(index).cloned().unwrap_or_default());
         Some(Self { sources: sources.to_vec(), revisions: revisions.collect() })
+    }
+
+    /// The sync under way or requested, if it brings its own manifests.
+    pub fn local(app: &Application) -> Option<&SyncOperation> {
+        let under_way = app.operation_state().filter(|state| !state.phase.is_final()).map(|state| &state.operation);
+        under_way.or(app.operation.as_deref())?.sync.as_ref().filter(|sync| super::local::is_requested(sync))
     }
 
     /// Whether a render of these sources is at the wanted revisions.

@@ -3,34 +3,48 @@
 //! Each call of [`advance`] takes in what the last work did, and then asks for more work, waits or ends the
 //! operation. The caller stores the state before it does the work, so a process may stop at any point.
 
+mod again;
 mod attempt;
+mod awaiting;
+pub(crate) mod deadline;
+mod end;
 mod history;
+mod hooks;
 mod inputs;
+pub mod local;
 mod preflight;
 mod results;
 mod retry;
 mod schedule;
 mod step;
+mod wait;
 
-use headway_model::application::{Application, Operation, OperationState, Phase, SyncOperation};
+use headway_model::application::{Application, OperationState, Phase, SyncOperation};
 use headway_model::desired::Rendered;
-use headway_model::names::annotation;
 use jiff::Timestamp;
 
+pub(crate) use again::{Again, again};
 pub use attempt::Attempt;
 use attempt::EndedBy;
-pub(crate) use attempt::record_outages;
+pub(crate) use attempt::{record_outages, without_records};
+use end::End;
+pub(crate) use hooks::tidy;
 pub use inputs::Wanted;
+pub(crate) use preflight::refusal_of;
 use results::Results;
-use step::{Step, Stepper, Wait};
+use schedule::Schedule;
+pub(crate) use schedule::kind_rank;
+use step::{Step, Stepper};
+pub use wait::Wait;
 
 use crate::admission::source_faults;
 use crate::comparison::Comparison;
+use crate::hook::Occasion;
 use crate::notice::{name_some, shorten};
 use crate::observed::{Observed, SyncInputs};
 use crate::options::SyncOptions;
 use crate::work::{Outcome, Work};
-use crate::{deletion, time};
+use crate::{deletion, time, windows};
 
 #[derive(Debug, Default)]
 pub struct Progress {
@@ -38,30 +52,12 @@ pub struct Progress {
     pub wake_at: Option<Timestamp>,
 }
 
-/// How an attempt ends.
-struct End {
-    phase: Phase,
-    message: String,
-    may_retry: bool,
-    by: Option<EndedBy>,
-}
-
-impl End {
-    fn failed(message: impl Into<String>) -> Self {
-        Self { phase: Phase::Failed, message: message.into(), may_retry: false, by: None }
-    }
-
-    fn error(message: impl Into<String>) -> Self {
-        Self { phase: Phase::Error, ..Self::failed(message) }
-    }
-
-    fn retried(self) -> Self {
-        Self { may_retry: true, ..self }
-    }
-
-    fn by(self, cause: EndedBy) -> Self {
-        Self { by: Some(cause), ..self }
-    }
+enum Next {
+    Act(Work),
+    Wait(Wait),
+    /// Between two attempts, or about to begin one at other revisions.
+    Retry(Option<Timestamp>),
+    End(End),
 }
 
 pub fn is_active(app: &Application) -> bool {
@@ -82,21 +78,55 @@ pub(crate) fn advance(
             state
         }
         (None, Some(requested)) => OperationState {
-            operation: (**requested).clone(),
+            operation: attempt::without_records(requested),
             phase: Phase::Running,
             started_at: Some(time::recorded(observed.now)),
             ..OperationState::default()
         },
         (None, None) => return Progress::default(),
     };
-    let progress = match interruption(app, &state, observed).map_or_else(|| run(app, &mut state, observed, inputs), Err)
-    {
-        Ok(progress) => progress,
-        Err(end) => conclude(app, &mut state, end, observed.now),
+    let comparison = if let SyncInputs::Ready(_, comparison) = inputs { Some(comparison) } else { observed.comparison };
+    let mut tidying = comparison.map(|comparison| hooks::take_in(&mut state, comparison)).unwrap_or_default();
+    let next = match end::interruption(app, &state, observed) {
+        Some(end) => Next::End(end),
+        None => run(app, &mut state, observed, inputs).unwrap_or_else(Next::End),
     };
-    let deadline = deadline(app, &state).filter(|_| !state.phase.is_final());
+    let next = match next {
+        Next::End(end) if !end.is_abrupt && hooks::may_be_running(&state, comparison) => {
+            Next::Wait(Wait::HooksBeforeEnd(hooks::running(&state).collect(), end.message))
+        }
+        next => next,
+    };
+    deadline::set_clock(&mut state, matches!(&next, Next::Wait(wait) if wait.stops_the_clock()), observed.now);
+    let (work, wake_at) = match next {
+        Next::Act(work) => {
+            state.message = Some("one or more tasks are running".to_owned());
+            (Some(work), None)
+        }
+        Next::Wait(wait) => {
+            // A restart has to render again, and that is no news.
+            if wait != Wait::Render || state.message.is_none() {
+                state.message = Some(shorten(wait.to_string()));
+            }
+            (None, wait.until(observed.now))
+        }
+        Next::Retry(due) => (None, due),
+        Next::End(end) => {
+            let due = end::conclude(app, &mut state, end, observed.now);
+            tidying = comparison.map(|comparison| tidy(Some(&state), comparison)).unwrap_or_default();
+            (None, due)
+        }
+    };
+    let deadline = deadline::of(app, &state, observed.settings).filter(|_| !state.phase.is_final());
     app.status_mut().operation_state = Some(state);
-    Progress { wake_at: progress.wake_at.into_iter().chain(deadline).min(), ..progress }
+    let work = match work {
+        Some(mut work) => {
+            work.stages.splice(..0, Some(tidying).filter(|tasks| !tasks.is_empty()));
+            Some(work)
+        }
+        None => Work::of(tidying),
+    };
+    Progress { work, wake_at: wake_at.into_iter().chain(deadline).min() }
 }
 
 fn take_in(state: &mut OperationState, outcomes: &[Outcome]) {
@@ -107,59 +137,12 @@ fn take_in(state: &mut OperationState, outcomes: &[Outcome]) {
     }
 }
 
-/// What ends an operation wherever it stands. None of these needs Git or the destination.
-fn interruption(app: &Application, state: &OperationState, observed: &Observed<'_>) -> Option<End> {
-    let Some(requested) = &app.operation else {
-        return Some(End::failed("`operation` was removed while the sync ran"));
-    };
-    let newer = observed.latest().map(|(rendered, _)| rendered).filter(|rendered| {
-        follows_the_spec(app, state) && Attempt::of(state).is_outdated(app, rendered, observed.settings)
-    });
-    if state.phase == Phase::Terminating {
-        Some(End::failed("Operation terminated"))
-    } else if app.is_being_deleted() {
-        Some(End::failed("the Application is being deleted"))
-    } else if is_replaced(&state.operation, requested) {
-        Some(End::failed("replaced by a newer operation").by(EndedBy::Replacement))
-    } else if let Some(newer) = newer {
-        Some(
-            End::failed(format!("replaced by newer inputs, at {}", newer.revisions.join(", ")))
-                .by(EndedBy::Replacement),
-        )
-    } else if deadline(app, state).is_some_and(|deadline| deadline <= observed.now) {
-        let doing = state.message.as_deref().unwrap_or("running");
-        Some(End::failed(format!("the sync reached its deadline ({}): {doing}", annotation::SYNC_TIMEOUT)))
-    } else {
-        None
-    }
-}
-
-/// Whether auto-sync started it, and would replace it. An ApplicationSet's syncs are automated too, but named.
-fn follows_the_spec(app: &Application, state: &OperationState) -> bool {
-    let username = state.operation.initiated_by.as_ref().and_then(|initiator| initiator.username.as_deref());
-    state.operation.is_automated() && username.unwrap_or_default().is_empty() && app.spec.automated().is_some()
-}
-
-fn is_replaced(running: &Operation, requested: &Operation) -> bool {
-    running.sync != requested.sync || running.initiated_by != requested.initiated_by
-}
-
-/// The wait for a person to confirm a prune does not count.
-fn deadline(app: &Application, state: &OperationState) -> Option<Timestamp> {
-    let started = state.started_at.as_ref()?.0;
-    match deletion::approval(app, started) {
-        Some(approved) => retry::deadline(app, approved),
-        None if state.message.as_deref().is_some_and(|message| message.starts_with(step::AWAITS_CONFIRMATION)) => None,
-        None => retry::deadline(app, started),
-    }
-}
-
 fn run(
-    app: &Application,
+    app: &mut Application,
     state: &mut OperationState,
     observed: &Observed<'_>,
     inputs: SyncInputs<'_>,
-) -> Result<Progress, End> {
+) -> Result<Next, End> {
     let sync = state
         .operation
         .sync
@@ -171,25 +154,22 @@ fn run(
     if !faults.is_empty() {
         return Err(lacks(faults));
     }
-    if let Some(due) = retry::due(state) {
-        let is_supplied =
-            matches!(inputs, SyncInputs::Ready(_, comparison) if has_what_it_lacked(app, state, comparison, observed));
-        if observed.now < due && !is_supplied {
-            return Ok(Progress { work: None, wake_at: Some(due) });
-        }
-        (state.finished_at, state.message) = (None, None);
-        state.sync_result.iter_mut().for_each(|result| result.resources.clear());
-        attempt::record_end(&mut state.operation, None);
+    if let Some(next) = between_attempts(app, state, observed, inputs) {
+        return Ok(next);
+    }
+    if let Some(outage) = observed.destination_outage {
+        return Ok(Next::Wait(Wait::Cluster(outage.to_owned())));
     }
     let (rendered, comparison) = match inputs {
         SyncInputs::Ready(rendered, comparison) => (rendered, comparison),
+        // Another attempt would run the hooks again.
+        SyncInputs::Failed(failure) if failure.transient && Attempt::of(state).has_results() => {
+            return Ok(Next::Wait(Wait::Sources(failure.message.clone())));
+        }
         SyncInputs::Failed(failure) => {
             return Err(End::error(format!("ComparisonError: {}", failure.message)).retried().by(EndedBy::Lack));
         }
-        SyncInputs::Pending => {
-            state.message.get_or_insert_with(|| "waiting for the sources to be rendered and compared".to_owned());
-            return Ok(Progress::default());
-        }
+        SyncInputs::Pending => return Ok(Next::Wait(Wait::Render)),
     };
     if Attempt::of(state).pins().is_none() {
         begin(app, state, &sync, rendered, comparison, observed);
@@ -198,7 +178,38 @@ fn run(
     if !refusals.is_empty() {
         return Err(End::failed(name_some(refusals)).by(EndedBy::Lack));
     }
-    take_step(app, state, &sync, comparison, observed)
+    let began = state.started_at.as_ref().filter(|_| Attempt::of(state).has_results()).map(|started| started.0);
+    let request = windows::Request { is_manual: !state.operation.is_automated(), began };
+    if let Err(closed) = windows::check(app, placement, request, observed.now) {
+        return Ok(Next::Wait(Wait::Window(closed)));
+    }
+    take_step(app, state, &sync, rendered, comparison, observed)
+}
+
+/// None unless the operation has to wait for its next attempt. One that is due gets a clean slate.
+fn between_attempts(
+    app: &mut Application,
+    state: &mut OperationState,
+    observed: &Observed<'_>,
+    inputs: SyncInputs<'_>,
+) -> Option<Next> {
+    let due = retry::due(state)?;
+    if observed.latest().is_some_and(|(newest, _)| retry::refresh(app, state, newest)) {
+        attempt::record_end(&mut state.operation, None);
+        return Some(Next::Retry(None));
+    }
+    let is_supplied = match inputs {
+        SyncInputs::Ready(_, comparison) => again::has_what_it_lacked(app, state, comparison, observed),
+        _ => false,
+    };
+    if observed.now < due && !is_supplied {
+        return Some(Next::Retry(Some(due)));
+    }
+    (state.finished_at, state.message) = (None, None);
+    state.sync_result.iter_mut().for_each(|result| result.resources.clear());
+    attempt::record_end(&mut state.operation, None);
+    attempt::record_new_id(&mut state.operation, app, observed.now);
+    None
 }
 
 fn begin(
@@ -210,82 +221,61 @@ fn begin(
     observed: &Observed<'_>,
 ) {
     inputs::pin(app, state, sync, rendered);
-    attempt::record_inputs(&mut state.operation, app, rendered, observed.settings);
-    attempt::record_prune_waves(&mut state.operation, &schedule::prune_waves(&schedule::selected(comparison, sync)));
+    let operation = &mut state.operation;
+    attempt::record_inputs(operation, app, rendered, observed.settings);
+    attempt::record_prune_waves(operation, &schedule::prune_waves(&schedule::selected(comparison, sync)));
+    attempt::record_hooks(operation, !sync.is_dry_run() && schedule::hooks(comparison, sync).next().is_some());
+    attempt::record_new_id(operation, app, observed.now);
 }
 
 fn take_step(
     app: &Application,
     state: &mut OperationState,
     sync: &SyncOperation,
+    rendered: &Rendered,
     comparison: &Comparison,
     observed: &Observed<'_>,
-) -> Result<Progress, End> {
-    let options = SyncOptions::parse(sync.options());
+) -> Result<Next, End> {
+    let strategies = sync.sync_strategy.iter().flat_map(|strategy| [&strategy.apply, &strategy.hook]).flatten();
+    let force = strategies.into_iter().any(|strategy| strategy.force == Some(true));
+    let options = SyncOptions { force, ..SyncOptions::parse(sync.options()) };
+    let attempt = Attempt::of(state).id().unwrap_or_default().to_owned();
+    let began = state.started_at.as_ref().map_or(observed.now, |started| started.0);
+    let occasion = Occasion { attempt: &attempt, revision: rendered.revisions.first().map_or("", |it| it), began };
     let stepper = Stepper {
         sync,
         options,
-        waves: schedule::waves(&schedule::selected(comparison, sync), &Attempt::of(state).prune_waves(), options),
+        schedule: Schedule::new(
+            &schedule::selected(comparison, sync),
+            schedule::runs(comparison, sync, occasion),
+            &Attempt::of(state).prune_waves(),
+            options,
+        ),
+        missing: preflight::missing_kinds(comparison, sync),
         namespace_to_create: preflight::namespace_to_create(app, comparison, options),
         // The first automated sync may be a takeover, which writes nothing that is in sync.
         marks_all: !state.operation.is_automated()
             || app.status.as_ref().is_some_and(|status| !status.history.is_empty()),
-        prune_confirmed: state.started_at.as_ref().is_some_and(|started| deletion::approval(app, started.0).is_some()),
+        prune_confirmed: deletion::approval(app, began).is_some(),
         peers_caught_up: observed.peers_caught_up,
-        is_known_current: observed.latest().is_some() || !follows_the_spec(app, state),
+        is_known_current: observed.latest().is_some() || !end::follows_the_spec(app, state),
     };
     let mut results = Results::new(&mut state.sync_result.get_or_insert_default().resources, sync.is_dry_run());
     match stepper.next(&mut results) {
-        Step::Act(work) => {
-            state.message = Some("one or more tasks are running".to_owned());
-            Ok(Progress { work: Some(work), wake_at: None })
-        }
-        Step::Wait(wait) => {
-            state.message = Some(wait.to_string());
-            let wake_at = matches!(wait, Wait::Peers(_)).then(|| time::after(observed.now, deletion::PEER_RECHECK));
-            Ok(Progress { work: None, wake_at })
-        }
+        Step::Act(work) => Ok(Next::Act(work)),
+        Step::Wait(wait) => Ok(Next::Wait(wait)),
         Step::Succeed => {
             results.pass_all();
-            Err(End { phase: Phase::Succeeded, ..End::failed("successfully synced (all tasks run)") })
+            Err(End::succeeded())
         }
         Step::Fail(failures) => {
             let end = End::failed(format!("one or more objects failed to apply: {}", name_some(failures))).retried();
-            Err(if results.failed_only_by_outage() { end.by(EndedBy::Outage) } else { end })
+            Err(match (results.failed_only_by_outage(), stepper.missing.is_empty()) {
+                (false, _) => end,
+                (true, true) => end.by(EndedBy::Outage),
+                (true, false) => end.by(EndedBy::Lack),
+            })
         }
         Step::Lack(lacking) => Err(End::failed(name_some(lacking)).retried().by(EndedBy::Lack)),
     }
-}
-
-fn conclude(app: &mut Application, state: &mut OperationState, end: End, now: Timestamp) -> Progress {
-    attempt::record_end(&mut state.operation, end.by);
-    state.finished_at = Some(time::recorded(now));
-    let (message, retries) = (shorten(end.message), state.retry_count.unwrap_or(0));
-    if end.may_retry && retry::has_retries_left(state) {
-        let number = *state.retry_count.insert(retries.saturating_add(1));
-        let due = retry::due(state).unwrap_or(now);
-        state.message = Some(format!("{message}. Retrying attempt #{number} at {}.", time::recorded(due).0));
-        return Progress { work: None, wake_at: Some(due) };
-    }
-    state.message =
-        Some(if end.may_retry && retries > 0 { format!("{message} (retried {retries} times)") } else { message });
-    state.phase = end.phase;
-    if state.phase == Phase::Succeeded {
-        history::record(app, state);
-    }
-    app.operation.take_if(|requested| !is_replaced(&state.operation, requested));
-    Progress::default()
-}
-
-/// Whether an attempt failed for want of a kind, a permission or its render, and would now get past that.
-pub(crate) fn has_what_it_lacked(
-    app: &Application,
-    state: &OperationState,
-    comparison: &Comparison,
-    observed: &Observed<'_>,
-) -> bool {
-    let (Some(sync), Ok(placement)) = (&state.operation.sync, observed.admission.verdict()) else { return false };
-    Attempt::of(state).ended_by(EndedBy::Lack)
-        && preflight::refusals(app, sync, comparison, placement, observed.settings).is_empty()
-        && preflight::missing_kinds(&schedule::selected(comparison, sync)).is_empty()
 }

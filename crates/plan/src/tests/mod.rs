@@ -3,8 +3,10 @@
 mod auto_sync;
 mod deletion;
 mod histories;
+mod objects;
 mod policy;
 mod projects;
+mod server;
 mod status;
 mod sync;
 mod takeover;

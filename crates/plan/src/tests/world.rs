@@ -11,18 +11,22 @@ use headway_model::{Digest, GroupKind, Manifest, ObjectKey, Origin};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+pub use super::objects::*;
+use super::server::written;
 use crate::admission::Admission;
 use crate::comparison::{Comparison, Presence, Resource};
+use crate::dependencies::Unmet;
 use crate::diff::{self, Schema};
+use crate::done::Standing;
 use crate::drift::{self, Finding};
 use crate::live::Facts;
 use crate::observed::{Observed, SyncInputs};
 use crate::options::SyncOptions;
 use crate::policy::{Placement, Policy};
-use crate::sync::Wanted;
-use crate::target::{Claimant, Kinds, Targets};
-use crate::work::{Cause, Done, Failure, Outcome, Task, Work, namespace_key};
-use crate::write::{self, Write};
+use crate::sync::{Wanted, local};
+use crate::target::{Claimant, Kinds, Target, Targets};
+use crate::work::{Cause, Done, namespace_key};
+use crate::{Plan, deletion};
 
 pub struct World {
     pub app: Application,
@@ -43,42 +47,16 @@ pub struct World {
     pub unserved_kinds: BTreeSet<String>,
     pub unreadable_kinds: BTreeSet<String>,
     pub peers_caught_up: bool,
+    pub unmet_dependency: Option<Unmet>,
+    pub destination_outage: Option<String>,
+    /// What the planner sees of the cluster while the watches are late.
+    pub stale_objects: Option<BTreeMap<ObjectKey, Value>>,
+    /// Likewise of the Application.
+    pub stale_app: Option<Application>,
+    pub writes_until_crash: Option<usize>,
+    pub objects_written: usize,
     commits: Vec<Result<Arc<Rendered>, RenderFailure>>,
     done: Option<Done>,
-}
-
-pub fn object(api_version: &str, kind: &str, name: &str) -> Value {
-    json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}})
-}
-
-pub fn config_map(name: &str, value: &str) -> Value {
-    merged(object("v1", "ConfigMap", name), json!({"data": {"value": value}}))
-}
-
-/// Progressing until `World::set_claim_phase`.
-pub fn claim(name: &str) -> Value {
-    object("v1", "PersistentVolumeClaim", name)
-}
-
-pub fn annotated(object: Value, name: &str, value: &str) -> Value {
-    merged(object, json!({"metadata": {"annotations": {format!("argocd.argoproj.io/{name}"): value}}}))
-}
-
-pub fn in_wave(wave: i32, object: Value) -> Value {
-    annotated(object, "sync-wave", &wave.to_string())
-}
-
-/// Applies a JSON merge patch.
-pub fn merged(base: Value, patch: Value) -> Value {
-    let Value::Object(patch) = patch else { return patch };
-    let mut fields = if let Value::Object(fields) = base { fields } else { Default::default() };
-    for (name, value) in patch {
-        let before = fields.remove(&name).unwrap_or_default();
-        if !value.is_null() {
-            fields.insert(name, merged(before, value));
-        }
-    }
-    fields.into()
 }
 
 impl Kinds for World {
@@ -123,6 +101,12 @@ impl World {
             unserved_kinds: BTreeSet::new(),
             unreadable_kinds: BTreeSet::new(),
             peers_caught_up: true,
+            unmet_dependency: None,
+            destination_outage: None,
+            stale_objects: None,
+            stale_app: None,
+            writes_until_crash: None,
+            objects_written: 0,
             commits: Vec::new(),
             done: None,
         }
@@ -150,7 +134,7 @@ impl World {
     }
 
     pub fn delete_app(&mut self) -> &mut Self {
-        let finalizers = ["resources-finalizer.argocd.argoproj.io"];
+        let finalizers = [self.app.finalizers(), &["resources-finalizer.argocd.argoproj.io".to_owned()]].concat();
         self.patch(json!({"metadata": {"finalizers": finalizers, "deletionTimestamp": self.now}}))
     }
 
@@ -207,6 +191,15 @@ impl World {
         self.edit(name, json!({"status": {"phase": phase}}))
     }
 
+    /// Ends a Job with the condition `Complete` or `Failed`.
+    pub fn finish(&mut self, name: &str, condition: &str) -> &mut Self {
+        self.edit(name, json!({"status": {"conditions": [{"type": condition, "status": "True"}]}}))
+    }
+
+    pub fn terminate(&mut self) -> &mut Self {
+        self.patch(json!({"status": {"operationState": {"phase": "Terminating"}}}))
+    }
+
     pub fn sync_code(&self) -> SyncCode {
         self.app.status.as_ref().unwrap().sync.as_ref().unwrap().status.clone()
     }
@@ -237,69 +230,97 @@ impl World {
 
     /// The process dies, and what its last work did is never recorded.
     pub fn crash(&mut self) {
-        self.done = None;
+        (self.done, self.stale_objects, self.stale_app) = (None, None, None);
     }
 
     /// Returns whether anything was written.
     pub fn pass(&mut self) -> bool {
+        let app = self.stale_app.clone().unwrap_or_else(|| self.app.clone());
+        let plan = self.plan(&app);
+        let changed = plan.app != app;
+        if changed {
+            // The resourceVersion tells, and the controller reads the Application again.
+            if self.stale_app.take().is_some_and(|stale| stale != self.app) || self.survive_a_write().is_none() {
+                return true;
+            }
+            self.status_writes += 1;
+            self.bookkeeping_writes += usize::from(plan.is_bookkeeping(&app));
+            // Through JSON, as through the API server.
+            self.app = serde_json::from_value(json!(plan.app)).unwrap();
+            self.app.metadata.resource_version = Some(self.status_writes.to_string());
+        }
+        if !Done::outlasts_a_plan_of(&app) {
+            self.done = None;
+        }
+        self.wake_at = plan.wake_at;
+        if let Some(work) = &plan.work {
+            self.done = self.carry_out(work);
+        }
+        changed || plan.work.is_some()
+    }
+
+    fn plan(&self, app: &Application) -> Plan {
         let policy = Arc::new(Policy::new(serde_json::from_value(self.project.clone()).unwrap()));
-        let admission = Admission::of(&self.app, Some(policy), &[], &self.settings);
-        let outcome = self.commits.last().cloned().filter(|_| !self.app.is_being_deleted());
+        let admission = Admission::of(app, Some(policy), &[], &self.settings);
+        let outcome = self.commits.last().cloned().filter(|_| !app.is_being_deleted() || deletion::awaits_hooks(app));
         let desired = Desired { outcome, settled: true, outage: None };
         let compare = |outcome: Option<&Result<Arc<Rendered>, _>>| {
             let rendered = outcome.and_then(|outcome| outcome.as_deref().ok());
-            admission.placement().ok().map(|placement| self.compare(rendered, placement))
+            admission.placement().ok().map(|placement| self.compare(app, rendered, placement))
         };
-        let for_sync = Wanted::by(&self.app).and_then(|wanted| match wanted.revisions[0].strip_prefix('r') {
-            Some(number) => self.commits.get(number.parse::<usize>().unwrap()),
-            None => self.commits.last(),
+        let for_sync = Wanted::local(app).map(|sync| local::render(app, sync)).or_else(|| {
+            match Wanted::by(app)?.revisions[0].strip_prefix('r') {
+                Some(number) => self.commits.get(number.parse::<usize>().unwrap()).cloned(),
+                None => self.commits.last().cloned(),
+            }
         });
-        let (comparison, sync_comparison) = (compare(desired.outcome.as_ref()), compare(for_sync));
+        let comparison = compare(desired.outcome.as_ref());
+        let sync_comparison = for_sync.as_ref().and_then(|outcome| compare(Some(outcome)));
         let observed = Observed {
             now: self.now,
             settings: &self.settings,
             admission: &admission,
             desired: &desired,
             comparison: comparison.as_ref(),
-            sync_inputs: match (for_sync, &sync_comparison) {
+            sync_inputs: match (&for_sync, &sync_comparison) {
                 (Some(Ok(rendered)), Some(comparison)) => SyncInputs::Ready(rendered, comparison),
                 (Some(Err(failure)), _) => SyncInputs::Failed(failure),
                 _ => SyncInputs::Pending,
             },
             peers_caught_up: self.peers_caught_up,
-            destination_outage: None,
+            destination_outage: self.destination_outage.as_deref(),
+            unmet_dependency: self.unmet_dependency.as_ref(),
             notices: &[],
         };
-        let plan = crate::plan(&self.app, &observed, self.done.as_ref());
-        let changed = plan.app != self.app;
-        self.status_writes += usize::from(changed);
-        self.bookkeeping_writes += usize::from(plan.is_bookkeeping(&self.app));
-        if !Done::outlasts_a_plan_of(&self.app) {
-            self.done = None;
-        }
-        // Through JSON, as through the API server.
-        self.app = serde_json::from_value(json!(plan.app)).unwrap();
-        self.wake_at = plan.wake_at;
-        plan.work.iter().for_each(|work| self.carry_out(work));
-        changed || plan.work.is_some()
+        crate::plan(app, &observed, self.done.as_ref())
     }
 
-    fn compare(&self, rendered: Option<&Rendered>, placement: &Placement) -> Comparison {
-        let claimant = Claimant::of(&self.app, &self.settings);
-        let targets = rendered.map(|rendered| Arc::new(Targets::resolve(&rendered.manifests, claimant, self)));
+    pub fn standing(&self) -> Standing {
+        let rendered = self.commits.last().cloned().and_then(Result::ok);
+        Standing { app: Arc::new(self.app.clone()), rendered, is_catching_up: false }
+    }
+
+    fn seen(&self) -> &BTreeMap<ObjectKey, Value> {
+        self.stale_objects.as_ref().unwrap_or(&self.live)
+    }
+
+    fn compare(&self, app: &Application, rendered: Option<&Rendered>, placement: &Placement) -> Comparison {
+        let claimant = Claimant::of(app, &self.settings);
+        let targets = rendered.map(|rendered| Targets::resolve(&rendered.manifests, claimant, self));
+        let targets = targets.map(|all| Arc::new(if app.is_being_deleted() { all.only_hooks() } else { all }));
         // Like the controller, this sees only the kinds that are declared or in the inventory.
         let declared = || targets.iter().flat_map(|targets| &targets.objects);
-        let inventory = self.app.inventory().iter().map(|entry| entry.key());
+        let hooks = || targets.iter().flat_map(|targets| targets.running_hooks());
+        let inventory = app.inventory().iter().map(|entry| entry.key());
         let known: BTreeSet<ObjectKey> = declared().map(|target| target.key.clone()).chain(inventory).collect();
-        let watched = self.live.keys().filter(|key| {
-            known.iter().any(|known| known.kind == key.kind) && !self.unreadable_kinds.contains(&key.kind.kind)
+        let watched = self.seen().keys().filter(|key| {
+            known.iter().chain(hooks().map(|hook| &hook.key)).any(|known| known.kind == key.kind)
+                && !self.unreadable_kinds.contains(&key.kind.kind)
         });
-        let keys: BTreeSet<&ObjectKey> = known.iter().chain(watched).collect();
-        let resources = keys.into_iter().map(|key| {
-            let target = declared().find(|target| target.key == *key).cloned();
+        let look = |key: &ObjectKey, target: Option<&Arc<Target>>| {
             let is_shared = self.declared_elsewhere.contains(&key.name);
-            let in_sync = target.as_ref().zip(self.live.get(key)).is_some_and(|(target, live)| {
-                let options = SyncOptions::parse(self.app.spec.sync_options());
+            let in_sync = target.zip(self.seen().get(key)).is_some_and(|(target, live)| {
+                let options = SyncOptions::parse(app.spec.sync_options());
                 match drift::find(target, live, options, &Schema::schemaless(), is_shared) {
                     Finding::AskServer(write) => diff::same_content(live, &written(Some(live.clone()), write)),
                     finding => finding == Finding::InSync,
@@ -308,17 +329,19 @@ impl World {
             let live = self.presence(key);
             let also_declared_by = is_shared.then(|| "other".into());
             let in_sync = in_sync && matches!(live, Presence::Present(_));
-            Resource { live, in_sync, also_declared_by, ..Resource::new(key.clone(), "v1".to_owned(), target) }
-        });
-        let namespace = Some(self.presence(&namespace_key("shop")));
+            Resource { live, in_sync, also_declared_by, ..Resource::new(key.clone(), "v1".to_owned(), target.cloned()) }
+        };
+        let keys: BTreeSet<&ObjectKey> = known.iter().chain(watched).collect();
+        let resources = keys.into_iter().map(|key| look(key, declared().find(|target| target.key == *key)));
         Comparison {
-            namespace,
-            ..Comparison::new(resources.collect(), targets.clone(), &self.app, placement, &self.settings)
+            namespace: Some(self.presence(&namespace_key("shop"))),
+            hook_namesakes: hooks().map(|hook| look(&hook.key, None)).collect(),
+            ..Comparison::new(resources.collect(), targets.clone(), app, placement, &self.settings)
         }
     }
 
     fn presence(&self, key: &ObjectKey) -> Presence {
-        match self.live.get(key) {
+        match self.seen().get(key) {
             _ if self.unserved_kinds.contains(&key.kind.kind) => Presence::KindNotServed,
             _ if self.unreadable_kinds.contains(&key.kind.kind) => {
                 Presence::Unknown(format!("cannot list {}", key.kind).into())
@@ -326,51 +349,6 @@ impl World {
             Some(object) => Presence::Present(Arc::new(Facts::of(key, object, &self.settings.tracking))),
             None => Presence::Absent,
         }
-    }
-
-    fn carry_out(&mut self, work: &Work) {
-        let invalid: Vec<&Task> =
-            work.check_first.iter().filter(|task| self.refused.contains(&task.key().name)).collect();
-        let tasks = if invalid.is_empty() { work.stages.iter().flatten().collect() } else { invalid };
-        let outcomes = tasks.into_iter().map(|task| {
-            let created = !self.live.contains_key(&task.key());
-            let result = match self.refused.contains(&task.key().name) {
-                true => Err(Failure { message: "the server says no".to_owned(), cause: self.refusal }),
-                false if work.dry_run => Ok(Vec::new()),
-                false => Ok(self.run(task, work.options)),
-            };
-            Outcome { task: task.clone(), result, created }
-        });
-        self.done = Some(Done { outcomes: outcomes.collect(), at: self.now });
-    }
-
-    fn run(&mut self, task: &Task, options: SyncOptions) -> Vec<String> {
-        let key = task.key();
-        let live = self.live.remove(&key);
-        let write = match task {
-            Task::CreateNamespace(name) => write::create_namespace(name),
-            Task::Apply(target) => write::apply(target, live.as_ref(), options, &Schema::schemaless()).unwrap(),
-            Task::Delete { .. } => {
-                self.log.push(format!("delete {}", key.name));
-                let held = live.filter(|live| live["metadata"]["finalizers"].is_array());
-                let deleting = json!({"metadata": {"deletionTimestamp": self.now}});
-                self.live.extend(held.map(|held| (key, merged(held, deleting))));
-                return Vec::new();
-            }
-        };
-        self.log.push(format!("apply {}", key.name));
-        self.live.insert(key, written(live, write));
-        Vec::new()
-    }
-}
-
-fn written(live: Option<Value>, write: Write) -> Value {
-    match write {
-        Write::Create(object) if object["kind"] == "PersistentVolumeClaim" => {
-            merged(object, json!({"status": {"phase": "Pending"}}))
-        }
-        Write::Create(object) | Write::ServerSideApply { object, .. } => object,
-        Write::MergePatch(patch) | Write::StrategicPatch(patch) => merged(live.unwrap(), patch),
     }
 }
 
