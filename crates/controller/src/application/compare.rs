@@ -84,15 +84,15 @@ impl Comparer {
     ) -> Comparisons {
         let namespace = subject.namespace_to_watch().map(|key| (ObjectType::new("v1", "Namespace"), key));
         let declared = || [&targets, &sync_targets].into_iter().flatten().flat_map(|targets| &targets.objects);
-        let hooks = [&targets, &sync_targets].into_iter().flatten().flat_map(|targets| targets.running_hooks());
-        let wanted = declared().chain(hooks.clone()).map(|target| (target.object_type(), &target.key));
+        let hooks = || [&targets, &sync_targets].into_iter().flatten().flat_map(|targets| targets.running_hooks());
+        let wanted = declared().chain(hooks()).map(|target| (target.object_type(), &target.key));
         self.kinds.follow(subject, wanted.chain(namespace.iter().map(|(object_type, key)| (object_type, key))));
         if let Some(look_again_at) = self.kinds.pending(subject.app) {
             return Comparisons { look_again_at, ..Comparisons::default() };
         }
         let candidates = self.kinds.candidates(subject);
         let declared_keys: HashSet<&ObjectKey> = declared().map(|target| &target.key).collect();
-        let hook_keys: HashSet<&ObjectKey> = hooks.map(|hook| &hook.key).collect();
+        let hook_keys: HashSet<&ObjectKey> = hooks().map(|hook| &hook.key).collect();
         let is_known =
             |key: &ObjectKey| declared_keys.contains(key) || hook_keys.contains(key) || candidates.contains_key(key);
         self.assessments.get_mut().retain(|key, _| is_known(key));

@@ -1,13 +1,16 @@
 //! The planner as a whole, driven against objects held in memory.
 
 mod auto_sync;
+mod delete_hooks;
 mod deletion;
-mod histories;
+mod hooks;
 mod objects;
 mod policy;
 mod projects;
 mod server;
+mod simulation;
 mod status;
 mod sync;
 mod takeover;
+mod waits;
 mod world;

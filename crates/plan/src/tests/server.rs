@@ -113,6 +113,11 @@ pub(super) fn written(live: Option<Value>, write: Write) -> Value {
         Write::Create(object) if object["kind"] == "PersistentVolumeClaim" => {
             merged(object, json!({"status": {"phase": "Pending"}}))
         }
+        Write::MergePatch(patch)
+            if patch["data"].is_object() && live.as_ref().unwrap()["status"]["phase"] == "Bound" =>
+        {
+            merged(merged(live.unwrap(), patch), json!({"status": {"phase": "Pending"}}))
+        }
         Write::Create(object) | Write::ServerSideApply { object, .. } => object,
         Write::MergePatch(patch) | Write::StrategicPatch(patch) => merged(live.unwrap(), patch),
     }
