@@ -12,11 +12,11 @@ use headway_plan::target::Targets;
 use headway_plan::{Plan, deletion, hook, sync};
 use jiff::Timestamp;
 
-use super::Worker;
 use super::claim::Claim;
 use super::compare::{Comparer, Comparisons, Subject};
 use super::destination::{Connected, Reach};
 use super::sources::{Outcome, Sources};
+use super::{LastWill, Worker};
 
 /// What the sources declare.
 #[derive(Default)]
@@ -75,7 +75,9 @@ impl Worker {
         let plan = headway_plan::plan(app, &observed, self.done.as_ref());
         let release =
             comparisons.for_sync.as_ref().or(comparisons.latest.as_ref()).and_then(|it| hook::release_all(it));
-        self.last_will = release.zip(connected).map(|(work, it)| Box::new((work, it.cluster.clone(), app.clone())));
+        self.last_will = release
+            .zip(connected)
+            .map(|(work, it)| Box::new(LastWill { work, cluster: it.cluster.clone(), app: app.clone() }));
         let wake_at = plan.wake_at.into_iter().chain(comparisons.look_again_at).chain(self.awaited.end_pass()).min();
         (Plan { wake_at, ..plan }, comparisons.released)
     }

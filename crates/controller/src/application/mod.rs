@@ -52,6 +52,13 @@ enum Next {
     WithLeaveForBookkeeping,
 }
 
+/// What lets go of the hooks, should their Application vanish: their finalizers would hold their Namespace.
+struct LastWill {
+    work: Work,
+    cluster: Arc<Cluster>,
+    app: Arc<Application>,
+}
+
 pub(crate) struct Worker {
     context: Arc<Context>,
     slot: Arc<Slot>,
@@ -65,8 +72,7 @@ pub(crate) struct Worker {
     /// The outcomes of the last work, for as long as the planner needs them.
     done: Option<Done>,
     awaited: Awaited,
-    /// What lets go of its hooks, should the Application vanish: their finalizers would hold their Namespace.
-    last_will: Option<Box<(Work, Arc<Cluster>, Arc<Application>)>>,
+    last_will: Option<Box<LastWill>>,
 }
 
 impl Worker {
@@ -115,7 +121,7 @@ impl Worker {
             context.stopping.run_until_cancelled(tokio::time::timeout(pause, slot.wake.notified())).await;
         }
         context.followers.announce(&self.instance);
-        if let Some((work, cluster, app)) = self.last_will.as_deref().filter(|_| slot.latest().is_none()) {
+        if let Some(LastWill { work, cluster, app }) = self.last_will.as_deref().filter(|_| slot.latest().is_none()) {
             Box::pin(act::carry_out(cluster, &self.comparer, app, work)).await;
         }
     }

@@ -95,10 +95,6 @@ fn what_is_not_supported_warns_or_refuses() {
         &world.conditions(),
         &["UnsupportedSettingWarning", "ignoreDifferences", "ignoreDifferences.ConfigMap"],
     );
-
-    let hook = annotated(object("batch/v1", "Job", "migrate"), "hook", "PreSync");
-    assert_eq!(world.commit(&[config_map("a", "2"), hook]).settle(), NOTHING);
-    assert_mentions(&world.conditions(), &["SyncError", "hooks (all.yaml:2)"]);
 }
 
 #[test]

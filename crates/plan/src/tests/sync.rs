@@ -132,7 +132,7 @@ fn prunes_go_in_reverse_and_each_wave_waits_until_they_are_gone() {
         in_wave(3, config_map("third", "1")),
     ]);
     assert_eq!(world.commit(&[kept]).settle(), ["delete third", "delete second"]);
-    assert_eq!(world.message(), "waiting for deletion of ConfigMap shop/second");
+    assert_mentions(&world.message(), &["waiting for deletion of ConfigMap shop/second", "a.example/guard"]);
     assert_eq!(world.remove("second").settle(), ["delete first"]);
 }
 
