@@ -1,4 +1,4 @@
-//! Whether the Applications that share a repository have all taken in its newest commit.
+//! Whether the Applications that share a repository and a cluster have all taken in its newest commit.
 //!
 //! One commit can move an object from one Application to another. The first must not prune it before the second
 //! has rendered that commit and claimed it.
@@ -74,21 +74,22 @@ pub(crate) struct Peer {
 }
 
 impl Peers {
-    pub fn join(&self, sources: &[Source]) -> Peer {
+    pub fn join(&self, server: &str, sources: &[Source]) -> Peer {
         let mut peer = Peer {
             peers: self.clone(),
             repositories: Vec::new(),
             progress: Arc::default(),
             awaits_children: [None; 2],
         };
-        peer.set_sources(sources);
+        peer.set_sources(server, sources);
         peer
     }
 }
 
 impl Peer {
-    pub fn set_sources(&mut self, sources: &[Source]) {
-        let repositories: Vec<_> = sources.iter().map(|source| normalize_repo_url(&source.repo_url)).collect();
+    pub fn set_sources(&mut self, server: &str, sources: &[Source]) {
+        let repositories: Vec<_> =
+            sources.iter().map(|source| format!("{server} {}", normalize_repo_url(&source.repo_url))).collect();
         if repositories == self.repositories {
             return;
         }
@@ -111,6 +112,11 @@ impl Peer {
         let not_before = self.awaits_children[1].map(|since| since + CHILD_PATIENCE);
         *self.progress.lock() =
             feed.map_or(Progress::Idle, |feed| Progress::Claimed { feed: feed.clone(), outcome, not_before });
+    }
+
+    /// Says that it will render as soon as it can, and that until then its claims say nothing.
+    pub fn has_yet_to_start(&self) {
+        *self.progress.lock() = Progress::NotStarted;
     }
 
     /// An object may move to a child Application that the same commit creates. So a parent has not caught up while
@@ -148,6 +154,6 @@ impl Peer {
 
 impl Drop for Peer {
     fn drop(&mut self) {
-        self.set_sources(&[]);
+        self.set_sources("", &[]);
     }
 }

@@ -51,7 +51,9 @@ impl Subject<'_> {
         let requested = self.app.operation.iter().flat_map(|operation| &operation.sync).flat_map(|sync| sync.options());
         let creates = SyncOptions::parse(self.app.spec.sync_options()).create_namespace
             || SyncOptions::parse(requested).create_namespace;
-        Some(self.app.spec.destination.namespace()).filter(|name| creates && !name.is_empty()).map(namespace_key)
+        Some(self.app.spec.destination.namespace())
+            .filter(|name| creates && !name.is_empty() && self.placement.cluster.scope.includes(""))
+            .map(namespace_key)
     }
 }
 

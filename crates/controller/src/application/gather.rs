@@ -42,7 +42,9 @@ impl Worker {
         self.claim(app, admission, &declared);
         let mut objects = declared.targets.iter().flat_map(|targets| &targets.objects);
         let is_parent = objects.any(|target| target.key.kind.is_application());
-        if !is_parent {
+        if connected.is_none() && admission.verdict().is_ok() {
+            self.peer.has_yet_to_start();
+        } else if !is_parent {
             self.peer.note_children(false, false);
             self.peer.has_claimed(self.sources.feed(), declared.desired.outcome.clone());
         }
@@ -89,7 +91,6 @@ impl Worker {
         admission: &Admission,
         connected: Option<&Connected>,
     ) -> Declared {
-        self.peer.set_sources(app.spec.sources());
         let placement = admission.verdict().ok().filter(|_| !app.is_being_deleted() || deletion::awaits_hooks(app));
         let surroundings = connected.and_then(|it| self.context.configuration.read().surroundings(app, &it.discovery));
         let (Some(placement), Some(Connected { discovery, .. }), Some(surroundings)) =
@@ -116,6 +117,7 @@ impl Worker {
         if !self.context.configuration.read().recognises(app) {
             return self.claim.withdraw();
         }
+        self.peer.set_sources(&server, app.spec.sources());
         self.claim.update(app, admission, declared.targets.as_ref());
     }
 

@@ -78,16 +78,17 @@ pub(crate) struct Worker {
 impl Worker {
     pub fn new(context: Arc<Context>, slot: Arc<Slot>, app: &Application) -> Box<Self> {
         let instance: Arc<str> = context.configuration.read().settings.instance_of(app).into();
+        let claim = Claim::new(&context, app, &instance, &slot.wake);
         Box::new(Self {
             sources: Sources::default(),
             targets: TargetCache::default(),
             comparer: Comparer::default(),
-            peer: context.peers.join(app.spec.sources()),
+            peer: context.peers.join(claim.claimant.server(), app.spec.sources()),
             done: None,
             awaited: Awaited::new(context.followers.join(slot.wake.clone())),
             last_will: None,
             destination: Destination::new(&context, &instance, &slot.wake),
-            claim: Claim::new(&context, app, &instance, &slot.wake),
+            claim,
             instance,
             slot,
             context,

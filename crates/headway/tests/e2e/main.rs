@@ -19,6 +19,8 @@ mod demo;
 mod deploy;
 mod faults;
 mod health;
+mod hooks;
+mod order;
 mod projects;
 mod render;
 mod signatures;
@@ -31,6 +33,8 @@ fn main() -> std::process::ExitCode {
             apply::SCENARIOS,
             deletion::SCENARIOS,
             faults::SCENARIOS,
+            hooks::SCENARIOS,
+            order::SCENARIOS,
             at_rest::SCENARIOS,
             sources::SCENARIOS,
             projects::SCENARIOS,

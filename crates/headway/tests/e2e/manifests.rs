@@ -33,6 +33,19 @@ pub fn deployment(name: &str, image: &str) -> Value {
     })
 }
 
+/// A Job. It fails if its image has `fails` in it.
+pub fn hook(name: &str, phase: &str, image: &str) -> Value {
+    json!({
+        "apiVersion": "batch/v1",
+        "kind": "Job",
+        "metadata": {"name": name, "annotations": {"argocd.argoproj.io/hook": phase}},
+        "spec": {
+            "backoffLimit": 0,
+            "template": {"spec": {"restartPolicy": "Never", "containers": [{"name": "main", "image": image}]}},
+        },
+    })
+}
+
 pub fn namespace(name: &str) -> Value {
     json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
 }

@@ -17,6 +17,8 @@ const INPUTS: &str = "headway/inputs";
 const PINS: &str = "headway/pins";
 /// A digest of the parts of the spec and the settings that decide what a sync writes.
 const SPEC: &str = "headway/spec";
+/// A digest of the destination alone. What a sync has done in one says nothing of another.
+const DESTINATION: &str = "headway/destination";
 /// Why the attempt failed, where that decides whether there is another.
 const ENDED_BY: &str = "headway/ended-by";
 /// How many attempts in a row an outage or the deadline had ended before this one.
@@ -102,6 +104,10 @@ impl<'a> Attempt<'a> {
         self.0.phase != Phase::Succeeded && self.has_hooks()
     }
 
+    pub(crate) fn is_for_another_destination(self, app: &Application) -> bool {
+        self.0.operation.info(DESTINATION).is_some_and(|digest| digest != destination_digest(app))
+    }
+
     pub(crate) fn has_hooks(self) -> bool {
         self.0.operation.info(HOOKS).is_some()
     }
@@ -148,6 +154,7 @@ impl<'a> Attempt<'a> {
 pub(crate) fn record_inputs(operation: &mut Operation, app: &Application, rendered: &Rendered, settings: &Settings) {
     set_info(operation, INPUTS, Some(rendered.digest.to_string()));
     set_info(operation, PINS, Some(rendered.pins.to_string()));
+    set_info(operation, DESTINATION, Some(destination_digest(app)));
     set_info(operation, SPEC, Some(spec_digest(app, settings)));
 }
 
@@ -170,7 +177,7 @@ pub(crate) fn record_prune_waves(operation: &mut Operation, waves: &[i32]) {
 /// A request may be a copy of an earlier operation, whose records are not about this one.
 pub(crate) fn without_records(requested: &Operation) -> Operation {
     let mut operation = requested.clone();
-    let is_a_record = |name: &&str| [INPUTS, PINS, SPEC, ENDED_BY, PRUNE_WAVES, HOOKS, ID].contains(name);
+    let is_a_record = |name: &&str| [INPUTS, PINS, SPEC, DESTINATION, ENDED_BY, PRUNE_WAVES, HOOKS, ID].contains(name);
     let records = requested.info.iter().flatten().map(|item| item.name.as_str()).filter(is_a_record);
     records.chain(deadline::RECORDS).for_each(|name| set_info(&mut operation, name, None));
     operation
@@ -189,6 +196,12 @@ pub(super) fn set_info(operation: &mut Operation, name: &str, value: Option<Stri
     info.retain(|item| item.name != name);
     info.extend(value.map(|value| NameValue { name: name.to_owned(), value, ..NameValue::default() }));
     operation.info = Some(info).filter(|info| !info.is_empty());
+}
+
+fn destination_digest(app: &Application) -> String {
+    let destination = &app.spec.destination;
+    let parts = [destination.server(), destination.name(), destination.namespace()];
+    parts.into_iter().fold(Digester::default(), Digester::part).finish().to_string().chars().take(12).collect()
 }
 
 /// This is stored, so what goes into it must not change between releases: a different digest is a new target.

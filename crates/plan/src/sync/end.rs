@@ -56,6 +56,7 @@ pub(super) fn interruption(app: &Application, state: &OperationState, observed: 
     });
     let replacement = match newer {
         _ if is_replaced(&state.operation, requested) => Some("replaced by a newer operation".to_owned()),
+        _ if Attempt::of(state).is_for_another_destination(app) => Some("the destination has changed".to_owned()),
         Some(newer) => Some(format!("replaced by newer inputs, at {}", newer.revisions.join(", "))),
         None => None,
     };

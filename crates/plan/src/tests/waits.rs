@@ -162,3 +162,12 @@ fn an_operation_may_bring_its_own_manifests() {
     assert_eq!((world.settle(), world.phase()), (vec!["apply a".to_owned()], Phase::Succeeded));
     assert_eq!(world.get("a").unwrap()["data"]["value"], "local");
 }
+
+#[test]
+fn a_sync_by_hand_does_not_follow_its_application_to_another_destination() {
+    let mut world = World::new();
+    world.policy(json!({"automated": null})).commit(&[in_wave(-1, claim("data")), config_map("web", "1")]);
+    world.sync_by_hand(json!({})).settle();
+    assert_eq!(world.patch(json!({"spec": {"destination": {"namespace": "other"}}})).settle(), NOTHING);
+    assert_eq!((world.phase(), world.message()), (Phase::Failed, "the destination has changed".to_owned()));
+}

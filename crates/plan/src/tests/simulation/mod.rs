@@ -125,6 +125,7 @@ impl Simulation {
         (world.stale_objects, world.stale_app, world.writes_until_crash) = (None, None, None);
         world.refused.clear();
         world.unreadable_kinds.clear();
+        world.set_claim_phase("c", "Pending");
     }
 
     /// Every Job completes and every claim binds, and time passes only as far as the planner asks.
