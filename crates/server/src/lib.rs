@@ -1,10 +1,14 @@
 //! Headway's HTTP endpoints.
 
+pub mod api;
+pub mod auth;
 mod probes;
+mod rest;
 mod webhook;
 
 use std::io;
 use std::net::TcpListener;
+use std::sync::Arc;
 
 use axum_server::tls_rustls::RustlsConfig;
 use headway_controller::Handle;
@@ -19,7 +23,11 @@ pub enum Transport {
 /// Serves until the future is dropped.
 pub async fn serve(listener: TcpListener, transport: Transport, controller: Handle) -> io::Result<()> {
     listener.set_nonblocking(true)?;
-    let service = probes::routes(controller.clone()).merge(webhook::routes(controller)).into_make_service();
+    let api = Arc::new(api::Api::new(controller.clone()));
+    let service = probes::routes(controller.clone())
+        .merge(webhook::routes(controller))
+        .merge(rest::routes(&api))
+        .into_make_service();
     match transport {
         Transport::Plain => axum_server::from_tcp(listener)?.serve(service).await,
         Transport::SelfSignedTls => axum_server::from_tcp_rustls(listener, self_signed().await?)?.serve(service).await,

@@ -108,7 +108,7 @@ async fn delete_hooks_run_while_git_is_down(w: &World) {
     w.start().await;
     w.add_app_with("web", json!({"metadata": {"finalizers": [finalizer::RESOURCES]}})).await;
     w.settle("web").await;
-    w.repo.set_availability(Availability::Down);
+    w.repo.set(Availability::Down);
     w.delete_app("web").await;
     eventually("the deletion says what it waits for", async || {
         w.conditions("web").await.contains("PreDelete hook Job")

@@ -1,0 +1,96 @@
+//! One operation of the API: its name, its route, its permission rule and its handler.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use futures::future::BoxFuture;
+use futures::stream::BoxStream;
+use futures::{FutureExt, StreamExt};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::{Call, Code, Input, Result};
+use crate::auth::Resource;
+
+/// Who may call an operation. There is no way to declare one without.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rule {
+    /// Anyone, with or without a login.
+    Public,
+    /// Any caller with a login. The handler touches only what is the caller's own.
+    LoggedIn,
+    /// The handler asks the policy for this action, on the object or on each item.
+    Policy(Resource, &'static str),
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Empty {}
+
+/// A stream that is pulled by its reader, so a slow reader holds nothing but its place.
+pub type Items<T> = BoxStream<'static, Result<T>>;
+
+/// As JSON.
+pub enum Reply {
+    One(Vec<u8>),
+    Stream(Items<Vec<u8>>),
+}
+
+type Handler = Arc<dyn Fn(Call, Input) -> BoxFuture<'static, Result<Reply>> + Send + Sync>;
+
+#[derive(Clone)]
+pub struct Operation {
+    /// As in Argo CD's swagger document, such as `ApplicationService_List`.
+    pub id: &'static str,
+    /// The method and the path, such as `GET /api/v1/applications/{name}`. A parameter names a field of the request.
+    pub route: &'static str,
+    /// The field of the request that the body is. None where the body is the request.
+    pub body_field: Option<&'static str>,
+    pub rule: Rule,
+    handler: Handler,
+}
+
+fn encode(reply: &impl Serialize) -> Result<Vec<u8>> {
+    serde_json::to_vec(reply).map_err(|error| Code::Internal.error(format!("cannot encode the reply: {error}")))
+}
+
+impl Operation {
+    pub fn new<Q, R, F>(id: &'static str, route: &'static str, rule: Rule, handler: fn(Call, Q) -> F) -> Self
+    where
+        Q: DeserializeOwned + Send + 'static,
+        R: Serialize + 'static,
+        F: Future<Output = Result<R>> + Send + 'static,
+    {
+        let handler: Handler = Arc::new(move |call, input: Input| {
+            async move { Ok(Reply::One(encode(&handler(call, input.read()?).await?)?)) }.boxed()
+        });
+        Self { id, route, body_field: None, rule, handler }
+    }
+
+    pub fn streaming<Q, R, F>(id: &'static str, route: &'static str, rule: Rule, handler: fn(Call, Q) -> F) -> Self
+    where
+        Q: DeserializeOwned + Send + 'static,
+        R: Serialize + 'static,
+        F: Future<Output = Result<Items<R>>> + Send + 'static,
+    {
+        let handler: Handler = Arc::new(move |call, input: Input| {
+            async move { Ok(Reply::Stream(handler(call, input.read()?).await?.map(|item| encode(&item?)).boxed())) }
+                .boxed()
+        });
+        Self { id, route, body_field: None, rule, handler }
+    }
+
+    #[must_use]
+    pub fn with_body(self, field: &'static str) -> Self {
+        Self { body_field: Some(field), ..self }
+    }
+
+    /// A handler that forgets to ask the policy gives no reply.
+    pub async fn run(&self, call: Call, input: Input) -> Result<Reply> {
+        let has_asked = call.has_asked.clone();
+        let reply = (self.handler)(call, input).await?;
+        if matches!(self.rule, Rule::Policy(..)) && !has_asked.load(Ordering::Relaxed) {
+            return Err(Code::Internal.error(format!("{} did not check the caller's permissions", self.id)));
+        }
+        Ok(reply)
+    }
+}
