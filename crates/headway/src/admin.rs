@@ -8,7 +8,7 @@ use std::{env, fs};
 use anyhow::{Context, anyhow, bail};
 use headway_controller::{Customizations, read_customizations};
 use headway_model::settings::{ScriptSettings, Settings};
-use headway_model::{GroupKind, read_manifests, yaml};
+use headway_model::{GroupKind, ObjectType, yaml};
 use headway_plan::actions::Operation;
 use headway_plan::health::{self, script};
 use headway_script::{Launcher, Pool};
@@ -104,11 +104,18 @@ fn read(path: &Path) -> anyhow::Result<(String, Vec<u8>)> {
     Ok((name, bytes))
 }
 
+/// Not as a manifest, since a sample for a script often has no name.
 fn read_object(path: &Path) -> anyhow::Result<(GroupKind, Value)> {
     let (name, bytes) = read(path)?;
-    match read_manifests(&name, &bytes)?.as_slice() {
-        [manifest] => Ok((manifest.object_type.kind.clone(), manifest.to_value())),
-        manifests => bail!("{name} holds {} objects; give a file with one", manifests.len()),
+    let documents = yaml::decode(&bytes).and_then(|text| yaml::documents(&text).collect::<Result<Vec<_>, _>>());
+    let documents = documents.with_context(|| format!("cannot read {name}"))?;
+    let [yaml::Document { value: object, .. }] = documents.as_slice() else {
+        bail!("{name} holds {} documents; give a file with one object", documents.len());
+    };
+    match (object["apiVersion"].as_str(), object["kind"].as_str()) {
+        (_, Some("List")) => bail!("{name} holds a List; give a file with one object"),
+        (Some(api_version), Some(kind)) => Ok((ObjectType::new(api_version, kind).kind, object.clone())),
+        _ => bail!("{name} holds no object with an apiVersion and a kind"),
     }
 }
 

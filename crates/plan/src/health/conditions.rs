@@ -10,10 +10,11 @@ use super::{Health, healthy, items, progressing, text};
 pub(super) type Rule = (&'static str, &'static str, HealthCode);
 
 /// The verdict of the first rule that a condition of `holder` meets. `holder` is the status or a part of it. A
-/// condition that is about an older spec says nothing.
+/// condition that is about an older spec says nothing, unless it says that work is still under way.
 pub(super) fn first(object: &Value, holder: &Value, rules: &[Rule]) -> Option<Health> {
     rules.iter().find_map(|(name, status, code)| {
-        let met = current(object, holder).find(|it| it["type"] == *name && it["status"] == *status)?;
+        let met = items(&holder["conditions"]).iter().find(|it| it["type"] == *name && it["status"] == *status);
+        let met = met.filter(|met| *code == HealthCode::Progressing || !is_behind(object, met))?;
         let said = [&met["message"], &met["reason"]].into_iter().map(text).find(|said| !said.is_empty());
         let message = said.map_or_else(|| format!("{name} is {status}"), str::to_owned);
         Some(if *code == HealthCode::Healthy { healthy() } else { Health { code: code.clone(), message } })

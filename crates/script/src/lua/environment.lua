@@ -64,12 +64,21 @@ function string.format(template, ...)
     return fits and text or as_text(value)
   end))
 end
+
+-- In a replacement, a % that escapes nothing stands for itself.
+function string.gsub(text, pattern, replacement, limit)
+  if type(replacement) == "string" then
+    replacement = gsub(replacement, "%%(.?)", function(after) return not match(after, "[%d%%]") and "%%" .. after end)
+  end
+  return gsub(text, pattern, replacement, limit)
+end
+
 string.gfind, string.dump = string.gmatch, nil
 math.mod, math.huge = math.fmod, 1.7976931348623157e308
 local log = math.log
 function math.log10(number) return log(number, 10) end
 
-unpack = table.unpack
+unpack, _VERSION = table.unpack, "Lua 5.1"
 
 function table.getn(list)
   expect_table(list, "getn")
@@ -133,7 +142,11 @@ end
 local layouts = { c = "%d %b %y %H:%M UTC", F = "%Y-%m-%d", X = "%H:%M:%S", z = "+0000", Z = "UTC" }
 local clock = { clock = os.clock, difftime = os.difftime, getenv = function() return nil end }
 
-function clock.time(fields) return fields and time(fields) or now() end
+-- `isdst` is ignored.
+function clock.time(at)
+  if not at then return now() end
+  return time({ year = at.year, month = at.month, day = at.day, hour = at.hour, min = at.min, sec = at.sec })
+end
 
 -- Always in UTC.
 function clock.date(layout, moment)

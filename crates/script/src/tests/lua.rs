@@ -48,7 +48,8 @@ async fn scripts_behave_as_under_gopher_lua() {
             json!("1ac"),
         ),
         ("return require('os').date('!%Y-%m-%dT%XZ %k', 86400)", json!("1970-01-02T00:00:00Z %k")),
-        ("return os.time({year = '1970', month = 1, day = '02', hour = 0})", json!(86400)),
+        ("return os.time({year = '1970', month = 1, day = '02', hour = 0, isdst = true})", json!(86400)),
+        ("return (('a.b'):gsub('(%.)', '%-%1%%%'))", json!("a%-.%%b")),
         ("return loadstring('return obj.spec.replicas')()", json!(3)),
     ];
     let pool = pool();

@@ -25,7 +25,7 @@ fn folder() -> Scratch {
     };
     let files = [
         ("web.yaml", deployment("web", "web:1").to_string()),
-        ("plain.yaml", config_map("plain", "1").to_string()),
+        ("plain.yaml", "{apiVersion: v1, kind: ConfigMap}".to_owned()),
         ("cm.yaml", settings("health", "return {status = 'Degraded', message = obj.metadata.name}")),
         ("broken.yaml", settings("health", "\nreturn obj.status.phase")),
         ("actions.yaml", settings("actions", ACTIONS)),

@@ -49,6 +49,13 @@ fn conditions_decide_for_most_kinds_unless_they_are_about_an_older_spec() {
 }
 
 #[test]
+fn a_certificate_that_is_edited_while_it_is_issued_is_still_being_issued() {
+    let mut certificate = status(conditions(2, &["Issuing=True", "Ready=False"]));
+    certificate["status"]["conditions"][0]["observedGeneration"] = 1.into();
+    check("cert-manager.io", "Certificate", [("edited", certificate, Progressing)]);
+}
+
+#[test]
 fn a_route_is_as_healthy_as_its_worst_parent() {
     let (accepted, refused) = (["Accepted=True", "ResolvedRefs=True"], ["Accepted=True", "ResolvedRefs=False"]);
     let parents = |second| status(json!({"parents": [conditions(2, &accepted), second]}));
