@@ -64,7 +64,7 @@ pub(super) struct Api<'a> {
 }
 
 pub(super) enum Answer {
-    Unchanged,
+    Unchanged(Signposts),
     Body { json: Vec<u8>, etag: Option<String>, signposts: Signposts },
 }
 
@@ -101,8 +101,8 @@ impl Api<'_> {
         let known = self.memory.answers.get(&key);
         let request = known.iter().fold(Request::get(url.clone()), |it, known| it.header("if-none-match", &known.etag));
         match (self.send_patiently(&request, url).await?, known) {
-            (Answer::Unchanged, Some(known)) => Ok((self.parse(&known.json, url)?, known.signposts.clone())),
-            (Answer::Unchanged, None) => Err(self.failure(url, "it answered 304 to a request with no condition")),
+            (Answer::Unchanged(fresh), Some(known)) => Ok((self.parse(&known.json, url)?, fresh.or(&known.signposts))),
+            (Answer::Unchanged(_), None) => Err(self.failure(url, "it answered 304 to a request with no condition")),
             (Answer::Body { json, etag, signposts }, _) => {
                 let value = self.parse::<T>(&json, url)?;
                 if let (Some(etag), Ok(json)) = (etag, serde_json::to_vec(&value)) {
@@ -154,7 +154,7 @@ impl Api<'_> {
         }
         let (status, limits) = (response.status(), Limits::read(|name| response.header(name), Timestamp::now()));
         if status == StatusCode::NOT_MODIFIED {
-            return Ok(Answer::Unchanged);
+            return Ok(Answer::Unchanged(Signposts::of(&response)));
         }
         // Azure DevOps answers a bad token with 203 and its login page.
         if !status.is_success() || status == StatusCode::NON_AUTHORITATIVE_INFORMATION {

@@ -47,9 +47,8 @@ pub struct Options {
     pub token_ref_strict_mode: bool,
     /// The PEM text of the file at `scm.root.ca.path`.
     pub root_ca: Option<Arc<str>>,
-    /// `scm.proxy.url`
+    /// For the Git hosts alone. Empty leaves the choice to `HTTPS_PROXY`.
     pub proxy: Sensitive,
-    /// `scm.no.proxy`
     pub no_proxy: String,
 }
 

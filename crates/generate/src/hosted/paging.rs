@@ -38,6 +38,16 @@ impl Signposts {
         }
     }
 
+    /// A 304 need not repeat the headers, but those that it has are the newer.
+    pub fn or(self, stored: &Self) -> Self {
+        Self {
+            link: self.link.or_else(|| stored.link.clone()),
+            next_page: self.next_page.or_else(|| stored.next_page.clone()),
+            total: self.total.or(stored.total),
+            continuation: self.continuation.or_else(|| stored.continuation.clone()),
+        }
+    }
+
     pub fn size(&self) -> usize {
         [&self.link, &self.next_page, &self.continuation].into_iter().flatten().map(String::len).sum()
     }

@@ -55,7 +55,7 @@ pub(super) async fn generate(
     let answer = tokio::time::timeout(limit, api.send(request, &url)).await.map_err(|_| too_slow())??;
     let answered = match answer {
         Answer::Body { json, .. } => serde_json::from_slice::<Answered>(&json).ok(),
-        Answer::Unchanged => None,
+        Answer::Unchanged(_) => None,
     };
     let malformed = || api.failure(&url, "its answer has no list of objects in output.parameters; mend the plugin");
     let objects = answered.ok_or_else(malformed)?.output.parameters.unwrap_or_default();
@@ -64,9 +64,10 @@ pub(super) async fn generate(
     }
 
     let echo = json!({"input": {"parameters": given.unwrap_or_default()}});
-    let complete = |object: Parameters| {
-        let as_texts = || flatten(&object).into_iter().map(|(name, text)| (name, text.into())).collect();
-        let mut parameters: Parameters = if caller.go_template { object.clone() } else { as_texts() };
+    let complete = |mut parameters: Parameters| {
+        if !caller.go_template {
+            parameters = flatten(&parameters).into_iter().map(|(name, text)| (name, text.into())).collect();
+        }
         parameters.insert("generator".to_owned(), echo.clone());
         parameters
     };

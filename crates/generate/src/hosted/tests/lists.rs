@@ -122,3 +122,12 @@ async fn a_short_rate_limit_is_waited_out_and_a_long_one_is_reported_and_kept() 
     generator["github"]["tokenRef"]["key"] = "other".into();
     assert_eq!(rows(world.pulls(generator).await, &["number"]), ["2"]);
 }
+
+#[tokio::test]
+async fn a_link_that_comes_with_an_unchanged_page_is_followed() {
+    let world = World::new().await;
+    world.server.in_turn(PULLS, [page_of([2]).header("etag", "\"a\""), continued(Reply::new(304, ""))]);
+    world.server.on(SECOND, page_of([1]));
+    assert_eq!(numbers(&world).await, "2");
+    assert_eq!(numbers(&world).await, "2 1");
+}
