@@ -60,6 +60,13 @@ impl<'a> Chain<'a> {
             if step > 0 && has_keys {
                 return Ok((profile, roles));
             }
+            let has = |key| self.profiles.get(profile, key).is_some();
+            if has("aws_access_key_id") != has("aws_secret_access_key") {
+                return Err(flaw(
+                    profile,
+                    "has only one of aws_access_key_id and aws_secret_access_key; add the other",
+                ));
+            }
             let is_in_use =
                 |key: &&str| self.profiles.get(profile, key).is_some() && (!has_keys || *key == "mfa_serial");
             if let Some(key) = UNSUPPORTED.into_iter().find(is_in_use) {

@@ -87,7 +87,7 @@ impl Profiles {
 /// Lines that are indented under a key without a value become `key.name`. What is no setting is skipped.
 fn parse(text: &str, file: File, sections: &mut Sections) {
     let (mut section, mut parent) = (None, None::<(usize, String)>);
-    for line in text.lines() {
+    for line in text.split(['\r', '\n']) {
         let content = without_comment(line).trim();
         if let Some((title, _)) = content.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
             let title = title.split_whitespace().collect::<Vec<_>>().join(" ");

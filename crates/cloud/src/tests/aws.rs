@@ -108,7 +108,8 @@ async fn a_profile_that_cannot_work_says_why_and_never_falls_back_to_the_node() 
     let world = World::new().await;
     let config = "[profile sso]\nsso_session = x\n[profile program]\ncredential_process = x\n\
         [profile a]\nrole_arn = x\nsource_profile = b\n[profile b]\nrole_arn = x\nsource_profile = a\n\
-        [profile orphan]\nrole_arn = x\nsource_profile = gone\n[profile half]\nweb_identity_token_file = x";
+        [profile orphan]\nrole_arn = x\nsource_profile = gone\n[profile half]\nweb_identity_token_file = x\r\
+        [profile keyless]\raws_access_key_id = x\raws_secret_access_key =";
     world.file(".aws/config", config);
     let cases = [
         ("sso", "sso_session, which is not supported"),
@@ -116,6 +117,7 @@ async fn a_profile_that_cannot_work_says_why_and_never_falls_back_to_the_node() 
         ("a", "circle"),
         ("orphan", "no AWS profile \"gone\""),
         ("half", "no role_arn"),
+        ("keyless", "only one of aws_access_key_id"),
         ("typo", "no AWS profile \"typo\""),
     ];
     for (profile, words) in cases {
