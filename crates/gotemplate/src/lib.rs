@@ -11,6 +11,7 @@ mod error;
 
 mod budget;
 mod data;
+mod decode;
 mod execute;
 mod format;
 mod functions;

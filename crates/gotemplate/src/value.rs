@@ -266,22 +266,6 @@ impl Drop for Map {
     }
 }
 
-impl From<&serde_json::Value> for Value {
-    fn from(json: &serde_json::Value) -> Self {
-        use serde_json::Value as Json;
-        match json {
-            Json::Null => Self::Nil,
-            Json::Bool(flag) => Self::Bool(*flag),
-            Json::Number(number) => Self::Float(number.as_f64().unwrap_or_default()),
-            Json::String(text) => text.as_str().into(),
-            Json::Array(items) => Self::list(Element::Any, items),
-            Json::Object(entries) => {
-                Self::map(Element::Any, entries.iter().map(|(key, value)| (key.as_bytes().into(), value.into())))
-            }
-        }
-    }
-}
-
 impl From<&Value> for Value {
     fn from(value: &Value) -> Self {
         value.clone()

@@ -43,6 +43,7 @@ pub(super) fn character(out: &mut Buffer, code: i64, spec: &Spec) -> Outcome<()>
 }
 
 pub(super) fn text(out: &mut Buffer, text: &[u8], spec: &Spec) -> Outcome<()> {
+    out.budget.scan(text.len())?;
     if matches!(spec.verb, 'x' | 'X') {
         return pad(out, hexadecimal(text, spec).as_bytes(), spec);
     }

@@ -42,8 +42,7 @@ fn or_empty(outcome: Outcome<Value>) -> Outcome<Value> {
 fn from_json(call: &Call) -> Outcome<Value> {
     // The shortest value, with its comma, has two bytes.
     call.budget.check_slots(call.bytes(0).len() / 2)?;
-    let json: Json = serde_json::from_str(&call.text(0)).map_err(|error| fault!("the text is not JSON: {error}"))?;
-    Ok((&json).into())
+    serde_json::from_str(&call.text(0)).map_err(|error| fault!("the text is not JSON: {error}"))
 }
 
 /// `nothing` is the result for a text without a document, and says which kind is wanted.

@@ -6,6 +6,8 @@ use crate::error::{Fault, Outcome};
 
 const MAX_REPEAT: u32 = 1000;
 
+const CLASS_NAMES: &str = "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
+
 pub fn translate(pattern: &str) -> Outcome<String> {
     let (mut translator, mut follows_repeat) = (Translator { rest: pattern, out: String::new() }, false);
     while let Some(character) = translator.next() {
@@ -28,6 +30,14 @@ pub fn translate(pattern: &str) -> Outcome<String> {
 
 fn invalid(cause: &str) -> Fault {
     fault!("error parsing regexp: {cause}")
+}
+
+/// The `2`, `2,` or `2,5` that the text starts with, if a closing brace follows.
+fn counts(text: &str) -> Option<&str> {
+    let after = text.trim_start_matches(|character: char| character.is_ascii_digit() || character == ',');
+    let counts = text.strip_suffix(after)?;
+    (after.starts_with('}') && counts.starts_with(char::is_numeric) && counts.matches(',').count() < 2)
+        .then_some(counts)
 }
 
 struct Translator<'a> {
@@ -65,16 +75,11 @@ impl Translator<'_> {
 
     /// Copies the repetition that `first` starts, if it starts one.
     fn repeat(&mut self, first: char) -> Outcome<bool> {
-        let after_counts =
-            self.rest.trim_start_matches(|character: char| character.is_ascii_digit() || character == ',');
-        let counts = self.rest.strip_suffix(after_counts).filter(|counts| {
-            after_counts.starts_with('}') && counts.starts_with(char::is_numeric) && counts.matches(',').count() < 2
-        });
-        match (first, counts) {
-            ('*' | '+' | '?', _) => self.out.push(first),
-            ('{', Some(counts)) => {
-                if !counts.split_terminator(',').all(|count| count.parse().is_ok_and(|count: u32| count <= MAX_REPEAT))
-                {
+        match first {
+            '*' | '+' | '?' => self.out.push(first),
+            '{' if let Some(counts) = counts(self.rest) => {
+                let is_allowed = |count: &str| count.parse().is_ok_and(|count: u32| count <= MAX_REPEAT);
+                if !counts.split_terminator(',').all(is_allowed) {
                     return Err(invalid("invalid repeat count"));
                 }
                 self.out.push(first);
@@ -142,12 +147,9 @@ impl Translator<'_> {
     }
 
     fn class_member(&mut self) -> Outcome<()> {
-        let is_named = self.rest.strip_prefix("[:").is_some_and(|name| {
-            name.trim_start_matches(|character: char| character == '^' || character.is_ascii_lowercase())
-                .starts_with(":]")
-        });
-        if is_named {
-            return self.copy_through(":]");
+        if let Some((name, _)) = self.rest.strip_prefix("[:").and_then(|rest| rest.split_once(":]")) {
+            let is_known = CLASS_NAMES.split(' ').any(|known| known == name.strip_prefix('^').unwrap_or(name));
+            return if is_known { self.copy_through(":]") } else { Err(invalid("unknown character class")) };
         }
         match self.next().ok_or_else(|| invalid("missing closing ]"))? {
             '\\' if self.rest.starts_with(['b', 'B']) => return Err(invalid("invalid escape sequence")),

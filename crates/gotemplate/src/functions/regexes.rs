@@ -7,6 +7,7 @@ use regex::{Captures, Regex, RegexBuilder};
 
 use super::Type::{Int, Text};
 use super::{Call, Function, fixed, pattern};
+use crate::budget::Buffer;
 use crate::error::{Outcome, forgive};
 use crate::value::{Bytes, Element, Value};
 
@@ -72,6 +73,9 @@ fn build(call: &Call) -> Outcome<Pattern> {
             Ok(regex) if regex.captures_len() > MAX_GROUPS => break,
             Ok(regex) => return call.budget.allocate(2 * size).map(|()| Pattern { regex, weight: size / SIZES[0] }),
             Err(regex::Error::Syntax(message)) if message.contains("maximum number of nested") => break,
+            Err(regex::Error::Syntax(message)) if message.ends_with("duplicate capture group name") => {
+                return Err(fault!(Unsupported: "two groups of one name are not supported; rename one"));
+            }
             Err(regex::Error::Syntax(message)) => {
                 let cause = message.lines().last().unwrap_or_default().trim_start_matches("error: ");
                 return Err(fault!("error parsing regexp: {cause}"));
@@ -139,19 +143,35 @@ fn split(call: &Call) -> Outcome<Value> {
 
 fn replace(call: &Call, expands: bool) -> Outcome<Value> {
     let (text, replacement, mut out, mut done) = (call.text(1), call.text(2), call.budget.buffer(), 0);
-    let references = if expands { replacement.matches('$').count() } else { 0 };
     each_match(call, &text, usize::MAX, |found| {
-        let whole = found.get_match();
-        out.push(text.get(done..whole.start()).unwrap_or_default())?;
-        done = whole.end();
-        if references == 0 {
-            return out.push(&*replacement);
-        }
-        call.budget.scan(references.saturating_mul(replacement.len()))?;
-        call.budget.check_text(references.saturating_mul(whole.len()))?;
-        let mut expanded = String::new();
-        found.expand(&replacement, &mut expanded);
-        out.push(expanded)
+        out.push(text.get(done..found.get_match().start()).unwrap_or_default())?;
+        done = found.get_match().end();
+        if expands { expand(&mut out, &replacement, &found) } else { out.push(&*replacement) }
     })?;
     out.push(text.get(done..).unwrap_or_default()).map(|()| out.finish())
+}
+
+/// `$name` and `${name}` stand for a group, and `$$` for `$`. Unlike in the library, `${a-b}` is plain text.
+fn expand(out: &mut Buffer, mut replacement: &str, found: &Captures) -> Outcome<()> {
+    fn reference(text: &str) -> Option<(&str, &str)> {
+        let start = text.strip_prefix('{').unwrap_or(text);
+        let after = start.trim_start_matches(|character: char| character == '_' || character.is_alphanumeric());
+        let name = start.strip_suffix(after).filter(|name| !name.is_empty())?;
+        Some((name, if text.starts_with('{') { after.strip_prefix('}')? } else { after }))
+    }
+    out.budget.scan(replacement.len().saturating_mul(4))?;
+    while let Some((before, after)) = replacement.split_once('$') {
+        let group = |name: &str| {
+            let number = name.parse().ok().filter(|_| name == "0" || !name.starts_with('0'));
+            number.map_or_else(|| found.name(name), |number| found.get(number)).map_or("", |group| group.as_str())
+        };
+        let (inserted, rest) = match reference(after) {
+            Some((name, rest)) => (group(name), rest),
+            None => ("$", after.strip_prefix('$').unwrap_or(after)),
+        };
+        out.push(before)?;
+        out.push(inserted)?;
+        replacement = rest;
+    }
+    out.push(replacement)
 }

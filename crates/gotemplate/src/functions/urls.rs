@@ -102,7 +102,7 @@ fn respell_user(user: &str) -> Option<String> {
 fn join(call: &Call) -> Outcome<Value> {
     let part = |name: &str| match call.map(0).get(name.as_bytes()) {
         None => Ok(String::new()),
-        Some(Value::Text(text)) => Ok(unicode::decode(&text).into_owned()),
+        Some(Value::Text(text)) => call.budget.step(text.len() / 4).map(|()| unicode::decode(&text).into_owned()),
         Some(other) => Err(fault!("{name} must be a string; got {}", other.type_name())),
     };
     let around = |before: &str, part: &str, after: &str| {

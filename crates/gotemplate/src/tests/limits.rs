@@ -54,6 +54,8 @@ fn no_loop_runs_or_grows_for_ever() {
         "{{ $v := list 1 }}{{ range 99 }}{{ $v = concat $v $v }}{{ end }}",
         "{{ range 99 }}{{ $_ := set $ (toString .) (repeat 50000 `a`) }}{{ end }}",
         "{{ $_ := until 9999 | uniq }}",
+        "{{ $_ := printf (repeat 999 `%.1[1]s`) (repeat 50000 `a`) }}",
+        "{{ $url := dict `opaque` `a` `path` (repeat 50000 `a`) }}{{ range 999 }}{{ $_ := urlJoin $url }}{{ end }}",
         "{{ range 9 }}{{ bcrypt `a` }}{{ end }}",
         "{{ define `a` }}{{ if . }}{{ template `a` sub . 1 }}{{ template `a` sub . 1 }}{{ end }}{{ end }}{{ template `a` 60 }}",
     ];

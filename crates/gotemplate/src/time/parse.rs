@@ -82,7 +82,7 @@ impl<'a> Reader<'a> {
             "002" | "__2" => self.day_of_year = Some(self.number(least, 3)?),
             "1" | "01" => self.month = Some(self.number(least, 2)?),
             "2" | "02" | "_2" => self.day = Some(self.number(least, 2)?),
-            "15" => self.hour = self.number(1, 2)?,
+            "15" => self.hour = self.number(1, 2).filter(|hour| *hour < 24)?,
             "3" | "03" => self.hour = self.number(least, 2).filter(|hour| *hour <= 12)?,
             "4" | "04" => self.minute = self.number(least, 2)?,
             "5" | "05" => self.second = self.number(least, 2)?,
