@@ -123,6 +123,12 @@ impl Api {
         self.send(Method::PATCH, path, "application/json-patch+json", operations).await
     }
 
+    /// Deletes the object only if it is still this one, in this state.
+    pub async fn delete_unchanged(&self, path: &Path, seen: &headway_model::ObjectMeta) -> Result<Reply, ApiError> {
+        let preconditions = serde_json::json!({"uid": seen.uid, "resourceVersion": seen.resource_version});
+        self.send(Method::DELETE, path, JSON, &serde_json::json!({"preconditions": preconditions})).await
+    }
+
     pub(crate) async fn merge_patch(&self, path: &Path, patch: &Value) -> Result<Reply, ApiError> {
         self.send(Method::PATCH, path, "application/merge-patch+json", patch).await
     }

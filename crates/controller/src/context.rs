@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use headway_cluster::{Cluster, Path};
+use headway_generate::Generators;
 use headway_model::names;
 use headway_model::settings::ScriptSettings;
 use headway_plan::done::Standing;
@@ -20,6 +21,7 @@ use crate::events::Events;
 use crate::peers::Peers;
 use crate::readiness::Readiness;
 use crate::scripts::Customizations;
+use crate::sets::Sets;
 use crate::slot::Slot;
 use crate::standings::Followers;
 use crate::turns::Turns;
@@ -31,10 +33,12 @@ pub(crate) struct Context {
     pub clusters: Clusters,
     pub renderer: Renderer,
     pub scripts: Pool,
+    pub generators: Generators,
     pub customizations: Customizations,
     pub configuration: RwLock<Configuration>,
     /// By the Application's instance name.
     pub slots: Mutex<HashMap<String, Arc<Slot>>>,
+    pub sets: Sets,
     pub claims: Claims,
     pub peers: Peers,
     pub followers: Followers,
@@ -49,7 +53,14 @@ pub(crate) struct Context {
 }
 
 impl Context {
-    pub fn new(namespace: &str, cluster: Cluster, renderer: Renderer, scripts: Pool, folder: ScriptSettings) -> Self {
+    pub fn new(
+        namespace: &str,
+        cluster: Cluster,
+        renderer: Renderer,
+        scripts: Pool,
+        folder: ScriptSettings,
+        generators: Generators,
+    ) -> Self {
         Self {
             namespace: namespace.to_owned(),
             cluster: Arc::new(cluster),
@@ -57,8 +68,10 @@ impl Context {
             renderer,
             customizations: Customizations::new(scripts.clone(), folder),
             scripts,
+            generators,
             configuration: RwLock::default(),
             slots: Mutex::default(),
+            sets: Sets::default(),
             claims: Claims::default(),
             peers: Peers::default(),
             followers: Followers::default(),
@@ -88,5 +101,6 @@ impl Context {
 
     pub fn wake_where(&self, concerns: impl Fn(&Slot) -> bool) {
         self.slots.lock().values().filter(|slot| concerns(slot)).for_each(|slot| slot.wake.notify_one());
+        self.sets.wake_all();
     }
 }

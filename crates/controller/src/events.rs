@@ -2,7 +2,9 @@
 
 use futures::{StreamExt, stream};
 use headway_cluster::{Api, Path};
+use headway_model::ObjectMeta;
 use headway_model::application::Application;
+use headway_model::application_set::ApplicationSet;
 use headway_model::names::{self, STATUS_FIELD_MANAGER};
 use headway_plan::events::Event;
 use jiff::Timestamp;
@@ -17,6 +19,7 @@ const MAX_NAME_PREFIX: usize = 200;
 struct Queued {
     event: Event,
     at: Timestamp,
+    kind: &'static str,
     namespace: String,
     name: String,
     uid: Option<String>,
@@ -48,14 +51,24 @@ impl Events {
         } else {
             tracing::info!(application, namespace, reason, "{}", event.message);
         }
-        let (namespace, name, uid) = (app.namespace().to_owned(), app.name().to_owned(), app.metadata.uid.clone());
-        let _ = self.sender.try_send(Message::Event(Box::new(Queued {
-            event,
-            at: Timestamp::now(),
-            namespace,
-            name,
-            uid,
-        })));
+        self.queue("Application", &app.metadata, event);
+    }
+
+    pub fn record_for_set(&self, of: &ApplicationSet, event: Event) {
+        let (set, namespace, reason) = (of.name(), of.namespace(), event.reason);
+        if event.is_warning {
+            tracing::warn!(set, namespace, reason, "{}", event.message);
+        } else {
+            tracing::info!(set, namespace, reason, "{}", event.message);
+        }
+        self.queue("ApplicationSet", &of.metadata, event);
+    }
+
+    fn queue(&self, kind: &'static str, subject: &ObjectMeta, event: Event) {
+        let (namespace, name) =
+            (subject.namespace.clone().unwrap_or_default(), subject.name.clone().unwrap_or_default());
+        let queued = Queued { event, at: Timestamp::now(), kind, namespace, name, uid: subject.uid.clone() };
+        let _ = self.sender.try_send(Message::Event(Box::new(queued)));
     }
 
     pub async fn flushed(&self) {
@@ -86,7 +99,7 @@ impl Events {
 
 async fn write(
     api: &Api,
-    Queued { event, at, namespace, name, uid }: &Queued,
+    Queued { event, at, kind, namespace, name, uid }: &Queued,
 ) -> Result<(), headway_cluster::ApiError> {
     let prefix: String = name.chars().take(MAX_NAME_PREFIX).collect();
     let time = headway_model::Time(*at);
@@ -95,7 +108,7 @@ async fn write(
         "kind": "Event",
         "metadata": {"name": format!("{}.{:x}", prefix.trim_end_matches(['.', '-']), at.as_nanosecond())},
         "involvedObject": {
-            "apiVersion": names::API_VERSION, "kind": "Application", "namespace": namespace, "name": name, "uid": uid,
+            "apiVersion": names::API_VERSION, "kind": kind, "namespace": namespace, "name": name, "uid": uid,
         },
         "source": {"component": "headway"},
         "type": if event.is_warning { "Warning" } else { "Normal" },

@@ -16,6 +16,7 @@ mod namespaces;
 mod peers;
 mod readiness;
 mod scripts;
+mod sets;
 mod slot;
 mod standings;
 mod turns;
@@ -25,6 +26,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use headway_cluster::{Api, Cluster};
+use headway_generate::Generators;
 use headway_model::settings::ScriptSettings;
 use headway_render::{Options, Renderer};
 use headway_script::{Launcher, Pool};
@@ -63,7 +65,8 @@ impl Controller {
         let scripts = Pool::new(rendering.worker.clone().map(Launcher::of_headway));
         let renderer = Renderer::new(data_dir, rendering, stop_rendering.clone())
             .map_err(|error| StartError { path: data_dir.display().to_string(), source: error.into() })?;
-        let context = Context::new(namespace, Cluster::start(api), renderer, scripts, customizations);
+        let generators = Generators::new(renderer.repositories().clone(), Default::default(), stop_rendering.clone());
+        let context = Context::new(namespace, Cluster::start(api), renderer, scripts, customizations, generators);
         Ok(Self { context: Arc::new(context), stop_rendering })
     }
 
@@ -94,6 +97,7 @@ impl Controller {
             () = wind_down => {}
             () = configuration::follow(context) => {}
             () = dispatch::follow(context) => {}
+            () = sets::follow(context) => {}
             () = context.events.deliver(context.cluster.api()) => {}
         }
         self.stop_rendering.cancel();

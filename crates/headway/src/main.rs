@@ -7,6 +7,7 @@ mod k8s_auth;
 mod logging;
 mod plugin_server;
 mod render;
+mod rollout;
 mod serve;
 mod worker;
 
@@ -32,6 +33,8 @@ enum Command {
     Serve(serve::Args),
     /// Print what Applications would deploy, with no cluster
     Render(render::Args),
+    /// Follow and approve the rollouts of ApplicationSets
+    Rollout(rollout::Args),
     /// Print the CustomResourceDefinitions, for a cluster that does not have Argo CD's
     Crds,
     /// Try health checks and actions, with no cluster
@@ -50,6 +53,7 @@ fn main() -> ExitCode {
     let result = match Cli::parse_from(plugin_server::command_line()).command {
         Command::Serve(args) => block_on(serve::run(args)),
         Command::Render(args) => block_on(render::run(args)),
+        Command::Rollout(args) => block_on(rollout::run(args)),
         Command::Crds => print_crds(),
         Command::Admin(args) => block_on(admin::run(args)),
         Command::Demo(args) => block_on(demo::run(args)),

@@ -18,7 +18,7 @@ use crate::admin::CustomizationFlags;
 use crate::logging;
 use crate::plugin_server::PluginFlags;
 
-const DEFAULT_NAMESPACE: &str = "argocd";
+pub const DEFAULT_NAMESPACE: &str = "argocd";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -102,7 +102,7 @@ pub fn stop_on_signal() -> anyhow::Result<CancellationToken> {
 }
 
 /// None means the Pod's service account.
-fn kubeconfigs(flag: Option<PathBuf>) -> Vec<PathBuf> {
+pub fn kubeconfigs(flag: Option<PathBuf>) -> Vec<PathBuf> {
     if let Some(file) = flag {
         return vec![file];
     }

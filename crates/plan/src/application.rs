@@ -60,6 +60,7 @@ pub fn plan(current: &Application, observed: &Observed<'_>, done: Option<&Done>)
             }
         }
     }
+    crate::rollout::heal(&mut plan, observed);
     if sync::is_active(&plan.app) {
         let progress = sync::advance(&mut plan.app, observed, inputs, done.map_or(&[], |done| &done.outcomes));
         (plan.work, plan.wake_at) = (progress.work, progress.wake_at);

@@ -185,7 +185,7 @@ fn after_failure(
     }
 }
 
-fn self_heal(last: &OperationState, now: Timestamp) -> Decision {
+pub(crate) fn self_heal(last: &OperationState, now: Timestamp) -> Decision {
     let attempts = last.operation.sync.as_ref().and_then(|sync| sync.self_heal_attempts).unwrap_or(0);
     let due = match &last.finished_at {
         Some(finished) if attempts > 0 => {
@@ -233,7 +233,7 @@ pub fn operation(app: &Application, cause: &Cause, rendered: &Rendered, comparis
     operation
 }
 
-fn select(Resource { key, .. }: &Resource) -> SelectedResource {
+pub(crate) fn select(Resource { key, .. }: &Resource) -> SelectedResource {
     SelectedResource {
         group: unless_empty(&key.kind.group),
         kind: key.kind.kind.clone(),

@@ -15,6 +15,7 @@
 //! | Is what it waits for done? | [`done`], [`dependencies`], [`children`], [`windows`] |
 //! | How does a hook run exactly once? | [`hook`] |
 //! | What goes when the Application is deleted? | [`deletion`] |
+//! | Which Applications does a set write, and which of them sync now? | [`set`], [`rollout`] |
 
 pub mod account;
 pub mod actions;
@@ -43,6 +44,8 @@ pub mod options;
 pub mod orphans;
 pub mod policy;
 mod report;
+pub mod rollout;
+pub mod set;
 mod support;
 pub mod sync;
 pub mod target;

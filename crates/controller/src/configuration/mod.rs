@@ -7,7 +7,7 @@ mod secrets;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use headway_cluster::{Discovery, Update, follow_collection};
+use headway_cluster::Discovery;
 use headway_model::application::Application;
 use headway_model::repository::Repositories;
 use headway_model::settings::Settings;
@@ -15,7 +15,6 @@ use headway_plan::admission::{Admission, RegisteredCluster, check_origin};
 use headway_plan::namespaces::NamespaceList;
 use headway_plan::policy::Policy;
 use headway_render::Surroundings;
-use serde::de::IgnoredAny;
 use tokio::sync::watch;
 
 use crate::context::Context;
@@ -34,7 +33,7 @@ pub(crate) struct Configuration {
     pub given_namespaces: NamespaceList,
     projects: Projects,
     clusters: Vec<RegisteredCluster>,
-    repositories: Arc<Repositories>,
+    pub repositories: Arc<Repositories>,
 }
 
 impl Configuration {
@@ -84,13 +83,7 @@ pub(crate) async fn follow(context: &Context) {
         context.readiness.set_current(Input::Kinds);
         context.wake_where(|_| true);
     });
-    tokio::join!(
-        kinds,
-        config_maps::follow(context),
-        secrets::follow(context),
-        projects::follow(context),
-        report_sets(context)
-    );
+    tokio::join!(kinds, config_maps::follow(context), secrets::follow(context), projects::follow(context));
 }
 
 fn edit_repositories(context: &Context, edit: impl FnOnce(&mut Repositories)) {
@@ -103,17 +96,4 @@ fn edit_repositories(context: &Context, edit: impl FnOnce(&mut Repositories)) {
         drop(configuration);
         context.wake_where(|_| true);
     }
-}
-
-async fn report_sets(context: &Context) {
-    let mut reported = HashSet::new();
-    let path = context.argo_path("applicationsets");
-    follow_collection(context.cluster.api(), &path, |update: Update<IgnoredAny>| match update {
-        Update::Put { name, .. } if reported.insert(name.clone()) => {
-            tracing::warn!(name, "ApplicationSets are not supported yet; this one generates nothing");
-        }
-        Update::Removed { name } => drop(reported.remove(&name)),
-        _ => {}
-    })
-    .await;
 }

@@ -40,6 +40,10 @@ impl Board {
         };
         expected.iter().filter_map(reason).collect()
     }
+
+    pub fn has_seen(&self, name: &str, commit: &str) -> bool {
+        self.0.get(name).is_some_and(|row| commit.starts_with(&row.revision))
+    }
 }
 
 impl Row {

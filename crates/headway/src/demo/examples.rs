@@ -1,4 +1,4 @@
-//! What the demo deploys: one Application that declares four others.
+//! What the demo deploys: one Application that declares four others, and a set of three.
 
 use std::path::Path;
 
@@ -10,7 +10,9 @@ use url::Url;
 
 pub const NAMESPACE: &str = "argocd";
 const ROOT: &str = "apps";
-pub const APPLICATIONS: [&str; 5] = [ROOT, "database", "guestbook", "reports", "shop"];
+/// The set's Applications, in the order of its steps.
+pub const STEPS: [&str; 3] = ["web-dev", "web-staging", "web-prod"];
+pub const APPLICATIONS: [&str; 8] = [ROOT, "database", "guestbook", "reports", "shop", STEPS[0], STEPS[1], STEPS[2]];
 
 macro_rules! embed {
     ($($path:literal),+ $(,)?) => { [$(($path, include_str!(concat!("examples/", $path)))),+] };
@@ -21,6 +23,7 @@ const FILES: &[(&str, &str)] = &embed![
     "apps/guestbook.yaml",
     "apps/reports.yaml",
     "apps/shop.yaml",
+    "apps/web.yaml",
     "charts/shop/Chart.yaml",
     "charts/shop/templates/deployment.yaml",
     "charts/shop/values.yaml",
@@ -30,6 +33,7 @@ const FILES: &[(&str, &str)] = &embed![
     "guestbook/pages.yaml",
     "guestbook/service.yaml",
     "reports/cronjob.yaml",
+    "web/deployment.yaml",
 ];
 
 const SHOP_VALUES: &str = include_str!("examples/values/shop.yaml");
@@ -49,6 +53,12 @@ pub async fn publish(folder: &Path, values_folder: &Path) -> anyhow::Result<Url>
         .commit_as("Add the shop's values", [("shop.yaml", SHOP_VALUES.into())])
         .await?;
     Ok(url)
+}
+
+/// Commits a new image for the set to roll out, and returns the commit.
+pub async fn upgrade_web(folder: &Path) -> anyhow::Result<String> {
+    let upgraded = include_str!("examples/web/deployment.yaml").replace("nginx:1.27", "nginx:1.28");
+    Ok(Repository::at(folder).commit_as("Upgrade the web server", [("web/deployment.yaml", upgraded.into())]).await?)
 }
 
 /// What must be in the cluster before Headway starts.

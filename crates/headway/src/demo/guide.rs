@@ -10,6 +10,7 @@ No container runs: a simulated node reports Pods as ready. Your own clusters and
 pub struct Guide<'a> {
     pub repository: &'a Path,
     pub values: &'a Path,
+    pub headway: &'a Path,
     pub kubectl: &'a Path,
     pub kubeconfig: &'a Path,
     pub log: &'a Path,
@@ -22,6 +23,8 @@ impl Guide<'_> {
         let (values, shop) = (shell_word(self.values), shell_word(&self.values.join("shop.yaml")));
         // Each command names the kubeconfig, so that none can reach another cluster when pasted alone.
         let kubectl = format!("{} --kubeconfig {}", shell_word(self.kubectl), shell_word(self.kubeconfig));
+        let web = shell_word(&self.repository.join("web/deployment.yaml"));
+        let (headway, kubeconfig) = (shell_word(self.headway), shell_word(self.kubeconfig));
         let log = shell_word(self.log);
         format!(
             "
@@ -36,6 +39,13 @@ The shop is a Helm chart whose values are in a second repository. A commit there
     echo 'replicas: 4' > {shop}
     git -C {values} commit -am 'Scale the shop'
     {kubectl} -n shop wait deploy/shop --for=jsonpath='{{.status.readyReplicas}}'=4
+
+Roll another image through dev, staging and prod:
+
+    sed -i 's/nginx:.*/nginx:1.29/' {web}
+    git -C {repository} commit -am 'Upgrade the web server again'
+    {kubectl} -n prod wait deploy/web --for=jsonpath='{{..image}}'=nginx:1.29 --timeout=2m
+    {headway} rollout status web -n argocd --kubeconfig {kubeconfig}
 
 Delete something and see it come back, or look around:
 

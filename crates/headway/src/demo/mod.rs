@@ -19,12 +19,12 @@ use kube::api::DynamicObject;
 use kube::runtime::{WatchStreamExt, watcher};
 
 use self::board::Board;
-use self::examples::{APPLICATIONS, NAMESPACE};
+use self::examples::{APPLICATIONS, NAMESPACE, STEPS};
 use self::guide::{Guide, INTRODUCTION};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// Exit once every Application is Synced and Healthy. Only then is the status 0
+    /// Exit once a change has been rolled out and every Application is Synced and Healthy. Only then is the status 0
     #[arg(long)]
     exit_when_healthy: bool,
 
@@ -134,8 +134,8 @@ impl Demo {
             return Ok(());
         }
         let (kubeconfig, log) = (&self.sandbox.admin_kubeconfig(), &self.launch.log());
-        say(&Guide { repository: &self.repository, values: &self.values, kubectl: &self.kubectl, kubeconfig, log }
-            .text());
+        let (repository, values, headway) = (&self.repository, &self.values, &self.launch.binary);
+        say(&Guide { repository, values, headway, kubectl: &self.kubectl, kubeconfig, log }.text());
         loop {
             self.show_next_change().await?;
         }
@@ -143,6 +143,12 @@ impl Demo {
 
     async fn settle(&mut self) -> anyhow::Result<()> {
         while !self.board.unsettled(&APPLICATIONS).is_empty() {
+            self.show_next_change().await?;
+        }
+        let commit = examples::upgrade_web(&self.repository).await?;
+        say(&format!("\nCommit {commit:.7} upgrades the web server. It rolls through dev, staging and prod:\n"));
+        let has_arrived = |board: &Board| STEPS.iter().all(|name| board.has_seen(name, &commit));
+        while !has_arrived(&self.board) || !self.board.unsettled(&APPLICATIONS).is_empty() {
             self.show_next_change().await?;
         }
         Ok(())

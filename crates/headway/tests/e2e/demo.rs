@@ -26,7 +26,12 @@ async fn it_ends_healthy_and_leaves_nothing() {
     let demo = Demo::start(&["--exit-when-healthy"]).await;
     assert!(demo.end().await.success(), "{}", demo.output());
     demo.assert_said("No container runs");
-    demo.assert_said("All 5 Applications are Synced and Healthy");
+    let output = demo.output();
+    let (_, rollout) = output.split_once("rolls through dev, staging and prod").unwrap();
+    let mut syncs: Vec<_> = rollout.lines().filter(|it| it.ends_with("syncing")).map(|it| it[..12].trim()).collect();
+    syncs.dedup();
+    assert_eq!(syncs, ["web-dev", "web-staging", "web-prod"], "{output}");
+    demo.assert_said("All 8 Applications are Synced and Healthy");
 }
 
 async fn a_missed_deadline_is_a_failure_with_reasons() {
@@ -48,7 +53,7 @@ async fn an_interrupted_start_leaves_nothing() {
 async fn the_printed_commands_land_a_commit_and_ctrl_c_leaves_nothing() {
     let demo = Demo::start(&[]).await;
     demo.wait_until_said("Changes appear below").await;
-    demo.assert_said("All 5 Applications are Synced and Healthy");
+    demo.assert_said("All 8 Applications are Synced and Healthy");
 
     // They include those that wait until each commit is live.
     let output = demo.output();

@@ -23,6 +23,7 @@ mod hooks;
 mod order;
 mod projects;
 mod render;
+mod sets;
 mod signatures;
 mod sources;
 
@@ -37,6 +38,7 @@ fn main() -> std::process::ExitCode {
             order::SCENARIOS,
             at_rest::SCENARIOS,
             sources::SCENARIOS,
+            sets::SCENARIOS,
             projects::SCENARIOS,
             signatures::SCENARIOS,
             render::SCENARIOS,

@@ -46,6 +46,7 @@ lossless_enums! {
         ParametersGenerated,
         ResourcesUpToDate,
         RolloutProgressing,
+        SettingWarning,
     }
 
     pub enum RolloutPhase {
@@ -53,5 +54,17 @@ lossless_enums! {
         Pending,
         Progressing,
         Healthy,
+    }
+}
+
+impl ApplicationSetStatus {
+    pub fn condition(&self, kind: &SetConditionType) -> Option<&SetCondition> {
+        self.conditions.iter().find(|condition| condition.r#type == *kind)
+    }
+}
+
+impl SetCondition {
+    pub fn is_true(&self) -> bool {
+        self.status == "True"
     }
 }

@@ -89,7 +89,9 @@ pub(super) fn follows_the_spec(app: &Application, state: &OperationState) -> boo
 }
 
 fn is_replaced(running: &Operation, requested: &Operation) -> bool {
-    running.sync != requested.sync || running.initiated_by != requested.initiated_by
+    running.sync != requested.sync
+        || running.initiated_by != requested.initiated_by
+        || crate::rollout::admitted(running) != crate::rollout::admitted(requested)
 }
 
 /// Returns when the next attempt is due, if there is one.

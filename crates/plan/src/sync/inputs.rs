@@ -22,7 +22,8 @@ impl Wanted {
             return Some(Self { sources: last.sources().to_vec(), revisions: last.revisions().to_vec() })
                 .filter(|wanted| !wanted.sources.is_empty() && wanted.sources.len() == wanted.revisions.len());
         }
-        let requested = app.operation.as_ref()?.sync.as_ref()?;
+        let Some(operation) = &app.operation else { return crate::rollout::last_synced(app) };
+        let requested = operation.sync.as_ref()?;
         let under_way = app.operation_state().filter(|state| !state.phase.is_final());
         let (sources, revisions) = match under_way.and_then(|state| Attempt::of(state).pins()) {
             Some(pins) => pins,

@@ -171,6 +171,9 @@ fn run(
         }
         SyncInputs::Pending => return Ok(Next::Wait(Wait::Render)),
     };
+    if crate::rollout::has_lost_its_inputs(app, state, rendered, observed.settings) {
+        return Err(End::failed("its inputs have changed since the rollout let them through").by(EndedBy::Replacement));
+    }
     if Attempt::of(state).pins().is_none() {
         begin(app, state, &sync, rendered, comparison, observed);
     }

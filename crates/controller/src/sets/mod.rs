@@ -1,0 +1,110 @@
+//! Follows the ApplicationSets, and keeps one task for each.
+//!
+//! A task sleeps until its set, what its generators give, one of its Applications or a setting changes. Like that of
+//! an Application, it holds only caches.
+
+mod changes;
+mod members;
+mod surroundings;
+mod worker;
+mod writes;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use headway_cluster::{ResourceVersion, Update};
+use headway_model::application_set::ApplicationSet;
+use headway_plan::namespaces::NamespaceList;
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+
+use crate::configuration::Configuration;
+use crate::context::Context;
+use crate::namespaces;
+use worker::Worker;
+
+/// By instance name.
+#[derive(Default)]
+pub(crate) struct Sets(Mutex<HashMap<String, Arc<SetSlot>>>);
+
+/// The newest known state of one set, and None once it is gone.
+struct SetSlot {
+    wake: Arc<Notify>,
+    /// With whether it came in a reply that the watch has not reached.
+    state: Mutex<Option<(Arc<ApplicationSet>, bool)>>,
+}
+
+impl Sets {
+    pub fn wake_all(&self) {
+        self.0.lock().values().for_each(|slot| slot.wake.notify_one());
+    }
+
+    fn put(&self, context: &Arc<Context>, name: String, set: ApplicationSet) {
+        let known = self.0.lock().get(&name).cloned();
+        if let Some(slot) = known.filter(|it| it.latest().is_some_and(|it| it.metadata.uid == set.metadata.uid)) {
+            return slot.store(set, false);
+        }
+        self.remove(&name);
+        let slot = Arc::new(SetSlot { wake: Arc::default(), state: Mutex::new(Some((compact(set), false))) });
+        self.0.lock().insert(name, slot.clone());
+        context.tasks.spawn(Worker::new(context.clone(), slot).run());
+    }
+
+    fn remove(&self, name: &str) {
+        if let Some(slot) = self.0.lock().remove(name) {
+            slot.state.lock().take();
+            slot.wake.notify_one();
+        }
+    }
+}
+
+impl SetSlot {
+    fn latest(&self) -> Option<Arc<ApplicationSet>> {
+        self.state.lock().as_ref().map(|(set, _)| set.clone())
+    }
+
+    fn store(&self, set: ApplicationSet, is_reply: bool) {
+        let mut state = self.state.lock();
+        let Some((known, is_ahead)) = state.as_mut() else { return };
+        let version =
+            |set: &ApplicationSet| ResourceVersion::parse(set.metadata.resource_version.as_deref().unwrap_or_default());
+        if (is_reply || *is_ahead) && version(known).is_after(version(&set)) {
+            return;
+        }
+        let is_news = known.metadata.resource_version != set.metadata.resource_version;
+        *is_ahead = is_reply && (*is_ahead || is_news);
+        if is_news || is_reply {
+            *known = compact(set);
+            self.wake.notify_one();
+        }
+    }
+}
+
+fn compact(mut set: ApplicationSet) -> Arc<ApplicationSet> {
+    set.metadata.managed_fields = None;
+    Arc::new(set)
+}
+
+/// Applications do not depend on this, so a cluster without the CRD is still served.
+pub(crate) async fn follow(context: &Arc<Context>) {
+    context.started.cancelled().await;
+    let listed = |configuration: &Configuration| {
+        NamespaceList::new(configuration.settings.parameters.list("applicationsetcontroller.namespaces"))
+    };
+    let mut failure = None;
+    namespaces::follow(context, "applicationsets", listed, |update: Update<ApplicationSet>| match update {
+        Update::Put { name, object } => context.sets.put(context, name, object),
+        Update::Removed { name } => context.sets.remove(&name),
+        Update::Unreadable { name, cause } => {
+            tracing::error!(name, cause, "an ApplicationSet is malformed and is left alone; correct it");
+            context.sets.remove(&name);
+        }
+        Update::Failed(error) if failure.as_ref() != Some(&error) => {
+            tracing::error!(%error, "cannot read the ApplicationSets; check their CRD and Headway's permissions");
+            failure = Some(error);
+        }
+        Update::Failed(_) => {}
+        Update::CaughtUp => failure = None,
+    })
+    .await;
+}
