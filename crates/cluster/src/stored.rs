@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use headway_model::names::{APPLY_FIELD_MANAGER, annotation};
+use headway_model::names::annotation;
 use headway_model::{GroupKind, Marks, ObjectKey, ObjectType, Tracking};
+use headway_plan::diff::trim_managed_fields;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -86,13 +87,7 @@ impl StoredObject {
             fields.insert("apiVersion".to_owned(), object_type.api_version().into());
             fields.insert("kind".to_owned(), object_type.kind.kind.as_str().into());
         }
-        if let Some(Value::Array(entries)) = object.pointer_mut("/metadata/managedFields") {
-            // These are often half of an object, and only our own are compared.
-            entries.retain(|entry| entry["manager"] == APPLY_FIELD_MANAGER);
-            for entry in entries.iter_mut().filter(|entry| entry["operation"] != "Apply") {
-                entry.as_object_mut().map(|entry| entry.remove("fieldsV1"));
-            }
-        }
+        trim_managed_fields(&mut object);
         Ok(Self {
             json: object.to_string().into(),
             uid: object["metadata"]["uid"].as_str().unwrap_or_default().into(),

@@ -7,13 +7,15 @@ use http::Method;
 use serde_json::{Value, json};
 
 use crate::api::JSON;
-use crate::{ApiError, Path, Reply, Subscription};
+use crate::{Api, ApiError, Path, Reply, Subscription};
 
 #[derive(Clone, Copy, Debug)]
-pub struct WriteOptions {
+pub struct WriteOptions<'a> {
     pub dry_run: bool,
     /// Ask for warnings about unknown and repeated fields.
     pub validate: bool,
+    /// Whom to impersonate.
+    pub as_user: Option<&'a str>,
 }
 
 pub struct Written {
@@ -23,17 +25,19 @@ pub struct Written {
 }
 
 impl Subscription {
-    pub async fn write(&self, key: &ObjectKey, write: &Write, options: WriteOptions) -> Result<Written, ApiError> {
+    pub async fn write(&self, key: &ObjectKey, write: &Write, options: WriteOptions<'_>) -> Result<Written, ApiError> {
+        let api = self.watch.api.acting_as(options.as_user);
         let object_path = self.watch.path_of(key);
         let (method, path, media, body) = match write {
             Write::Create(object) => (Method::POST, self.served().collection(&key.kind, &key.namespace), JSON, object),
+            Write::Replace(object) => (Method::PUT, object_path, JSON, object),
             Write::StrategicPatch(patch) => {
                 (Method::PATCH, object_path, "application/strategic-merge-patch+json", patch)
             }
             Write::MergePatch(patch) => (Method::PATCH, object_path, "application/merge-patch+json", patch),
             Write::ServerSideApply { object, adopt_from } => {
                 if !adopt_from.is_empty() && !options.dry_run {
-                    self.adopt_fields(&object_path, adopt_from).await?;
+                    adopt_fields(&api, &object_path, adopt_from).await?;
                 }
                 (Method::PATCH, object_path.query("force", "true"), "application/apply-patch+yaml", object)
             }
@@ -42,7 +46,7 @@ impl Subscription {
             .query("fieldManager", APPLY_FIELD_MANAGER)
             .query("fieldValidation", if options.validate { "Warn" } else { "Ignore" });
         let path = if options.dry_run { path.query("dryRun", "All") } else { path };
-        let reply = self.watch.api.send(method, &path, media, body).await?;
+        let reply = api.send(method, &path, media, body).await?;
         if !options.dry_run {
             self.watch.take_in(&reply.body)?;
         }
@@ -50,14 +54,20 @@ impl Subscription {
     }
 
     /// Deletes the object with this UID, and never another that has taken its name since.
-    pub async fn delete(&self, key: &ObjectKey, uid: &str, propagation: Propagation) -> Result<(), ApiError> {
+    pub async fn delete(
+        &self,
+        key: &ObjectKey,
+        uid: &str,
+        propagation: Propagation,
+        as_user: Option<&str>,
+    ) -> Result<(), ApiError> {
         let options = json!({
             "apiVersion": "v1",
             "kind": "DeleteOptions",
             "preconditions": {"uid": uid},
             "propagationPolicy": propagation.as_str(),
         });
-        match self.watch.api.send(Method::DELETE, &self.watch.path_of(key), JSON, &options).await {
+        match self.watch.api.acting_as(as_user).send(Method::DELETE, &self.watch.path_of(key), JSON, &options).await {
             Ok(reply) if is_terminating(&reply) => return self.watch.take_in(&reply.body),
             // Another object has the name now. Loading it lets the next plan judge it by its own marks.
             Err(error) if error.is_conflict() => return self.load(key).await.and(Err(error)),
@@ -66,15 +76,15 @@ impl Subscription {
         }
         Ok(())
     }
+}
 
-    /// Hands the fields that client-side applies wrote to our server-side apply, which can then remove them.
-    async fn adopt_fields(&self, path: &Path, managers: &[String]) -> Result<(), ApiError> {
-        let live: Value = self.watch.api.get(path).await?.json()?;
-        if let Some(patch) = adopt_client_side_fields(&live, managers) {
-            self.watch.api.merge_patch(&path.clone().query("fieldManager", APPLY_FIELD_MANAGER), &patch).await?;
-        }
-        Ok(())
+/// Hands the fields that client-side applies wrote to our server-side apply, which can then remove them.
+async fn adopt_fields(api: &Api, path: &Path, managers: &[String]) -> Result<(), ApiError> {
+    let live: Value = api.get(path).await?.json()?;
+    if let Some(patch) = adopt_client_side_fields(&live, managers) {
+        api.merge_patch(&path.clone().query("fieldManager", APPLY_FIELD_MANAGER), &patch).await?;
     }
+    Ok(())
 }
 
 fn is_terminating(reply: &Reply) -> bool {

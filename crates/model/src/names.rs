@@ -20,6 +20,7 @@ pub const APPLY_FIELD_MANAGER: &str = "argocd-controller";
 pub const STATUS_FIELD_MANAGER: &str = "headway";
 
 pub mod annotation {
+    pub const APPLY_MIGRATION_MANAGER: &str = "argocd.argoproj.io/client-side-apply-migration-manager";
     pub const COMPARE_OPTIONS: &str = "argocd.argoproj.io/compare-options";
     pub const DELETION_APPROVED: &str = "argocd.argoproj.io/deletion-approved";
     pub const HOOK: &str = "argocd.argoproj.io/hook";

@@ -13,7 +13,7 @@ use crate::notice::Notice;
 use crate::observed::{Observed, SyncInputs};
 use crate::sync::Wanted;
 use crate::work::{Done, Work};
-use crate::{deletion, report, support, sync, time};
+use crate::{deletion, diff_rules, report, sync, time};
 
 #[derive(Debug)]
 pub struct Plan {
@@ -132,7 +132,7 @@ fn describe(app: &mut Application, observed: &Observed<'_>) -> Option<Vec<Notice
         observed.desired.outage.iter().map(|outage| Notice::new(ConditionType::SourceUnreachableWarning, outage)),
     );
     notices.extend_from_slice(observed.notices);
-    notices.extend(support::warnings(app, comparison, observed.settings));
+    notices.extend(diff_rules::notices(app));
     Some(notices)
 }
 

@@ -110,7 +110,8 @@ fn wish(app: &Application, observed: &Observed<'_>) -> Decision {
 
     let Some(policy) = app.spec.automated() else { return resume_for_author(app, observed) };
     let Some((rendered, comparison)) = observed.latest() else { return Hold(Reason::NotCompared) };
-    if fixable(app, comparison).next().is_none() {
+    let changes_objects = fixable(app, comparison).next().is_some();
+    if !changes_objects && !comparison.is_namespace_outdated {
         return match app.operation_state().filter(|state| Attempt::of(state).owes_hooks()) {
             None => Hold(Reason::NothingToDo),
             Some(state) if Attempt::of(state).was_of_inputs(app, rendered, observed.settings) => {
@@ -119,7 +120,10 @@ fn wish(app: &Application, observed: &Observed<'_>) -> Decision {
             Some(_) => Start(Cause::NewTarget),
         };
     }
-    if policy.allow_empty != Some(true) && comparison.resources.iter().all(|resource| resource.target.is_none()) {
+    if changes_objects
+        && policy.allow_empty != Some(true)
+        && comparison.resources.iter().all(|resource| resource.target.is_none())
+    {
         return Hold(Reason::WouldPruneEverything);
     }
     let last = app.operation_state().filter(|state| Attempt::of(state).was_at(app, rendered, observed.settings));

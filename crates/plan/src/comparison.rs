@@ -11,6 +11,7 @@ use headway_model::{ObjectKey, ObjectType};
 use crate::health::Health;
 use crate::hook::Hook;
 use crate::live::Facts;
+use crate::namespace;
 use crate::notice::Notice;
 use crate::policy::Placement;
 use crate::target::{Target, Targets};
@@ -33,6 +34,10 @@ pub struct Resource {
     pub target: Option<Arc<Target>>,
     pub live: Presence,
     pub in_sync: bool,
+    /// It is in sync only because some differences are ignored.
+    pub differs_where_ignored: bool,
+    /// About the rules by which it was compared.
+    pub notices: Vec<Notice>,
     /// Another Application that declares it.
     pub also_declared_by: Option<Arc<str>>,
     /// Its manifest has become a hook, or says to skip it, which the live object need not show.
@@ -48,6 +53,8 @@ impl Resource {
             target,
             live: Presence::Absent,
             in_sync: false,
+            differs_where_ignored: false,
+            notices: Vec::new(),
             also_declared_by: None,
             is_declared_as_hook: false,
         }
@@ -116,6 +123,8 @@ pub struct Comparison {
     pub hook_namesakes: Vec<Resource>,
     /// The namespace that Headway runs in.
     pub home: String,
+    /// It has yet to get the spec's `managedNamespaceMetadata`.
+    pub is_namespace_outdated: bool,
 }
 
 impl Comparison {
@@ -129,6 +138,7 @@ impl Comparison {
     ) -> Self {
         let (instance, home) = (settings.instance_of(app), settings.home_of(app));
         resources.retain(|resource| resource.target.is_some() || is_ours(resource, &instance, home, placement));
+        resources.retain(|resource| resource.target.is_some() || !namespace::is_managed(app, &resource.key));
         let hooks: HashSet<_> = targets.iter().flat_map(|targets| &targets.hooks).map(|hook| &hook.key).collect();
         resources.iter_mut().for_each(|resource| resource.is_declared_as_hook = hooks.contains(&resource.key));
         resources.sort_by(|left, right| left.key.cmp(&right.key));
@@ -165,7 +175,7 @@ impl Comparison {
     pub fn sync_code(&self) -> SyncCode {
         if self.targets.is_none() {
             SyncCode::Unknown
-        } else if self.resources.iter().any(Resource::needs_sync) {
+        } else if self.is_namespace_outdated || self.resources.iter().any(Resource::needs_sync) {
             SyncCode::OutOfSync
         } else if self.resources.iter().any(|resource| matches!(resource.live, Presence::Unknown(_))) {
             SyncCode::Unknown
@@ -205,6 +215,7 @@ impl Comparison {
 
     pub fn notices(&self) -> Vec<Notice> {
         let mut notices = self.targets.as_ref().map(|targets| targets.notices.clone()).unwrap_or_default();
+        notices.extend(self.resources.iter().flat_map(|resource| &resource.notices).cloned());
         for Resource { key, live, also_declared_by, .. } in &self.resources {
             if let Presence::Unknown(cause) = live {
                 notices.push(Notice::new(ConditionType::ComparisonError, &**cause));

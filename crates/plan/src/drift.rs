@@ -1,49 +1,113 @@
 //! Whether one live object is what its target declares.
 
-use headway_model::Marks;
 use headway_model::names::APPLY_FIELD_MANAGER;
+use headway_model::{GroupKind, Marks};
 use serde_json::Value;
 
-use crate::diff::{self, Schema, Verdict};
+use crate::diff::{self, Ignored, Schema, Verdict};
+use crate::diff_rules::{ObjectRules, Strategy};
 use crate::options::SyncOptions;
 use crate::target::{Claimant, Target, set_marks};
-use crate::write::{self, Write};
+use crate::write::{self, Method, Write};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Finding {
     InSync,
     OutOfSync,
-    /// They differ in a way that the server might normalise away: in sync if a dry run of this changes nothing.
+    /// In sync if a dry run of this changes nothing that counts. See [`Pair::is_unchanged`].
     AskServer(Write),
 }
 
-/// `owner_declares_it` says that the Application named by the live marks still declares the object.
+/// Compares without any rule of the user's.
 pub fn find(target: &Target, live: &Value, options: SyncOptions, schema: &Schema, owner_declares_it: bool) -> Finding {
-    let marked = target.marked();
-    let server_side = write::with_last_applied(target, &marked, Some(live), options).is_none();
-    let applied_fields = server_side.then(|| diff::applied_fields(live, APPLY_FIELD_MANAGER)).flatten();
-    let was_server_side = applied_fields.is_some();
-    let original = applied_fields.or_else(|| write::client_side_original(target, live));
-    let desired = match tolerated_marks(target, live, original.as_ref(), owner_declares_it) {
-        Some(marks) => {
-            let mut desired = target.unmarked();
-            set_marks(&mut desired, &target.claimant.tracking, marks);
-            desired
-        }
-        None => marked,
-    };
-    match diff::compare(original.as_ref(), &desired, live, schema) {
-        Verdict::Same => Finding::InSync,
-        // Managed fields hold what webhooks made of our values, so they do not show that Git has moved.
-        Verdict::Different if !was_server_side => Finding::OutOfSync,
-        _ if was_server_side || (server_side && original.is_none()) => {
-            Finding::AskServer(Write::ServerSideApply { object: desired, adopt_from: Vec::new() })
-        }
+    let mut pair = Pair::new(target, live, options, schema, owner_declares_it);
+    pair.follow(&target.key.kind, &ObjectRules::default(), &Ignored::default());
+    pair.find()
+}
+
+/// A target and its live object, ready to be compared.
+pub struct Pair<'a> {
+    desired: Value,
+    live: &'a Value,
+    schema: &'a Schema,
+    /// What was written last.
+    original: Option<Value>,
+    asks_by_server_side_apply: bool,
+    /// Whether `original` shows that Git has moved. Managed fields do not: they hold what webhooks made of our values.
+    trusts_original: bool,
+    strategy: Strategy,
+}
+
+impl<'a> Pair<'a> {
+    /// `owner_declares_it` says that the Application named by the live marks still declares the object.
+    pub fn new(
+        target: &Target,
+        live: &'a Value,
+        options: SyncOptions,
+        schema: &'a Schema,
+        owner_declares_it: bool,
+    ) -> Self {
+        let marked = target.marked();
+        let method = Method::of(target, &marked, Some(live), options);
+        let managed = match method {
+            Method::ServerSide => diff::applied_fields(live, APPLY_FIELD_MANAGER),
+            Method::Replace { last_applied: None } => diff::updated_fields(live, APPLY_FIELD_MANAGER),
+            _ => None,
+        };
+        let trusts_original = managed.is_none();
+        let original = managed.or_else(|| write::client_side_original(target, live));
+        let desired = match tolerated_marks(target, live, original.as_ref(), owner_declares_it) {
+            Some(marks) => {
+                let mut desired = target.unmarked();
+                set_marks(&mut desired, &target.claimant.tracking, marks);
+                desired
+            }
+            None => marked,
+        };
         // A server-side dry run would not show the removal of fields that were applied client-side.
-        _ => match write::client_side_patch(original.as_ref(), &desired, live, schema) {
-            Ok(write) => Finding::AskServer(write),
-            Err(_) => Finding::OutOfSync,
-        },
+        let asks_by_server_side_apply = method == Method::ServerSide && (!trusts_original || original.is_none());
+        Self { desired, live, schema, original, asks_by_server_side_apply, trusts_original, strategy: Strategy::Local }
+    }
+
+    /// Lets the rules decide what counts. Returns whether they have hidden anything that an apply might change.
+    pub fn follow(&mut self, kind: &GroupKind, rules: &ObjectRules<'_>, ignored: &Ignored) -> bool {
+        self.strategy = rules.strategy;
+        let declared = write::with_delete_finalizers(kind, self.desired.clone(), self.live);
+        if !ignored.is_empty() {
+            self.desired = ignored.keep_live(&self.desired, self.live, self.schema);
+            diff::normalize(kind, &mut self.desired);
+        }
+        self.desired = write::with_delete_finalizers(kind, self.desired.take(), self.live);
+        let hides = self.desired != declared && self.compare(&declared) != Verdict::Same;
+        rules.known_types.iter().for_each(|known| diff::respell(known, &mut self.desired, self.live));
+        // The items of its lists may no longer line up with the original's.
+        self.trusts_original &= self.desired == declared;
+        hides
+    }
+
+    fn compare(&self, desired: &Value) -> Verdict {
+        diff::compare(self.original.as_ref(), desired, self.live, self.schema)
+    }
+
+    pub fn find(&self) -> Finding {
+        match self.compare(&self.desired) {
+            Verdict::Same if self.strategy != Strategy::ServerSideWithWebhooks => Finding::InSync,
+            Verdict::Different if self.trusts_original && self.strategy == Strategy::Local => Finding::OutOfSync,
+            _ if self.asks_by_server_side_apply => {
+                Finding::AskServer(Write::ServerSideApply { object: self.desired.clone(), adopt_from: Vec::new() })
+            }
+            _ => write::client_side_patch(self.original.as_ref(), &self.desired, self.live, self.schema)
+                .map_or(Finding::OutOfSync, Finding::AskServer),
+        }
+    }
+
+    /// Reads the answer to a dry run. `ignored.desired` are the ignored fields of that answer.
+    pub fn is_unchanged(&self, would_be: &Value, ignored: &Ignored) -> bool {
+        let would_be = ignored.keep_live(would_be, self.live, self.schema);
+        let declared = [self.original.as_ref().unwrap_or(&Value::Null), &self.desired];
+        diff::same_content(self.live, &would_be)
+            || (self.strategy == Strategy::ServerSide
+                && diff::same_where_declared(declared, [self.live, &would_be], self.schema))
     }
 }
 

@@ -7,7 +7,7 @@
 //! |---|---|
 //! | May this spec be acted on? | [`admission`], [`policy`], `support` |
 //! | Which objects does a render declare here? | [`target`] |
-//! | Is an object what it should be, and how is it written? | [`drift`], [`write`], [`diff`] |
+//! | Is an object what it should be, and how is it written? | [`drift`], [`diff_rules`], [`write`], [`recreate`], [`diff`] |
 //! | Is it healthy? | [`health`], [`live`] |
 //! | Which actions does it offer, and what do they change? | [`actions`] |
 //! | How does the Application stand? | [`comparison`], `report`, [`events`] |
@@ -29,6 +29,7 @@ mod cron;
 pub mod deletion;
 pub mod dependencies;
 pub mod diff;
+pub mod diff_rules;
 pub mod done;
 pub mod drift;
 pub mod events;
@@ -36,6 +37,7 @@ pub mod health;
 pub mod hook;
 pub mod inheritance;
 pub mod live;
+pub mod namespace;
 pub mod namespaces;
 pub mod notice;
 pub mod observed;
@@ -43,6 +45,7 @@ pub mod offline;
 pub mod options;
 pub mod orphans;
 pub mod policy;
+pub mod recreate;
 mod report;
 pub mod rollout;
 pub mod set;

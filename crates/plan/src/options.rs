@@ -29,7 +29,9 @@ pub struct SyncOptions {
     pub fail_on_shared: bool,
     pub skip_client_side_migration: bool,
     pub replace: bool,
+    /// From an operation's strategy or an object's annotation. As an Application's option it means nothing.
     pub force: bool,
+    pub only_out_of_sync: bool,
     pub respect_ignored_differences: bool,
 }
 
@@ -56,7 +58,7 @@ impl SyncOptions {
                 "FailOnSharedResource" => parsed.fail_on_shared = on,
                 "ClientSideApplyMigration" => parsed.skip_client_side_migration = value == "false",
                 "Replace" => parsed.replace = on,
-                "Force" => parsed.force = on,
+                "ApplyOutOfSyncOnly" => parsed.only_out_of_sync = on,
                 "RespectIgnoreDifferences" => parsed.respect_ignored_differences = on,
                 _ => {}
             }
@@ -75,9 +77,19 @@ impl SyncOptions {
             prune_last: own.prune_last || self.prune_last,
             tolerate_missing_kind: own.tolerate_missing_kind || self.tolerate_missing_kind,
             replace: own.replace || self.replace,
-            force: own.force,
+            force: own.force || self.force,
             ..self
         }
+    }
+
+    /// `Replace` and `Force` also count where only the live object has them.
+    #[must_use]
+    pub fn with_live(self, live: Option<&Self>) -> Self {
+        live.map_or(self, |live| Self {
+            replace: self.replace || live.replace,
+            force: self.force || live.force,
+            ..self
+        })
     }
 }
 
@@ -101,7 +113,10 @@ impl Directives {
         let number = |key: &str| text(key)?.trim().parse().ok();
         Self {
             wave: number(annotation::SYNC_WAVE).or_else(|| number(annotation::HELM_HOOK_WEIGHT)).unwrap_or(0),
-            options: SyncOptions::parse(list(annotation::SYNC_OPTIONS)),
+            options: SyncOptions {
+                force: list(annotation::SYNC_OPTIONS).any(|option| option == "Force=true"),
+                ..SyncOptions::parse(list(annotation::SYNC_OPTIONS))
+            },
             hook: Hook::of(annotations),
             ignore_extraneous: list(annotation::COMPARE_OPTIONS).any(|option| option == "IgnoreExtraneous"),
             ignore_health: text(annotation::IGNORE_HEALTHCHECK) == Some("true"),

@@ -1,13 +1,14 @@
 //! Carries out the planner's work, and says how each task went.
 
 use futures::StreamExt;
-use headway_cluster::{ApiError, Cluster, WriteOptions};
+use headway_cluster::{ApiError, Cluster};
 use headway_model::application::Application;
 use headway_plan::options::SyncOptions;
 use headway_plan::work::{Cause, Failure, Outcome, Task, Work};
-use headway_plan::write;
+use headway_script::Pool;
 
 use super::compare::{Comparer, REQUESTS_AT_ONCE};
+use crate::context::Context;
 
 pub(super) fn failure(error: &ApiError) -> Failure {
     let cause = match error {
@@ -28,15 +29,32 @@ pub(super) struct Success {
 pub(super) struct Actor<'a> {
     pub cluster: &'a Cluster,
     pub comparer: &'a Comparer,
+    pub scripts: &'a Pool,
+    pub app: &'a Application,
+    /// Whom the writes impersonate.
+    pub as_user: Option<&'a str>,
     /// The options of the operation, which the writes follow.
     pub options: SyncOptions,
     /// The options of the spec, which comparisons follow.
     pub spec_options: SyncOptions,
 }
 
-pub(super) async fn carry_out(cluster: &Cluster, comparer: &Comparer, app: &Application, work: &Work) -> Vec<Outcome> {
-    let actor =
-        Actor { cluster, comparer, options: work.options, spec_options: SyncOptions::parse(app.spec.sync_options()) };
+pub(super) async fn carry_out(
+    context: &Context,
+    cluster: &Cluster,
+    comparer: &Comparer,
+    app: &Application,
+    work: &Work,
+) -> Vec<Outcome> {
+    let actor = Actor {
+        cluster,
+        comparer,
+        scripts: &context.scripts,
+        app,
+        as_user: None,
+        options: work.options,
+        spec_options: SyncOptions::parse(app.spec.sync_options()),
+    };
     let mut results = actor.run_all(&work.check_first, true).await;
     results.retain(|(_, result)| result.as_ref().is_err_and(|failure| failure.cause == Cause::Invalid));
     if results.is_empty() {
@@ -68,16 +86,10 @@ impl Actor<'_> {
             Task::Apply(target) => self.apply(subscription, target, dry_run).await,
             Task::Hook(hook) => self.run_hook_task(subscription, hook).await,
             Task::Delete { key, uid, propagation, .. } => {
-                subscription.delete(key, uid, *propagation).await.map_err(|error| failure(&error))?;
+                subscription.delete(key, uid, *propagation, self.as_user).await.map_err(|error| failure(&error))?;
                 Ok(Success::default())
             }
-            Task::CreateNamespace(name) => {
-                let options = WriteOptions { dry_run, validate: false };
-                match subscription.write(&task.key(), &write::create_namespace(name), options).await {
-                    Err(error) if !error.is_conflict() => Err(failure(&error)),
-                    result => Ok(Success { created: result.is_ok(), ..Success::default() }),
-                }
-            }
+            Task::CreateNamespace(name) => self.write_namespace(subscription, name, dry_run).await,
         }
     }
 }

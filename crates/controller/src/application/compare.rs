@@ -9,6 +9,7 @@ use headway_model::application::{Application, ResourceStatus};
 use headway_model::settings::Settings;
 use headway_model::{GroupKind, ObjectKey, ObjectType};
 use headway_plan::comparison::Comparison;
+use headway_plan::diff_rules::DiffRules;
 use headway_plan::options::SyncOptions;
 use headway_plan::policy::Placement;
 use headway_plan::target::Targets;
@@ -71,6 +72,8 @@ pub(super) struct Comparisons {
 #[derive(Default)]
 pub(super) struct Comparer {
     pub kinds: WatchedKinds,
+    /// As of the last comparison.
+    pub rules: DiffRules,
     pub assessments: Mutex<HashMap<ObjectKey, Assessment>>,
 }
 
@@ -92,6 +95,7 @@ impl Comparer {
         if let Some(look_again_at) = self.kinds.pending(subject.app) {
             return Comparisons { look_again_at, ..Comparisons::default() };
         }
+        self.rules = DiffRules::of(subject.app, subject.settings);
         let candidates = self.kinds.candidates(subject);
         let declared_keys: HashSet<&ObjectKey> = declared().map(|target| &target.key).collect();
         let hook_keys: HashSet<&ObjectKey> = hooks().map(|hook| &hook.key).collect();
@@ -133,7 +137,11 @@ impl Comparer {
             awaited.correct_children(subject, &mut resources);
             let comparison =
                 Comparison::new(resources, targets.clone(), subject.app, subject.placement, subject.settings);
-            Arc::new(Comparison { namespace: namespace.clone(), hook_namesakes, ..comparison })
+            let comparison = Comparison { namespace: namespace.clone(), hook_namesakes, ..comparison };
+            Arc::new(Comparison {
+                is_namespace_outdated: self.is_namespace_outdated(subject.app, &comparison),
+                ..comparison
+            })
         };
         let latest = compare(&targets).await;
         let for_sync = match (&targets, &sync_targets) {

@@ -31,7 +31,7 @@ impl Actor<'_> {
             false => message,
         };
         let validate = self.options.for_object(&target.directives.options).validate != Some(false);
-        let options = WriteOptions { dry_run: false, validate };
+        let options = WriteOptions { dry_run: false, validate, as_user: self.as_user };
         match subscription.write(&target.key, &Write::Create(object.clone()), options).await {
             Ok(written) => Ok(Success { warnings: written.warnings.into_iter().map(mask).collect(), created: true }),
             Err(error) if error.is_invalid() => {
@@ -52,7 +52,7 @@ impl Actor<'_> {
     /// In the foreground, so that the Pods of one run never overlap with those of the next.
     async fn remove_hook(&self, subscription: &Subscription, key: &ObjectKey, uid: &str) -> Result<(), ApiError> {
         self.release(subscription, key, uid).await?;
-        subscription.delete(key, uid, Propagation::Foreground).await
+        subscription.delete(key, uid, Propagation::Foreground, self.as_user).await
     }
 
     async fn release(&self, subscription: &Subscription, key: &ObjectKey, uid: &str) -> Result<(), ApiError> {
@@ -60,7 +60,8 @@ impl Actor<'_> {
         for _ in 0..RELEASE_ATTEMPTS {
             let Lookup::Present(live) = subscription.lookup(key) else { return Ok(()) };
             let Some(patch) = hook::release_patch(&live.to_value(), uid) else { return Ok(()) };
-            result = subscription.write(key, &patch, WriteOptions { dry_run: false, validate: false }).await.map(drop);
+            let options = WriteOptions { dry_run: false, validate: false, as_user: self.as_user };
+            result = subscription.write(key, &patch, options).await.map(drop);
             let is_stale = result.as_ref().is_err_and(|error| error.is_conflict() || error.is_not_found());
             // The reply for an object that went with its last finalizer still shows it as it was.
             let has_gone = result.is_ok() && live.to_value()["metadata"]["deletionTimestamp"].is_string();

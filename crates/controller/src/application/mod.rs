@@ -10,6 +10,7 @@ mod destination;
 mod gather;
 mod health;
 mod hooks;
+mod ignored;
 mod kinds;
 mod observe;
 mod record;
@@ -123,7 +124,7 @@ impl Worker {
         }
         context.followers.announce(&self.instance);
         if let Some(LastWill { work, cluster, app }) = self.last_will.as_deref().filter(|_| slot.latest().is_none()) {
-            Box::pin(act::carry_out(cluster, &self.comparer, app, work)).await;
+            Box::pin(act::carry_out(&context, cluster, &self.comparer, app, work)).await;
         }
     }
 
@@ -181,7 +182,7 @@ impl Worker {
         }
         match work.zip(reach.connected) {
             Some((work, connected)) => {
-                let outcomes = act::carry_out(&connected.cluster, &self.comparer, app, &work).await;
+                let outcomes = act::carry_out(&self.context, &connected.cluster, &self.comparer, app, &work).await;
                 self.done = Some(Done { outcomes, at: Timestamp::now() });
                 Next::Now
             }

@@ -3,13 +3,18 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use headway_cluster::Lookup;
+use headway_model::application::Application;
 use headway_model::{ObjectKey, ObjectType};
-use headway_plan::comparison::{Presence, Resource};
+use headway_plan::comparison::{Comparison, Presence, Resource};
+use headway_plan::diff_rules::Strategy;
+use headway_plan::namespace;
 use headway_plan::options::SyncOptions;
 use headway_plan::target::Target;
+use headway_plan::work::namespace_key;
 use jiff::Timestamp;
 
-use super::assess::Doubt;
+use super::assess::{Doubt, Helpers, Question, Verdict};
 use super::compare::{Comparer, Subject};
 use super::kinds::Seen;
 use crate::claims::Claimant;
@@ -56,19 +61,34 @@ impl Comparer {
             && let Some(subscription) = self.kinds.subscription(object_type)
         {
             let options = SyncOptions::parse(subject.app.spec.sync_options());
-            let verdict =
-                assessment.is_in_sync(subject.cluster, subscription, target, options, owner_declares_it).await;
+            let rules = self.rules.for_object(target);
+            // Nothing announces a new webhook.
+            if rules.strategy == Strategy::ServerSideWithWebhooks && subject.app.requested_refresh().is_some() {
+                assessment.forget_verdicts();
+            }
+            let question = Question { target, options, rules: &rules, owner_declares_it };
+            let helpers = Helpers { cluster: subject.cluster, subscription, scripts: &subject.context.scripts };
+            let verdict = assessment.verdict(&question, &helpers).await;
             look_again_at = look_again_at.or(in_a_while().filter(|_| verdict.is_err()));
             match verdict {
-                Ok(in_sync) => resource.in_sync = in_sync,
-                Err(Doubt::NoAnswer) => {}
-                Err(Doubt::NoSchema(error)) => {
-                    resource.live =
-                        Presence::Unknown(format!("cannot read the schema of {object_type}: {error}").into());
+                Ok(Verdict { in_sync, differs_where_ignored, notices }) => {
+                    resource = Resource { in_sync, differs_where_ignored, notices, ..resource };
                 }
+                Err(Doubt::NoAnswer) => {}
+                Err(Doubt::Unknown(cause)) => resource.live = Presence::Unknown(cause.into()),
             }
         }
         self.assessments.lock().insert(key.clone(), assessment);
         (resource, look_again_at)
+    }
+
+    pub fn is_namespace_outdated(&self, app: &Application, comparison: &Comparison) -> bool {
+        namespace::is_outdated(app, comparison, || {
+            let namespaces = self.kinds.subscription(&ObjectType::new("v1", "Namespace"))?;
+            match namespaces.lookup(&namespace_key(app.spec.destination.namespace())) {
+                Lookup::Present(object) => Some(object.to_value()),
+                _ => None,
+            }
+        })
     }
 }

@@ -17,6 +17,7 @@ mod at_rest;
 mod deletion;
 mod demo;
 mod deploy;
+mod diffing;
 mod faults;
 mod health;
 mod hooks;
@@ -26,12 +27,15 @@ mod render;
 mod sets;
 mod signatures;
 mod sources;
+mod sync_options;
 
 fn main() -> std::process::ExitCode {
     runner::run(
         [
             deploy::SCENARIOS,
             apply::SCENARIOS,
+            diffing::SCENARIOS,
+            sync_options::SCENARIOS,
             deletion::SCENARIOS,
             faults::SCENARIOS,
             hooks::SCENARIOS,

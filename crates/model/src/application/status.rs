@@ -124,6 +124,7 @@ lossless_enums! {
         ExcludedResourceWarning,
         SourceUnreachableWarning,
         UnsupportedSettingWarning,
+        IgnoreDifferencesWarning,
         DeletionWarning,
         DependencyError,
         DependencyWarning,

@@ -11,8 +11,12 @@
 
 mod compare;
 mod content;
+mod declared;
+mod fields;
 mod go_types;
 mod identity;
+mod ignored;
+mod known_types;
 mod managed_fields;
 mod mask;
 mod merge;
@@ -26,7 +30,11 @@ mod tests;
 
 pub use compare::{Verdict, compare};
 pub use content::{content_digest, last_applied, normalize, same_content};
-pub use managed_fields::applied_fields;
+pub use declared::same_where_declared;
+pub use fields::Fields;
+pub use ignored::Ignored;
+pub use known_types::respell;
+pub use managed_fields::{applied_fields, select_fields_of, trim_managed_fields, updated_fields};
 pub use mask::mask_secret_values;
 pub use patch::patch;
 pub use schema::{Schema, SchemaSet};

@@ -136,6 +136,7 @@ impl<'a> Attempt<'a> {
 
     fn has_spec_of(self, app: &Application, settings: &Settings) -> bool {
         self.pins().is_some_and(|(sources, _)| sources == app.spec.sources())
+            && crate::namespace::is_recorded(app, self.0)
             && self.0.operation.info(SPEC).is_none_or(|digest| digest == spec_digest(app, settings))
     }
 

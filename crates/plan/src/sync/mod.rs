@@ -44,7 +44,7 @@ use crate::notice::{name_some, shorten};
 use crate::observed::{Observed, SyncInputs};
 use crate::options::SyncOptions;
 use crate::work::{Outcome, Work};
-use crate::{deletion, time, windows};
+use crate::{deletion, namespace, time, windows};
 
 #[derive(Debug, Default)]
 pub struct Progress {
@@ -224,6 +224,7 @@ fn begin(
     observed: &Observed<'_>,
 ) {
     inputs::pin(app, state, sync, rendered);
+    namespace::record(app, state);
     let operation = &mut state.operation;
     attempt::record_inputs(operation, app, rendered, observed.settings);
     attempt::record_prune_waves(operation, &schedule::prune_waves(&schedule::selected(comparison, sync)));
@@ -255,10 +256,11 @@ fn take_step(
             options,
         ),
         missing: preflight::missing_kinds(comparison, sync),
-        namespace_to_create: preflight::namespace_to_create(app, comparison, options),
+        namespace_to_create: namespace::to_write(app, comparison, options),
         // The first automated sync may be a takeover, which writes nothing that is in sync.
         marks_all: !state.operation.is_automated()
             || app.status.as_ref().is_some_and(|status| !status.history.is_empty()),
+        is_by_hand: !state.operation.is_automated(),
         prune_confirmed: deletion::approval(app, began).is_some(),
         peers_caught_up: observed.peers_caught_up,
         is_known_current: observed.latest().is_some() || !end::follows_the_spec(app, state),

@@ -11,9 +11,9 @@ use crate::comparison::{Comparison, Presence};
 use crate::hook::Hook;
 use crate::options::SyncOptions;
 use crate::policy::Placement;
-use crate::support;
 use crate::target::Target;
 use crate::work::namespace_key;
+use crate::{namespace, support};
 
 /// Why this sync may not run. Retrying cannot change these; an edit to the project or the spec can.
 pub(crate) fn refusals(
@@ -36,21 +36,10 @@ pub(crate) fn refusals(
         }
     }
     refusals.extend(schedule::hooks(comparison, sync).filter_map(|(hook, _)| refusal_of(hook, placement)));
-    if let Some(name) = namespace_to_create(app, comparison, options) {
+    if let Some(name) = namespace::to_write(app, comparison, options) {
         refusals.extend(placement.check_object(&namespace_key(name)).err().map(|refusal| refusal.to_string()));
     }
     refusals
-}
-
-pub(crate) fn namespace_to_create<'a>(
-    app: &'a Application,
-    comparison: &Comparison,
-    options: SyncOptions,
-) -> Option<&'a str> {
-    let name = app.spec.destination.namespace();
-    let is_declared = comparison.find(&namespace_key(name)).is_some_and(|resource| resource.target.is_some());
-    let is_absent = matches!(comparison.namespace, Some(Presence::Absent | Presence::Unknown(_)));
-    (options.create_namespace && is_absent && !is_declared).then_some(name)
 }
 
 /// The objects and hooks whose kind the cluster does not serve and no CRD of this sync defines.

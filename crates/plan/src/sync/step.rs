@@ -16,6 +16,7 @@ use crate::hook::{Run, Start};
 use crate::options::{Guard, SyncOptions};
 use crate::target::Target;
 use crate::work::{Task, Work, namespace_key};
+use crate::write;
 
 pub(crate) enum Step {
     Act(Work),
@@ -35,6 +36,7 @@ pub(crate) struct Stepper<'a> {
     pub namespace_to_create: Option<&'a str>,
     /// Whether objects that are in sync but unmarked get our marks.
     pub marks_all: bool,
+    pub is_by_hand: bool,
     pub prune_confirmed: bool,
     pub peers_caught_up: bool,
     /// False while a newer commit, which would replace this sync, is being rendered or cannot be.
@@ -229,7 +231,8 @@ impl Stepper<'_> {
         }
         let is_ours = resource.facts().is_some_and(|facts| facts.owner.as_deref() == Some(&*target.claimant.instance));
         let claims = self.marks_all && target.takes_marks() && !is_ours && resource.also_declared_by.is_none();
-        (resource.in_sync && !claims).then(|| (ResultCode::Synced, describe(&resource.key, "unchanged")))
+        let rewrites = self.marks_all && write::rewrites(resource, self.options, self.is_by_hand);
+        (resource.in_sync && !claims && !rewrites).then(|| (ResultCode::Synced, describe(&resource.key, "unchanged")))
     }
 
     fn prunes(&self, resource: &Resource) -> bool {
@@ -247,16 +250,16 @@ impl Stepper<'_> {
             Some(target) => Some(Task::Apply(target.clone())),
             None => crate::deletion::delete(resource, self.options.propagation.unwrap_or_default()),
         };
-        let existing: Vec<Task> =
-            resources.iter().filter(|resource| resource.facts().is_some()).filter_map(task).collect();
+        let existing = || resources.iter().filter(|resource| resource.facts().is_some());
         // A prune may be what makes room for a change, so a dry run before it would prove nothing.
         let prunes = resources.iter().any(|resource| resource.is_leftover());
-        let checks = existing.len() > 1 && !prunes && !self.sync.is_dry_run();
+        let checks = existing().count() > 1 && !prunes && !self.sync.is_dry_run();
         let mut stages = BTreeMap::<_, Vec<Task>>::new();
         for task in resources.iter().filter_map(task).chain(hooks) {
             stages.entry(task.rank()).or_default().push(task);
         }
-        self.work(if checks { existing } else { Vec::new() }, stages.into_values().collect())
+        let checked = existing().filter(|resource| checks && write::is_checked_first(resource, self.options));
+        self.work(checked.filter_map(task).collect(), stages.into_values().collect())
     }
 
     fn work(&self, check_first: Vec<Task>, stages: Vec<Vec<Task>>) -> Work {

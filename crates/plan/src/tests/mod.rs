@@ -3,6 +3,7 @@
 mod auto_sync;
 mod delete_hooks;
 mod deletion;
+mod diff_rules;
 mod hooks;
 mod objects;
 mod policy;
@@ -14,3 +15,4 @@ mod sync;
 mod takeover;
 mod waits;
 mod world;
+mod writes;

@@ -51,7 +51,7 @@ impl World {
         let has_other_uid = |uid: &str| self.live.get(key).is_some_and(|live| uid_of(live) != uid);
         let apply = |target| write::apply(target, self.live.get(key), options, &Schema::schemaless()).unwrap();
         match task {
-            Task::CreateNamespace(name) => self.write("apply", key, write::create_namespace(name)),
+            Task::CreateNamespace(_) => self.write("apply", key, crate::namespace::write(&self.app)),
             Task::Apply(target) => self.write("apply", key, apply(target)),
             Task::Delete { uid, .. } if has_other_uid(uid) => return Err(conflict()),
             Task::Delete { .. } => self.delete(key),
@@ -118,7 +118,7 @@ pub(super) fn written(live: Option<Value>, write: Write) -> Value {
         {
             merged(merged(live.unwrap(), patch), json!({"status": {"phase": "Pending"}}))
         }
-        Write::Create(object) | Write::ServerSideApply { object, .. } => object,
+        Write::Create(object) | Write::Replace(object) | Write::ServerSideApply { object, .. } => object,
         Write::MergePatch(patch) | Write::StrategicPatch(patch) => merged(live.unwrap(), patch),
     }
 }

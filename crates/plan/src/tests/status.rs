@@ -1,5 +1,4 @@
 use headway_model::application::{Phase, SyncCode};
-use headway_model::settings::Settings;
 use serde_json::json;
 
 use super::world::*;
@@ -80,20 +79,6 @@ fn repeated_excluded_and_extraneous_objects_are_told_apart() {
     assert_mentions(
         &world.conditions(),
         &["RepeatedResourceWarning", "all.yaml:1", "all.yaml:2", "ExcludedResourceWarning"],
-    );
-}
-
-#[test]
-fn what_is_not_supported_warns_or_refuses() {
-    let mut world = World::new();
-    world.settings = Settings::from_config_map(
-        &[("resource.customizations.ignoreDifferences.ConfigMap".to_owned(), "x".to_owned())].into(),
-    );
-    world.patch(json!({"spec": {"ignoreDifferences": [{"kind": "ConfigMap"}]}}));
-    assert_eq!(world.commit(&[config_map("a", "1")]).settle(), ["apply a"]);
-    assert_mentions(
-        &world.conditions(),
-        &["UnsupportedSettingWarning", "ignoreDifferences", "ignoreDifferences.ConfigMap"],
     );
 }
 

@@ -1,5 +1,6 @@
 mod compare;
 mod content;
+mod ignored;
 mod managed_fields;
 mod mask;
 mod patch;
