@@ -64,6 +64,13 @@ impl Events {
         self.queue("ApplicationSet", &of.metadata, event);
     }
 
+    pub fn record_change(&self, kind: &'static str, of: &ObjectMeta, reason: &'static str, user: &str, did: &str) {
+        let message = format!("{} {did}", if user.is_empty() { "Unknown user" } else { user });
+        let (name, namespace) = (of.name.as_deref(), of.namespace.as_deref());
+        tracing::info!(user, kind, name, namespace, reason, "{}", message.replace(char::is_control, " "));
+        self.queue(kind, of, Event { is_warning: false, reason, message });
+    }
+
     fn queue(&self, kind: &'static str, subject: &ObjectMeta, event: Event) {
         let (namespace, name) =
             (subject.namespace.clone().unwrap_or_default(), subject.name.clone().unwrap_or_default());
@@ -103,12 +110,13 @@ async fn write(
 ) -> Result<(), headway_cluster::ApiError> {
     let prefix: String = name.chars().take(MAX_NAME_PREFIX).collect();
     let time = headway_model::Time(*at);
+    let api_version = if matches!(*kind, "Secret" | "ConfigMap") { "v1" } else { names::API_VERSION };
     let object = json!({
         "apiVersion": "v1",
         "kind": "Event",
         "metadata": {"name": format!("{}.{:x}", prefix.trim_end_matches(['.', '-']), at.as_nanosecond())},
         "involvedObject": {
-            "apiVersion": names::API_VERSION, "kind": kind, "namespace": namespace, "name": name, "uid": uid,
+            "apiVersion": api_version, "kind": kind, "namespace": namespace, "name": name, "uid": uid,
         },
         "source": {"component": "headway"},
         "type": if event.is_warning { "Warning" } else { "Normal" },

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use headway_cluster::Api;
+use headway_model::ObjectMeta;
 use headway_model::settings::Settings;
 
 use crate::configuration::SecretValue;
@@ -11,6 +13,24 @@ use crate::context::Context;
 pub struct Handle(pub(crate) Arc<Context>);
 
 impl Handle {
+    /// The cluster that holds the Applications, projects and settings.
+    pub fn api(&self) -> &Api {
+        self.0.cluster.api()
+    }
+
+    pub fn namespace(&self) -> &str {
+        &self.0.namespace
+    }
+
+    /// Records "`user` `did`" in the log and as an Event on the object, which is of Argo CD's API or a Secret or
+    /// ConfigMap. `reason` is one of Argo CD's, such as `ResourceUpdated`.
+    pub fn audit(&self, kind: &'static str, object: &ObjectMeta, reason: &'static str, user: &str, did: &str) {
+        let namespace = object.namespace.clone().unwrap_or_else(|| self.0.namespace.clone());
+        let (name, uid) = (object.name.clone(), object.uid.clone());
+        let object = ObjectMeta { namespace: Some(namespace), name, uid, ..ObjectMeta::default() };
+        self.0.events.record_change(kind, &object, reason, user, did);
+    }
+
     /// Why the controller is not ready. Empty when it is.
     pub fn obstacles(&self) -> Vec<String> {
         self.0.readiness.obstacles()
