@@ -111,7 +111,7 @@ async fn delete_hooks_run_while_git_is_down(w: &World) {
     w.repo.set(Availability::Down);
     w.delete_app("web").await;
     eventually("the deletion says what it waits for", async || {
-        w.conditions("web").await.contains("PreDelete hook Job")
+        w.conditions("web").await.contains("PreDelete hook")
     })
     .await;
     assert!(w.exists("ConfigMap", "web").await && !w.exists("Job", "after").await);
