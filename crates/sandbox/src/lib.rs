@@ -6,6 +6,7 @@
 //! - [`User`] is an identity whose requests are in the audit log.
 //! - [`git`] makes repositories and serves them over HTTP.
 //! - [`artifacts`] serves charts and plain files, and runs an OCI registry.
+//! - [`Relay`] stands in front of a server, and can be cut or stalled.
 //! - [`Product`] is a `headway serve` process.
 //!
 //! Whatever is started here stops when its owner is dropped, or dies. Every future may be cancelled.
@@ -22,6 +23,7 @@ mod ports;
 mod process;
 mod product;
 mod progress;
+mod relay;
 mod rsa;
 mod sandbox;
 mod scratch;
@@ -37,7 +39,8 @@ pub use objects::Objects;
 pub use process::{Process, Signal};
 pub use product::{Launch, Product, probe, request, search_path};
 pub use progress::Step;
+pub use relay::Relay;
 pub use rsa::RsaKey;
-pub use sandbox::Sandbox;
+pub use sandbox::{Endpoint, Sandbox};
 pub use scratch::Scratch;
 pub use user::User;

@@ -99,7 +99,7 @@ impl Objects {
         self.send(&format!("delete {kind} {name}"), request).await.map(drop)
     }
 
-    pub(crate) async fn post_to(&self, object: &Value, subresource: &str, body: &Value) -> Result<Value> {
+    pub async fn post_to(&self, object: &Value, subresource: &str, body: &Value) -> Result<Value> {
         let (collection, name) = self.home_of(object).await?;
         let request = collection.create_subresource(subresource, name, &PostParams::default(), body.to_string().into());
         self.send(&format!("create a {subresource} for {name}"), request).await?

@@ -1,7 +1,9 @@
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use crate::control_plane::credentials::{CA, CERTIFICATE, CERTIFICATE_USER, KEY};
 use crate::control_plane::{ADMIN_KUBECONFIG, ControlPlane};
 use crate::{Error, Node, Objects, Result, Scratch, User, user};
 
@@ -11,6 +13,16 @@ pub struct Sandbox {
     node: Node,
     control_plane: ControlPlane,
     folder: Scratch,
+}
+
+/// The API server, with the PEM files that a client needs.
+pub struct Endpoint {
+    pub address: SocketAddr,
+    pub authority: PathBuf,
+    pub client_certificate: PathBuf,
+    pub client_key: PathBuf,
+    /// Whom the certificate proves. That user has no rights until it is given some.
+    pub client_name: &'static str,
 }
 
 impl Sandbox {
@@ -31,6 +43,12 @@ impl Sandbox {
 
     pub fn admin_kubeconfig(&self) -> PathBuf {
         self.folder().join(ADMIN_KUBECONFIG)
+    }
+
+    pub fn endpoint(&self) -> Endpoint {
+        let [authority, client_certificate, client_key] = [CA, CERTIFICATE, KEY].map(|name| self.folder().join(name));
+        let (address, client_name) = (self.control_plane.address(), CERTIFICATE_USER);
+        Endpoint { address, authority, client_certificate, client_key, client_name }
     }
 
     pub fn objects(&self) -> &Objects {

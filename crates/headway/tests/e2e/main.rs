@@ -14,6 +14,7 @@ mod world;
 
 mod apply;
 mod at_rest;
+mod clusters;
 mod deletion;
 mod demo;
 mod deploy;
@@ -23,6 +24,7 @@ mod health;
 mod hooks;
 mod order;
 mod projects;
+mod orphans;
 mod render;
 mod sets;
 mod signatures;
@@ -40,6 +42,8 @@ fn main() -> std::process::ExitCode {
             faults::SCENARIOS,
             hooks::SCENARIOS,
             order::SCENARIOS,
+            clusters::SCENARIOS,
+            orphans::SCENARIOS,
             at_rest::SCENARIOS,
             sources::SCENARIOS,
             sets::SCENARIOS,

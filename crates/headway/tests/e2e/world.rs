@@ -39,7 +39,7 @@ pub struct World {
     pub launch: Launch,
     product: RefCell<Option<Product>>,
     git: GitServer,
-    sandbox: Arc<Sandbox>,
+    pub sandbox: Arc<Sandbox>,
 }
 
 impl World {

@@ -87,6 +87,7 @@ pub(super) fn api_server(program: &Path, folder: &Path, address: SocketAddr, etc
         format!("--secure-port={}", address.port()),
         format!("--tls-cert-file={CERTIFICATE}"),
         format!("--tls-private-key-file={KEY}"),
+        format!("--client-ca-file={CA}"),
         format!("--token-auth-file={TOKENS}"),
         format!("--service-account-key-file={ACCOUNTS_PUBLIC_KEY}"),
         format!("--service-account-signing-key-file={ACCOUNTS_KEY}"),

@@ -13,6 +13,7 @@ use crate::scratch::write_file;
 pub(crate) const CA: &str = "ca.crt";
 /// Serves etcd and the API server, and proves the latter to the former.
 pub(crate) const CERTIFICATE: &str = "server.crt";
+pub(crate) const CERTIFICATE_USER: &str = "Headway sandbox";
 pub(crate) const KEY: &str = "server.key";
 pub(super) const ACCOUNTS_KEY: &str = "accounts.key";
 pub(super) const ACCOUNTS_PUBLIC_KEY: &str = "accounts.pub";
@@ -34,7 +35,7 @@ impl Credentials {
         let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate()?)?;
 
         let mut server = CertificateParams::new(["127.0.0.1".to_owned(), "localhost".to_owned()])?;
-        server.distinguished_name.push(DnType::CommonName, "Headway sandbox");
+        server.distinguished_name.push(DnType::CommonName, CERTIFICATE_USER);
         server.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth, ExtendedKeyUsagePurpose::ClientAuth];
         server.use_authority_key_identifier_extension = true;
         let (server_key, accounts_key) = (KeyPair::generate()?, KeyPair::generate()?);

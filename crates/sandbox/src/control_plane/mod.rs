@@ -65,6 +65,10 @@ impl ControlPlane {
         &self.api.objects
     }
 
+    pub fn address(&self) -> SocketAddr {
+        self.api.address
+    }
+
     pub fn write_kubeconfig(&self, path: &Path, token: &str) -> Result<()> {
         self.api.write_kubeconfig(path, token)
     }

@@ -7,7 +7,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::{Error, Result};
 
-pub(super) struct Listener {
+pub(crate) struct Listener {
     pub address: SocketAddr,
     _stop: DropGuard,
 }

@@ -5,7 +5,7 @@ mod content;
 mod github;
 mod https;
 mod lfs;
-mod listener;
+pub(crate) mod listener;
 mod proxy;
 mod repository;
 mod server;
