@@ -55,8 +55,10 @@ pub(crate) fn remote(cluster: &RegisteredCluster) -> Result<Config, String> {
     if config.root_cert.as_ref().is_some_and(Vec::is_empty) {
         return Err("`caData` holds no certificate".to_owned());
     }
-    // Go sends nothing for loopback to the environment's proxy.
-    if settings.proxy_url.is_empty() && is_loopback(&config.cluster_url) {
+    // As in Go, NO_PROXY does not override the Secret's proxy, and loopback never goes to the environment's.
+    if !settings.proxy_url.is_empty() {
+        config.proxy_url = settings.proxy_url.expose().parse().ok();
+    } else if is_loopback(&config.cluster_url) {
         config.proxy_url = None;
     }
     config.proxy_url.iter().try_for_each(check_proxy)?;
@@ -135,11 +137,37 @@ fn set_certificate(auth: &mut AuthInfo, certificate: &str, key: &str) -> Result<
 
 #[cfg(test)]
 mod tests {
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+    use tokio::net::TcpListener;
+
     use super::*;
 
     fn client_for(server: &str, config: Value) -> Result<Client, String> {
         let data = [("server".to_owned(), server.to_owned()), ("config".to_owned(), config.to_string())];
         client(remote(&RegisteredCluster::from_secret(&Default::default(), &data.into()))?, &Issued::default())
+    }
+
+    /// No API server of today accepts a password, so a socket plays both it and the proxy.
+    #[tokio::test]
+    async fn a_password_is_sent_through_a_socks_proxy() {
+        let proxy = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("socks5://{}", proxy.local_addr().unwrap());
+        let client =
+            client_for("http://127.0.0.1:1/prefix", json!({"username": "a", "password": "b", "proxyUrl": url}));
+        let request = http::Request::get("/version").body(Vec::new().into()).unwrap();
+        tokio::spawn(async move { client.unwrap().send(request).await });
+
+        let (mut socket, _) = proxy.accept().await.unwrap();
+        let (mut greeting, mut target, mut head) = ([0; 3], [0; 10], String::new());
+        socket.read_exact(&mut greeting).await.unwrap();
+        socket.write_all(&[5, 0]).await.unwrap();
+        socket.read_exact(&mut target).await.unwrap();
+        socket.write_all(&[5, 0, 0, 1, 0, 0, 0, 0, 0, 0]).await.unwrap();
+        while !head.ends_with("\r\n\r\n") {
+            head.push(socket.read_u8().await.unwrap().into());
+        }
+        assert_eq!(target[4..], [127, 0, 0, 1, 0, 1]);
+        assert!(head.starts_with("GET /prefix/version ") && head.contains("authorization: Basic YTpi"), "{head}");
     }
 
     #[tokio::test]
@@ -155,7 +183,7 @@ mod tests {
         ];
         for (config, expected) in cases {
             let message = client_for("127.0.0.1:1", config).err().unwrap();
-            assert!(message.contains(expected) && !message.contains("sword"), "{message}");
+            assert!(message.contains(expected) && !message.contains("fish"), "{message}");
         }
         assert_eq!(client_for("https://a b", json!({})).err().unwrap(), "`server` is not a URL");
     }

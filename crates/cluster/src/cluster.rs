@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use headway_model::cluster::{RegisteredCluster, Scope};
-use headway_model::{GroupKind, ObjectType, Tracking};
+use headway_model::{GroupKind, ObjectType, Tracking, redact_repo_url};
 use headway_plan::diff::Schema;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
@@ -68,7 +68,7 @@ impl Cluster {
         let (discovery, contact) = (watch::Sender::new(known), watch::Sender::new(Contact::Unsure));
         let api = self.api.to(registered);
         let cluster = Self::new(api.clone(), registered.scope.clone(), discovery.subscribe(), contact.subscribe());
-        let monitor = Monitor { api, server: registered.server.clone(), discovery, contact };
+        let monitor = Monitor { api, server: redact_repo_url(&registered.server), discovery, contact };
         cluster.spawn(async move {
             monitor.run().await;
         });

@@ -2,11 +2,11 @@
 
 use std::fmt::Display;
 
-use headway_model::ObjectKey;
 use headway_model::application::Destination;
 pub use headway_model::cluster::RegisteredCluster;
 use headway_model::names::{IN_CLUSTER_NAME, IN_CLUSTER_SERVER};
 use headway_model::settings::Settings;
+use headway_model::{ObjectKey, redact_repo_url};
 
 use crate::admission::Unplaced;
 
@@ -31,7 +31,7 @@ pub fn outside_limits(cluster: &RegisteredCluster, key: &ObjectKey) -> Option<St
     match key.namespace.as_str() {
         namespace if cluster.scope.includes(namespace) => None,
         "" => Some(format!(
-            "{key} has no namespace, and the cluster Secret {secret} is limited to `namespaces`; set `clusterResources` there"
+            "{key} is cluster-scoped, and the cluster Secret {secret} is limited to `namespaces`; set `clusterResources` there"
         )),
         namespace => {
             Some(format!("{key} is outside the `namespaces` of the cluster Secret {secret}; add {namespace} there"))
@@ -41,7 +41,7 @@ pub fn outside_limits(cluster: &RegisteredCluster, key: &ObjectKey) -> Option<St
 
 /// What the Applications of a cluster that cannot be used are told.
 pub fn describe_outage(cluster: &RegisteredCluster, cause: impl Display) -> String {
-    let RegisteredCluster { server, secret, .. } = cluster;
+    let (server, secret) = (redact_repo_url(&cluster.server), &cluster.secret);
     format!("cannot use the cluster {server}: {cause}. Headway keeps trying; check the cluster and its Secret {secret}")
 }
 
@@ -63,4 +63,19 @@ pub fn find(destination: &Destination, clusters: &[RegisteredCluster]) -> Result
         _ => return Err(Unplaced::ServerAndName),
     };
     found.cloned().ok_or_else(|| Unplaced::UnknownCluster(wanted.to_owned()))
+}
+
+#[cfg(test)]
+mod tests {
+    use headway_model::cluster::Scope;
+
+    use super::*;
+
+    #[test]
+    fn the_local_clusters_limits_hold_under_its_default_name() {
+        let scope = Scope { namespaces: ["shop".to_owned()].into(), cluster_resources: false };
+        let renamed = [RegisteredCluster { name: "home".to_owned(), scope, ..RegisteredCluster::local() }];
+        let destination = Destination { name: Some(IN_CLUSTER_NAME.to_owned()), ..Destination::default() };
+        assert_eq!(find(&destination, &renamed).as_ref(), Ok(&renamed[0]));
+    }
 }

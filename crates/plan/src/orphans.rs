@@ -34,21 +34,24 @@ pub fn is_claim_of_any(key: &ObjectKey, stateful_sets: &BTreeSet<String>) -> boo
         && stateful_sets.iter().any(is_named_after)
 }
 
-/// `strays` are the top-level objects that no Application has marked. Until they are known, the warning stays as it
-/// is, so a restart costs no write.
-pub fn warning(app: &Application, placement: &Placement, strays: Option<Vec<ObjectKey>>) -> Option<Notice> {
-    let rules = rules(app, placement)?;
-    let Some(mut orphans) = strays else {
+/// Of the top-level objects that no Application has marked, those that the project wants to hear of.
+pub fn reportable(app: &Application, placement: &Placement, mut strays: Vec<ObjectKey>) -> Vec<ObjectKey> {
+    strays.retain(|key| !is_made_by_kubernetes(key) && placement.check_object(key).is_ok());
+    if let Some(rules) = rules(app, placement).filter(|_| !strays.is_empty()) {
+        let declared: HashSet<_> = app.inventory().iter().map(ResourceStatus::key).collect();
+        let ignored: Vec<_> = rules.ignore.iter().flatten().filter_map(compile).collect();
+        strays.retain(|key| !declared.contains(key) && !ignored.iter().any(|globs| matches(globs, key)));
+    }
+    strays
+}
+
+/// Until the orphans are known the warning stays as it is, so a restart costs no write.
+pub fn warning(app: &Application, orphans: Option<Vec<ObjectKey>>) -> Option<Notice> {
+    let Some(mut orphans) = orphans else {
         let mut conditions = app.status.iter().flat_map(|status| &status.conditions);
         let standing = conditions.find(|condition| condition.r#type == ConditionType::OrphanedResourceWarning)?;
         return Some(Notice::new(ConditionType::OrphanedResourceWarning, &standing.message));
     };
-    orphans.retain(|key| !is_made_by_kubernetes(key) && placement.check_object(key).is_ok());
-    if !orphans.is_empty() {
-        let declared: HashSet<_> = app.inventory().iter().map(ResourceStatus::key).collect();
-        let ignored: Vec<_> = rules.ignore.iter().flatten().filter_map(compile).collect();
-        orphans.retain(|key| !declared.contains(key) && !ignored.iter().any(|globs| matches(globs, key)));
-    }
     orphans.sort();
     let message = format!(
         "Application has {} orphaned resources: {}. Declare them, delete them, or list them in the project's \

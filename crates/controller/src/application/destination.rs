@@ -12,6 +12,7 @@ use headway_plan::{clusters, orphans};
 use tokio::sync::Notify;
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::claims::Claimant;
 use crate::clusters::CensusKey;
 use crate::context::Context;
 
@@ -33,6 +34,8 @@ struct Hold {
 struct Lookout {
     census: Arc<Census>,
     subject: (CensusKey, String),
+    /// An object that was taken over in sync has no marks, so only its claim says that it is managed.
+    claims: Claimant,
     /// What the census was last told to cover.
     covered: (Weak<Discovery>, Weak<Settings>),
 }
@@ -107,7 +110,8 @@ impl Destination {
                 Census::new(cluster.api().clone(), place, settings.tracking.clone(), Box::new(exists))
             });
             census.join(namespace, &self.wake);
-            Box::new(Lookout { census, subject, covered: Default::default() })
+            let claims = self.context.claims.join(&placement.cluster.server, self.instance.clone(), self.wake.clone());
+            Box::new(Lookout { census, subject, claims, covered: Default::default() })
         });
         let lookout = self.lookout.insert(lookout);
         let covered = (Arc::downgrade(discovery), Arc::downgrade(settings));
@@ -120,7 +124,13 @@ impl Destination {
             lookout.census.cover(&kinds.collect());
             lookout.covered = covered;
         }
-        orphans::warning(app, placement, lookout.census.strays(namespace))
+        let found = lookout.census.strays(namespace).map(|strays| {
+            let mut found = orphans::reportable(app, placement, strays);
+            lookout.claims.watch_leftovers(found.iter().cloned().collect());
+            found.retain(|key| lookout.claims.other_declarer(key, None).is_none());
+            found
+        });
+        orphans::warning(app, found)
     }
 }
 

@@ -206,7 +206,8 @@ async fn a_providers_credential_is_renewed(w: &World) {
     };
     let (_, expiring) = account(w, "expiring", json!([])).await;
     issue(expiring, "2000-01-01T00:00:00Z");
-    let provider = json!({"command": "sh", "args": ["-c", "cat \"$FILE\""], "env": {"FILE": file}});
+    let provider =
+        json!({"command": "sh", "args": ["-c", "cat \"$FILE\" | tee \"$FILE.read\""], "env": {"FILE": file}});
     let config = trusting(&w.sandbox).with(json!({"execProviderConfig": provider}));
     register(w, "far", at(w.sandbox.endpoint().address, &config).with(json!({"namespaces": w.namespace}))).await;
     w.commit(files!["web/a.yaml" => config_map("a", "1")]).await;
@@ -216,18 +217,11 @@ async fn a_providers_credential_is_renewed(w: &World) {
 
     issue(account(w, "revoked", everything()).await.1, "2200-01-01T00:00:00Z");
     w.settle("web").await;
-    issue(account(w, "last", everything()).await.1, "2200-01-01T00:00:00Z");
+    let (_, last) = account(w, "last", everything()).await;
+    issue(last.clone(), "2200-01-01T00:00:00Z");
     w.delete("ServiceAccount", "revoked").await;
-    // The server remembers a good token for some seconds, so the change is repeated until the new one carries it.
-    let only_if_new = json!([{"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get", "list", "watch"]}]);
-    grant(w, &w.namespace, &format!("system:serviceaccount:{}:revoked", w.namespace), only_if_new).await;
-    w.add_app_with(
-        "web",
-        to("far").with(
-            json!({"spec": {"syncPolicy": {"retry": {"limit": -1, "backoff": {"duration": "1s", "factor": 1}}}}}),
-        ),
-    )
-    .await;
+    let last_read = || std::fs::read_to_string(file.with_extension("json.read")).unwrap();
+    eventually("a refused token is replaced", async || last_read().contains(last.as_str().unwrap())).await;
     let commit = w.commit(files!["web/a.yaml" => config_map("a", "2")]).await;
     w.settle_at("web", &commit).await;
 }

@@ -51,6 +51,10 @@ async fn orphans_are_named_where_the_project_asks(w: &World) {
     consistently(seconds(3), "nothing is written", async || w.writes_since(mark).is_empty()).await;
     w.add_app("other").await;
     counts(1).await;
-    w.delete("ConfigMap", "stray").await;
+    w.commit(files!["other/b.yaml" => config_map("stray", "2")]).await;
+    eventually("an object that is taken over counts no more", async || w.conditions("web").await.is_empty()).await;
+    w.apply(config_map("late", "1")).await;
+    counts(1).await;
+    w.delete("ConfigMap", "late").await;
     eventually("the warning goes", async || w.conditions("web").await.is_empty()).await;
 }
