@@ -1,6 +1,7 @@
 //! How a request to the API server fails.
 
 use std::error::Error;
+use std::io::{self, ErrorKind};
 
 use serde::Deserialize;
 
@@ -46,7 +47,14 @@ impl ApiError {
     /// Keeps only the root cause: the layers above it say nothing that a user could act on.
     pub(crate) fn unreachable(error: &(dyn Error + 'static)) -> Self {
         let root = std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error);
-        Self::Unreachable(root.to_string())
+        // Which of these a dropped connection gives is a matter of timing.
+        let dropped =
+            [ErrorKind::ConnectionReset, ErrorKind::ConnectionAborted, ErrorKind::BrokenPipe, ErrorKind::UnexpectedEof];
+        let (mut causes, words) = (std::iter::successors(Some(error), |&error| inner_cause(error)), root.to_string());
+        let is_dropped = words.starts_with("connection closed")
+            || causes
+                .any(|cause| cause.downcast_ref().is_some_and(|error: &io::Error| dropped.contains(&error.kind())));
+        Self::Unreachable(if is_dropped { "the connection was dropped".to_owned() } else { words })
     }
 
     pub fn code(&self) -> Option<u16> {
@@ -75,9 +83,30 @@ impl ApiError {
     }
 }
 
+/// `source` skips the error that an I/O error wraps.
+fn inner_cause<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a (dyn Error + 'static)> {
+    match error.downcast_ref::<io::Error>() {
+        Some(error) => error.get_ref().map(|inner| inner as _),
+        None => error.source(),
+    }
+}
+
 impl From<serde_json::Error> for ApiError {
     fn from(error: serde_json::Error) -> Self {
         // The error's own text may quote a value, and the object may be a Secret.
         Self::Unreadable(format!("{:?} error at column {}", error.classify(), error.column()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_dropped_connection_always_has_the_same_words() {
+        let in_handshake = io::Error::other(io::Error::new(ErrorKind::UnexpectedEof, "tls handshake eof"));
+        let reset = ApiError::unreachable(&io::Error::from(ErrorKind::ConnectionReset));
+        assert_eq!(ApiError::unreachable(&in_handshake), reset);
+        assert_ne!(ApiError::unreachable(&io::Error::from(ErrorKind::ConnectionRefused)), reset);
     }
 }

@@ -91,7 +91,9 @@ async fn read_all(pipe: Option<impl AsyncRead + Unpin>) -> io::Result<Vec<u8>> {
 fn describe_failure(provider: &ExecProvider, output: &Output) -> String {
     // Status 2 is a mistake in the arguments, which the message would quote.
     match String::from_utf8_lossy(&output.stderr).trim() {
-        said if is_our_own(provider) && output.status.code() == Some(1) => format!("failed: {said}"),
+        said if is_our_own(provider) && output.status.code() == Some(1) => {
+            format!("failed: {}", said.trim_start_matches("error: "))
+        }
         _ => format!("failed ({}); run it in Headway's container to see why", output.status),
     }
 }

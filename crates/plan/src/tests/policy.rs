@@ -68,7 +68,7 @@ fn a_bad_destination_or_source_is_named() {
         (json!({"destination": {"server": null}}), "neither"),
         (json!({"destination": {"server": null, "name": "twin"}}), "several"),
         (json!({"destination": {"server": null, "name": "nowhere"}}), "nowhere is not registered"),
-        (json!({"destination": {"server": "https://a.example/"}}), "another cluster"),
+        (json!({"destination": {"server": "https://c.example/"}}), "c.example is not registered"),
         (json!({"source": null}), "no source"),
     ];
     cases.into_iter().for_each(|(spec, cause)| assert_mentions(&faults(json!({}), spec), &[cause]));
