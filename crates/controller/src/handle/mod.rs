@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use headway_cluster::Api;
+use headway_generate::News;
 use headway_model::ObjectMeta;
 use headway_model::settings::Settings;
 
@@ -53,5 +54,10 @@ impl Handle {
     /// Has the repositories whose URL matches looked at once more, and returns how many there are.
     pub fn wake_sources(&self, matches: impl Fn(&str) -> bool) -> usize {
         self.0.renderer.wake(matches)
+    }
+
+    /// Has the generators that this concerns ask their services once more, and returns how many there are.
+    pub fn wake_generators(&self, news: &News) -> usize {
+        self.0.generators.wake(news)
     }
 }

@@ -42,6 +42,10 @@ impl Address {
         Self::of(url).map(|address| Self { is_package: true, ..address })
     }
 
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
     /// Whether news of this address concerns a source that uses that one.
     pub fn covers(&self, used: &Self) -> bool {
         let is_inside =

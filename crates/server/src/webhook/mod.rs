@@ -1,8 +1,8 @@
 //! `/api/webhook`: a forge says that a repository has changed.
 //!
-//! A delivery only wakes the watchers of that repository, and they ask it what has changed. So nothing in a payload
-//! is believed, a lost or reordered delivery cannot leave a wrong commit in force, and every source that uses the
-//! repository is reached, whatever its ref or path.
+//! A delivery only wakes the watchers and generators of that repository, and they ask what has changed. So nothing in
+//! a payload is believed, a lost or reordered delivery cannot leave a wrong commit in force, and every source that
+//! uses the repository is reached, whatever its ref or path.
 
 mod address;
 mod payload;
@@ -86,10 +86,11 @@ async fn receive(
     let body = body.map_err(|_| Refusal::TooLarge(limit_mib))?;
 
     provider.verify(&headers, &body, |key| controller.secret(key))?;
-    let changed = payload::changed_repositories(provider, &headers, &body)?;
+    let (changed, news) = payload::changed_repositories(provider, &headers, &body)?;
     if let Some(first) = changed.first() {
-        let woken = controller
-            .wake_sources(|url| Address::of(url).is_some_and(|used| changed.iter().any(|it| it.covers(&used))));
+        let is_changed = |url: &str| Address::of(url).is_some_and(|used| changed.iter().any(|it| it.covers(&used)));
+        let sources = if news.is_of_a_pull_request { 0 } else { controller.wake_sources(is_changed) };
+        let woken = sources + controller.wake_generators(&news);
         tracing::info!(?provider, repository = %first, woken, "received a webhook");
     }
     Ok(StatusCode::OK)

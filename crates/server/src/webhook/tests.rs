@@ -19,7 +19,7 @@ fn wakes(used: &str, headers: &[(&'static str, String)], body: &str, secret: &Se
         headers.iter().map(|(name, value)| (HeaderName::from_static(name), value.parse().unwrap())).collect();
     let provider = Provider::of(&headers).ok_or(Refusal::UnknownProvider)?;
     provider.verify(&headers, body.as_bytes(), |_| secret.clone())?;
-    let changed = payload::changed_repositories(provider, &headers, body.as_bytes())?;
+    let (changed, _) = payload::changed_repositories(provider, &headers, body.as_bytes())?;
     Ok(changed.iter().any(|address| address.covers(&Address::of(used).unwrap())))
 }
 
@@ -110,5 +110,27 @@ fn spellings_of_one_address_match() {
             let matching = groups.iter().position(|other| Address::of(other[0]) == Address::of(spelling));
             assert_eq!(matching, Some(group), "{spelling}");
         }
+    }
+}
+
+#[test]
+fn each_forges_pull_request_is_news_of_its_repository() {
+    let (web, clone) = ("https://git.example/team/app", json!([{"href": "ssh://git@git.example:7999/team/app.git"}]));
+    let server = json!({"pullRequest": {"id": 1, "toRef": {"repository": {"id": 2, "links": {"clone": clone}}}}});
+    let cloud = json!({"repository": {"links": {"html": {"href": web}}}});
+    let cases: [(&[_], _, _); 5] = [
+        (&[("x-github-event", "pull_request")], json!({"repository": {"id": 2, "html_url": web}}), None),
+        (&[("x-gogs-event", "pull_request")], json!({"repository": {"id": "any", "html_url": web}}), None),
+        (&[("x-gitlab-event", "Merge Request Hook")], json!({"project": {"id": 7, "web_url": web}}), Some(7)),
+        (&[("x-event-key", "pullrequest:fulfilled"), ("x-hook-uuid", "1")], cloud, None),
+        (&[("x-event-key", "pr:opened")], server, None),
+    ];
+    for (headers, body, project_id) in cases {
+        let headers = headers.iter().map(|(name, it)| (HeaderName::from_static(name), it.parse().unwrap())).collect();
+        let read =
+            payload::changed_repositories(Provider::of(&headers).unwrap(), &headers, body.to_string().as_bytes());
+        let news =
+            headway_generate::News { paths: vec!["team/app".to_owned()], project_id, is_of_a_pull_request: true };
+        assert_eq!(read.unwrap().1, news, "{headers:?}");
     }
 }
