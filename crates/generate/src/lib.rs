@@ -77,3 +77,6 @@ impl Generators {
         self.0.polls.wake(|question| news.concerns(question))
     }
 }
+
+#[cfg(test)]
+mod tests;
