@@ -120,8 +120,8 @@ fn read_object(path: &Path) -> anyhow::Result<(GroupKind, Value)> {
 }
 
 fn read_scripts(path: &Path) -> anyhow::Result<ScriptSettings> {
-    let (name, bytes) = read(path)?;
-    let data = Documents::read(&name, &bytes)?.into_settings().with_context(|| format!("{name} holds no ConfigMap"))?;
+    let data =
+        Documents::load(path)?.into_settings().with_context(|| format!("{} holds no ConfigMap", path.display()))?;
     let settings = Settings::from_config_map(&data);
     match settings.invalid.into_iter().find(|invalid| invalid.key.starts_with("resource.customizations")) {
         Some(invalid) => Err(invalid.into()),

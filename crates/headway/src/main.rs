@@ -1,11 +1,14 @@
 //! The `headway` command.
 
 mod admin;
+mod appset;
 mod demo;
 mod documents;
 mod k8s_auth;
 mod logging;
+mod offline;
 mod plugin_server;
+mod preview;
 mod render;
 mod rollout;
 mod serve;
@@ -35,6 +38,11 @@ enum Command {
     Render(render::Args),
     /// Follow and approve the rollouts of ApplicationSets
     Rollout(rollout::Args),
+    /// Work with ApplicationSets
+    #[command(subcommand)]
+    Appset(appset::Command),
+    /// Show what a change to a local repository would add, change and delete, with no cluster
+    Preview(preview::Args),
     /// Print the CustomResourceDefinitions, for a cluster that does not have Argo CD's
     Crds,
     /// Try health checks and actions, with no cluster
@@ -54,6 +62,10 @@ fn main() -> ExitCode {
         Command::Serve(args) => block_on(serve::run(args)),
         Command::Render(args) => block_on(render::run(args)),
         Command::Rollout(args) => block_on(rollout::run(args)),
+        Command::Appset(command) => block_on(appset::run(command)),
+        Command::Preview(args) => {
+            Ok(block_on(preview::run(args)).unwrap_or_else(|error| complain(&error, preview::TROUBLE)))
+        }
         Command::Crds => print_crds(),
         Command::Admin(args) => block_on(admin::run(args)),
         Command::Demo(args) => block_on(demo::run(args)),
@@ -61,11 +73,13 @@ fn main() -> ExitCode {
         Command::K8sAuth(args) => block_on(k8s_auth::run(args)),
         Command::Worker => worker::run(),
     };
-    result.unwrap_or_else(|error| {
-        eprintln!("error: {error}");
-        error.chain().skip(1).for_each(|cause| eprintln!("  because: {cause}"));
-        ExitCode::FAILURE
-    })
+    result.unwrap_or_else(|error| complain(&error, 1))
+}
+
+fn complain(error: &anyhow::Error, status: u8) -> ExitCode {
+    eprintln!("error: {error}");
+    error.chain().skip(1).for_each(|cause| eprintln!("  because: {cause}"));
+    status.into()
 }
 
 /// Only for the commands that need a runtime: in a worker, its threads would count against the memory limit.

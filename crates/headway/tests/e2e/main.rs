@@ -20,10 +20,12 @@ mod demo;
 mod deploy;
 mod diffing;
 mod faults;
+mod generators;
 mod health;
 mod hooks;
 mod order;
 mod orphans;
+mod preview;
 mod projects;
 mod render;
 mod sets;
@@ -52,6 +54,8 @@ fn main() -> std::process::ExitCode {
             render::SCENARIOS,
             health::SCENARIOS,
             health::admin::SCENARIOS,
+            generators::SCENARIOS,
+            preview::SCENARIOS,
             demo::SCENARIOS,
         ]
         .concat(),
