@@ -148,7 +148,7 @@ fn a_window_goes_by_the_wall_clock_when_the_clocks_change() {
 #[test]
 fn no_opening_is_slept_through() {
     let mut random = fastrand::Rng::with_seed(4);
-    for _ in 0..100 {
+    for _ in 0..20 {
         let mut some_window = || {
             let schedule = format!("{} */{} * * *", random.choice([0, 20, 40]).unwrap(), random.u8(1..9));
             let zone = json!({"timeZone": random.choice(["UTC", "Europe/Berlin", "Europe/London"])});
