@@ -1,9 +1,11 @@
 //! Whose rights an Application's writes are made with.
 
 use headway_model::Glob;
-use headway_model::application::Application;
+use headway_model::application::{Application, ConditionType};
 use headway_model::project::{AppProject, DestinationServiceAccount};
 use headway_model::settings::Settings;
+
+use crate::notice::Notice;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Account {
@@ -43,6 +45,17 @@ impl Account {
             Self::Lacking(reason) => Err(reason),
         }
     }
+}
+
+/// Warns of accounts that a project names in vain.
+pub(crate) fn notice(project: &AppProject, settings: &Settings) -> Option<Notice> {
+    project.spec.destination_service_accounts.as_ref()?.first().filter(|_| !settings.projects.impersonates)?;
+    let message = format!(
+        "`destinationServiceAccounts` of the project {} has no effect; set `application.sync.impersonation.enabled` \
+         to \"true\" in argocd-cm",
+        project.name()
+    );
+    Some(Notice::new(ConditionType::UnsupportedSettingWarning, message))
 }
 
 /// None if the entry is for another destination.

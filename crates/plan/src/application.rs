@@ -13,7 +13,7 @@ use crate::notice::Notice;
 use crate::observed::{Observed, SyncInputs};
 use crate::sync::Wanted;
 use crate::work::{Done, Work};
-use crate::{deletion, diff_rules, report, sync, time};
+use crate::{account, deletion, diff_rules, report, sync, time};
 
 #[derive(Debug)]
 pub struct Plan {
@@ -133,6 +133,7 @@ fn describe(app: &mut Application, observed: &Observed<'_>) -> Option<Vec<Notice
     );
     notices.extend_from_slice(observed.notices);
     notices.extend(diff_rules::notices(app));
+    notices.extend(account::notice(&placement.policy.project, observed.settings));
     Some(notices)
 }
 

@@ -5,7 +5,7 @@
 //!
 //! | Question | Module |
 //! |---|---|
-//! | May this spec be acted on? | [`admission`], [`policy`], `support` |
+//! | May this spec be acted on? | [`admission`], [`policy`], [`inheritance`], [`namespaces`], [`account`] |
 //! | Which objects does a render declare here? | [`target`] |
 //! | Is an object what it should be, and how is it written? | [`drift`], [`diff_rules`], [`write`], [`recreate`], [`diff`] |
 //! | Is it healthy? | [`health`], [`live`] |
@@ -49,7 +49,6 @@ pub mod recreate;
 mod report;
 pub mod rollout;
 pub mod set;
-mod support;
 pub mod sync;
 pub mod target;
 mod time;

@@ -3,6 +3,7 @@
 use futures::StreamExt;
 use headway_cluster::{ApiError, Cluster};
 use headway_model::application::Application;
+use headway_plan::account::Account;
 use headway_plan::options::SyncOptions;
 use headway_plan::work::{Cause, Failure, Outcome, Task, Work};
 use headway_script::Pool;
@@ -44,14 +45,23 @@ pub(super) async fn carry_out(
     cluster: &Cluster,
     comparer: &Comparer,
     app: &Application,
+    account: &Account,
     work: &Work,
 ) -> Vec<Outcome> {
+    let as_user = match account.user() {
+        Ok(user) => user,
+        Err(reason) => {
+            let result = Err(Failure { message: reason.to_owned(), cause: Cause::Refused });
+            let refuse = |task: &Task| Outcome { task: task.clone(), created: false, result: result.clone() };
+            return work.stages.iter().flatten().map(refuse).collect();
+        }
+    };
     let actor = Actor {
         cluster,
         comparer,
         scripts: &context.scripts,
         app,
-        as_user: None,
+        as_user,
         options: work.options,
         spec_options: SyncOptions::parse(app.spec.sync_options()),
     };

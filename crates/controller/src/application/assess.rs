@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use headway_cluster::{Cluster, StoredObject, Subscription, WriteOptions};
 use headway_model::{Digest, Digester};
+use headway_plan::account::Account;
 use headway_plan::diff::{self, Ignored};
 use headway_plan::diff_rules::ObjectRules;
 use headway_plan::drift::{Finding, Pair};
@@ -40,6 +41,7 @@ pub(super) struct Helpers<'a> {
     pub cluster: &'a Cluster,
     pub subscription: &'a Subscription,
     pub scripts: &'a Pool,
+    pub account: &'a Account,
 }
 
 #[derive(Clone)]
@@ -128,7 +130,8 @@ impl Assessment {
                 Finding::InSync => true,
                 Finding::OutOfSync => false,
                 Finding::AskServer(write) => {
-                    let dry_run = DryRun { target, write: &write, pair: &pair, live: &live };
+                    let as_user = helpers.account.user().map_err(|_| Doubt::NoAnswer)?;
+                    let dry_run = DryRun { target, write: &write, pair: &pair, live: &live, as_user };
                     let in_sync = dry_run.changes_nothing(helpers.subscription, &mut finder, ignored).await?;
                     remember(&mut self.answers, Answer { question: asked, content, in_sync });
                     in_sync
@@ -153,6 +156,7 @@ struct DryRun<'a> {
     write: &'a Write,
     pair: &'a Pair<'a>,
     live: &'a Value,
+    as_user: Option<&'a str>,
 }
 
 impl DryRun<'_> {
@@ -162,7 +166,7 @@ impl DryRun<'_> {
         finder: &mut Finder<'_>,
         ignored: Ignored,
     ) -> Result<bool, Doubt> {
-        let options = WriteOptions { dry_run: true, validate: false, as_user: None };
+        let options = WriteOptions { dry_run: true, validate: false, as_user: self.as_user };
         let would_be = match subscription.write(&self.target.key, self.write, options).await {
             Ok(written) => written.object,
             Err(error) if error.is_invalid() || error.code() == Some(403) => return Ok(false),

@@ -77,9 +77,14 @@ impl Worker {
         let plan = headway_plan::plan(app, &observed, self.done.as_ref());
         let release =
             comparisons.for_sync.as_ref().or(comparisons.latest.as_ref()).and_then(|it| hook::release_all(it));
-        self.last_will = release
-            .zip(connected)
-            .map(|(work, it)| Box::new(LastWill { work, cluster: it.cluster.clone(), app: app.clone() }));
+        self.last_will = release.zip(connected).zip(admission.placement().ok()).map(|((work, it), placement)| {
+            Box::new(LastWill {
+                work,
+                cluster: it.cluster.clone(),
+                app: app.clone(),
+                account: placement.account.clone(),
+            })
+        });
         let wake_at = plan.wake_at.into_iter().chain(comparisons.look_again_at).chain(self.awaited.end_pass()).min();
         (Plan { wake_at, ..plan }, comparisons.released)
     }

@@ -23,6 +23,7 @@ use std::time::Duration;
 use headway_cluster::Cluster;
 use headway_model::application::Application;
 use headway_plan::Plan;
+use headway_plan::account::Account;
 use headway_plan::work::{Done, Work};
 use jiff::Timestamp;
 
@@ -58,6 +59,7 @@ struct LastWill {
     work: Work,
     cluster: Arc<Cluster>,
     app: Arc<Application>,
+    account: Account,
 }
 
 pub(crate) struct Worker {
@@ -123,8 +125,10 @@ impl Worker {
             context.stopping.run_until_cancelled(tokio::time::timeout(pause, slot.wake.notified())).await;
         }
         context.followers.announce(&self.instance);
-        if let Some(LastWill { work, cluster, app }) = self.last_will.as_deref().filter(|_| slot.latest().is_none()) {
-            Box::pin(act::carry_out(&context, cluster, &self.comparer, app, work)).await;
+        if let Some(LastWill { work, cluster, app, account }) =
+            self.last_will.as_deref().filter(|_| slot.latest().is_none())
+        {
+            Box::pin(act::carry_out(&context, cluster, &self.comparer, app, account, work)).await;
         }
     }
 
@@ -180,9 +184,11 @@ impl Worker {
         if !Done::outlasts_a_plan_of(app) {
             self.done = None;
         }
-        match work.zip(reach.connected) {
-            Some((work, connected)) => {
-                let outcomes = act::carry_out(&self.context, &connected.cluster, &self.comparer, app, &work).await;
+        match work.zip(reach.connected).zip(admission.placement().ok()) {
+            Some(((work, connected), placement)) => {
+                let outcomes =
+                    act::carry_out(&self.context, &connected.cluster, &self.comparer, app, &placement.account, &work)
+                        .await;
                 self.done = Some(Done { outcomes, at: Timestamp::now() });
                 Next::Now
             }

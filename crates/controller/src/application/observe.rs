@@ -67,7 +67,12 @@ impl Comparer {
                 assessment.forget_verdicts();
             }
             let question = Question { target, options, rules: &rules, owner_declares_it };
-            let helpers = Helpers { cluster: subject.cluster, subscription, scripts: &subject.context.scripts };
+            let helpers = Helpers {
+                cluster: subject.cluster,
+                subscription,
+                scripts: &subject.context.scripts,
+                account: &subject.placement.account,
+            };
             let verdict = assessment.verdict(&question, &helpers).await;
             look_again_at = look_again_at.or(in_a_while().filter(|_| verdict.is_err()));
             match verdict {

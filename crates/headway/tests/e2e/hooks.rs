@@ -110,10 +110,8 @@ async fn delete_hooks_run_while_git_is_down(w: &World) {
     w.settle("web").await;
     w.repo.set(Availability::Down);
     w.delete_app("web").await;
-    eventually("the deletion says what it waits for", async || {
-        w.conditions("web").await.contains("PreDelete hook")
-    })
-    .await;
+    eventually("the deletion says what it waits for", async || w.conditions("web").await.contains("PreDelete hook"))
+        .await;
     assert!(w.exists("ConfigMap", "web").await && !w.exists("Job", "after").await);
     w.release("job:backup");
     eventually("the Application is gone", async || w.app("web").await.is_null()).await;

@@ -182,8 +182,14 @@ async fn every_write_is_made_as_the_destinations_service_account(w: &World) {
     w.add_app_with("other", json!({"spec": {"syncPolicy": null}})).await;
     w.sync_with("other", json!({"dryRun": true})).await;
     w.operation_says("other", &account).await;
+    eventually("the dry run ends", async || w.app("other").await["operation"].is_null()).await;
 
+    w.set_project("default", json!({})).await;
+    w.sync("other").await;
+    w.operation_says("other", "no matching service account").await;
     w.delete_app("web").await;
+    eventually("the deletion waits", async || w.conditions("web").await.contains("no matching service account")).await;
+    w.set_project("default", json!({"destinationServiceAccounts": accounts})).await;
     says(&account).await;
     assert!(w.exists("ConfigMap", "web").await);
     grant(&["delete"]).await;

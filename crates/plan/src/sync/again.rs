@@ -52,6 +52,6 @@ pub(super) fn has_what_it_lacked(
 ) -> bool {
     let (Some(sync), Ok(placement)) = (&state.operation.sync, observed.admission.verdict()) else { return false };
     Attempt::of(state).ended_by(EndedBy::Lack)
-        && preflight::refusals(app, sync, comparison, placement, observed.settings).is_empty()
+        && preflight::refusals(app, sync, comparison, placement).is_empty()
         && preflight::missing_kinds(comparison, sync).is_empty()
 }

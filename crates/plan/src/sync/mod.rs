@@ -177,7 +177,7 @@ fn run(
     if Attempt::of(state).pins().is_none() {
         begin(app, state, &sync, rendered, comparison, observed);
     }
-    let refusals = preflight::refusals(app, &sync, comparison, placement, observed.settings);
+    let refusals = preflight::refusals(app, &sync, comparison, placement);
     if !refusals.is_empty() {
         return Err(End::failed(name_some(refusals)).by(EndedBy::Lack));
     }

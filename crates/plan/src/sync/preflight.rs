@@ -4,16 +4,15 @@ use std::collections::HashSet;
 
 use headway_model::ObjectType;
 use headway_model::application::{Application, SyncOperation};
-use headway_model::settings::Settings;
 
 use super::schedule;
 use crate::comparison::{Comparison, Presence};
 use crate::hook::Hook;
+use crate::namespace;
 use crate::options::SyncOptions;
 use crate::policy::Placement;
 use crate::target::Target;
 use crate::work::namespace_key;
-use crate::{namespace, support};
 
 /// Why this sync may not run. Retrying cannot change these; an edit to the project or the spec can.
 pub(crate) fn refusals(
@@ -21,11 +20,9 @@ pub(crate) fn refusals(
     sync: &SyncOperation,
     comparison: &Comparison,
     placement: &Placement,
-    settings: &Settings,
 ) -> Vec<String> {
     let options = SyncOptions::parse(sync.options());
-    let mut refusals = support::refusals(&placement.policy.project, settings);
-    refusals.extend(placement.sync_refusals(app.spec.sources(), sync));
+    let mut refusals = placement.sync_refusals(app.spec.sources(), sync);
     for resource in schedule::selected(comparison, sync) {
         let Some(target) = &resource.target else { continue };
         let key = &resource.key;
