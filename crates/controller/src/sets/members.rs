@@ -28,12 +28,14 @@ pub(super) struct Members {
     /// What we have written, and the watch has yet to deliver. By name, and by UID.
     created: HashMap<String, (Arc<Application>, Instant)>,
     deleted: HashSet<String>,
+    /// Those that have never been seen caught up. None before the first look.
+    unheard_of: Option<HashSet<String>>,
 }
 
 impl Members {
     pub fn new(follower: Follower) -> Self {
         let (instances, dependencies, created, deleted) = Default::default();
-        Self { follower, instances, dependencies, created, deleted }
+        Self { follower, instances, dependencies, created, deleted, unheard_of: None }
     }
 
     /// Looks through all Applications, so it is for when the generated ones have changed.
@@ -73,6 +75,8 @@ impl Members {
                 standings.insert(name.clone(), standing);
             }
         }
+        let unheard_of = self.unheard_of.get_or_insert_with(|| standings.keys().cloned().collect());
+        unheard_of.retain(|name| standings.get(name).is_some_and(|standing| standing.is_catching_up));
         self.add_own_writes(&mut standings);
         (standings, meanwhile)
     }
@@ -89,6 +93,10 @@ impl Members {
                 Arc::make_mut(app).metadata.deletion_timestamp = Some(Time(Timestamp::now()));
             }
         }
+    }
+
+    pub fn is_starting(&self) -> bool {
+        self.unheard_of.as_ref().is_none_or(|names| !names.is_empty())
     }
 
     pub fn awaits_the_watch(&self) -> bool {

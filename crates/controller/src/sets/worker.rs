@@ -47,6 +47,7 @@ pub(super) struct Worker {
     members: Members,
     changes: Changes,
     refusals: BTreeMap<String, Refusal>,
+    condemned: BTreeSet<String>,
     /// The waits after the next refusal of a write to an Application, and to the set.
     retries: [Duration; 2],
     unsure_since: Option<Instant>,
@@ -64,6 +65,7 @@ impl Worker {
             is_refreshing: false,
             changes: Changes::default(),
             refusals: BTreeMap::new(),
+            condemned: BTreeSet::new(),
             retries: [FIRST_RETRY; 2],
             unsure_since: None,
             relisted_for: None,
@@ -151,6 +153,7 @@ impl Worker {
                 if self.changes.set_inputs(set, &settings.parameters, &generated.applications) {
                     self.members.find(context, settings, set, &generated);
                     self.refusals.clear();
+                    self.condemned.clear();
                 }
                 let (standings, meanwhile) = self.members.read(context, || feed.current());
                 // Otherwise the specs might be behind the pins that the Applications have.
@@ -185,6 +188,8 @@ impl Worker {
             generation: for_the_planner(generation, &self.changes),
             applications,
             refusals: &self.refusals,
+            condemned: &self.condemned,
+            is_starting: self.members.is_starting(),
             unplaced: &unplaced,
             dependency: &dependency,
             is_patient,
@@ -210,6 +215,7 @@ impl Worker {
 
     /// Returns whether any of the writes was made.
     async fn carry_out(&mut self, set: &ApplicationSet, writes: &[Write], standings: &Standings) -> bool {
+        self.condemned.extend(writes.iter().filter(|it| it.action == Action::Delete).map(|it| it.name.clone()));
         let context = self.context.clone();
         let live = |write: &Write| standings.get(&write.name).map(|standing| &*standing.app);
         let requests = writes.iter().take(WRITES_IN_A_PASS);

@@ -12,6 +12,8 @@ use crate::world::{NEVER, World};
 
 scenarios![
     folders_come_and_go_and_too_many_deletions_wait_for_approval,
+    one_approval_lasts_through_a_long_list_of_deletions,
+    a_set_in_another_namespace_needs_both_lists,
     edits_are_undone_unless_a_rule_ignores_them,
     a_waiting_step_heals_at_its_old_commit_and_a_restart_writes_nothing,
     a_paused_step_takes_only_what_was_approved,
@@ -100,6 +102,45 @@ async fn folders_come_and_go_and_too_many_deletions_wait_for_approval(w: &World)
     w.settle("extra").await;
     let events = async || json!(w.objects().list("Event", &w.home).await.unwrap()).to_string();
     eventually("an Event tells of it", async || events().await.contains("Deleted Application")).await;
+}
+
+async fn one_approval_lasts_through_a_long_list_of_deletions(w: &World) {
+    w.start_with(NEVER, &[]).await;
+    let with = |count: usize| {
+        let elements: Vec<_> = (0..count).map(|it| json!({"path": {"basename": it.to_string()}})).collect();
+        let frozen = json!({}).annotated("argocd.argoproj.io/skip-reconcile", "true");
+        let policy = json!({"preserveResourcesOnDeletion": true});
+        json!({"spec": {"generators": [{"list": {"elements": elements}}], "template": frozen, "syncPolicy": policy}})
+            .annotated("headway/max-deletions", "0")
+    };
+    let count = async || w.get_in(&w.home, SET, "fleet").await["status"]["resourcesCount"].take();
+    add_set(w, with(100)).await;
+    eventually("all are created", async || count().await == 100).await;
+    add_set(w, with(1)).await;
+    says(w, "It deletes 99").await;
+    assert!(rollout(w, &["approve", "fleet"]).await.status.success());
+    eventually("one is left", async || count().await == 1).await;
+}
+
+async fn a_set_in_another_namespace_needs_both_lists(w: &World) {
+    w.commit(files!["web/a.yaml" => config_map("a", "1")]).await;
+    let allow = async |keys: &[&str]| {
+        let data: Value = keys.iter().map(|key| (*key, w.namespace.as_str())).collect();
+        let metadata = json!({"name": "argocd-cmd-params-cm", "namespace": w.home});
+        w.apply(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data})).await;
+    };
+    allow(&["applicationsetcontroller.namespaces"]).await;
+    w.start().await;
+    eventually("the project exists", async || !w.get_in(&w.home, "AppProject", "default").await.is_null()).await;
+    let project = json!({"spec": {"sourceNamespaces": [w.namespace]}});
+    w.objects().patch("AppProject", &w.home, "default", &project).await.unwrap();
+    add_set(w, json!({"metadata": {"namespace": w.namespace}})).await;
+    let status = async || w.get(SET, "fleet").await["status"].to_string();
+    eventually("it names the remedy", async || status().await.contains("`application.namespaces`")).await;
+
+    allow(&["applicationsetcontroller.namespaces", "application.namespaces"]).await;
+    eventually("its Application syncs", async || w.exists("ConfigMap", "a").await).await;
+    assert!(w.exists("Application", &w.full_name("web")).await);
 }
 
 async fn edits_are_undone_unless_a_rule_ignores_them(w: &World) {

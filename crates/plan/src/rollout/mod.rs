@@ -42,6 +42,8 @@ pub struct Rollout<'a> {
     pub generator_pins: &'a [Pin<'a>],
     /// Looks up what `headway/depends-on` names, by instance name.
     pub dependency: &'a dyn Fn(&str) -> Option<Standing>,
+    /// See [`Observed::is_starting`](crate::set::Observed::is_starting).
+    pub is_starting: bool,
     pub settings: &'a Settings,
     pub now: Timestamp,
 }
@@ -114,8 +116,8 @@ impl Rollout<'_> {
             return decision;
         }
         let limit = self.steps.limit(step, members.len());
-        // A release was checked for all steps when it began.
-        let gate = if release.is_none() { self.pins_differ(step) } else { None }
+        // The pins of a release were checked for all steps when it began.
+        let gate = if release.is_none() { self.pins_differ(step) } else { self.unheard_of(step) }
             .or_else(|| self.soaking(step, options))
             .or_else(|| self.pause(step, &members, release).filter(|_| options.pause_before.contains(&step)))
             .or_else(|| (limit == 0).then_some(Gate::NoPlaces));
@@ -152,6 +154,13 @@ impl Rollout<'_> {
     fn pins_differ(&self, up_to: usize) -> Option<Gate> {
         let members = self.members.iter().filter(|member| member.step.is_some_and(|step| step <= up_to));
         pins::disagreement(self.generator_pins, members).map(Gate::PinsDiffer)
+    }
+
+    /// A release does not wait for newer commits to be rendered, but it does wait for a first look after a restart.
+    fn unheard_of(&self, step: usize) -> Option<Gate> {
+        let mut earlier = self.members.iter().filter(|it| self.is_starting && it.step.is_some_and(|it| it < step));
+        let member = earlier.find(|member| member.standing.is_some_and(|standing| standing.is_catching_up))?;
+        Some(Gate::Unsure(member.name.to_owned()))
     }
 
     fn soaking(&self, step: usize, options: &Options) -> Option<Gate> {

@@ -29,7 +29,7 @@ pub(super) fn surplus<'a>(
 }
 
 /// Why a change with these deletions must wait, if it must.
-pub(super) fn objection(set: &ApplicationSet, surplus: &[&Application]) -> Option<String> {
+pub(super) fn objection(set: &ApplicationSet, observed: &Observed<'_>, surplus: &[&Application]) -> Option<String> {
     let (key, text) = (set_annotation::MAX_DELETIONS, set.annotation(set_annotation::MAX_DELETIONS)?);
     let Ok(limit) = text.trim().parse::<usize>() else {
         return Some(format!("the annotation {key} is {text:?}, so nothing is changed; use a whole number"));
@@ -38,7 +38,8 @@ pub(super) fn objection(set: &ApplicationSet, surplus: &[&Application]) -> Optio
     // By UID, so that an approval does not pass to Applications that are made again under the same names.
     let uids = doomed.iter().map(|app| app.metadata.uid.as_deref().unwrap_or_default());
     let approval = Approval::of_deletions(set, &short(uids.fold(Digester::default(), Digester::part).finish()));
-    (doomed.len() > limit && !approval.is_given(set)).then(|| {
+    let is_under_way = doomed.iter().all(|app| observed.condemned.contains(app.name()));
+    (doomed.len() > limit && !is_under_way && !approval.is_given(set)).then(|| {
         let (count, names) = (doomed.len(), name_some(doomed.iter().map(|app| app.name())));
         format!("a change that deletes more Applications than {key} allows {approval}. It deletes {count}: {names}")
     })

@@ -1,6 +1,6 @@
 //! Everything that the plan of a set is made from.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use headway_model::application::Application;
 use headway_model::settings::Settings;
@@ -19,6 +19,11 @@ pub struct Observed<'a> {
     pub applications: &'a BTreeMap<String, Standing>,
     /// The last write to each Application, where it failed.
     pub refusals: &'a BTreeMap<String, Refusal>,
+    /// The names that earlier plans for these generated Applications set out to delete. An approved list shrinks as it
+    /// is worked through, and the rest of it needs no new approval.
+    pub condemned: &'a BTreeSet<String>,
+    /// Some Application has not been compared since this process started, so its health may be long out of date.
+    pub is_starting: bool,
     /// Why an Application has no project or no cluster.
     pub unplaced: &'a dyn Fn(&Application) -> Option<Unplaced>,
     /// Looks up any Application by its instance name, for `headway/depends-on`.

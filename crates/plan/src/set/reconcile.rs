@@ -26,7 +26,7 @@ pub(super) fn reconcile(
 ) -> Findings {
     let may_delete = policy.may_delete && !generated.lacks_a_name;
     let surplus = if may_delete { deletion::surplus(set, observed, generated) } else { Vec::new() };
-    let sorted = sort(observed, generated, deletion::objection(set, &surplus));
+    let sorted = sort(observed, generated, deletion::objection(set, observed, &surplus));
     let mut findings = Findings::default();
     findings.errors.extend(sorted.objection.clone().map(|message| ("DeleteApplicationError", message)));
     let keeps_specs = roll(set, observed, generated, &sorted, plan, &mut findings);
@@ -99,8 +99,17 @@ fn roll(
         return false;
     };
     let members = members(set, steps, observed, sorted);
-    let Observed { settings, now, dependency, .. } = *observed;
-    let rollout = Rollout { set, steps, members: &members, generator_pins: &generated.pins, dependency, settings, now };
+    let Observed { settings, now, dependency, is_starting, .. } = *observed;
+    let rollout = Rollout {
+        set,
+        steps,
+        members: &members,
+        generator_pins: &generated.pins,
+        dependency,
+        is_starting,
+        settings,
+        now,
+    };
     let decision = rollout.decide();
 
     let is_unsure = rollout.is_unsure(&decision);

@@ -98,6 +98,8 @@ impl World {
             },
             applications: &self.live.iter().map(|(name, app)| (name.clone(), standing(app))).collect(),
             refusals: &self.refusals,
+            condemned: &Default::default(),
+            is_starting: false,
             unplaced: &unplaced,
             dependency: &|_| None,
             is_patient: false,

@@ -132,6 +132,8 @@ pub fn plan(set: &ApplicationSet, standings: &[Standing], now: Timestamp, is_pat
         generation: Generation::Ready(Generated { candidates, ..Generated::default() }),
         applications: &applications,
         refusals: &BTreeMap::new(),
+        condemned: &Default::default(),
+        is_starting: true,
         unplaced: &|_| None,
         dependency: &|name| applications.get(name).cloned(),
         is_patient,

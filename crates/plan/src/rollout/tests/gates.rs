@@ -84,6 +84,16 @@ fn a_release_that_is_failing_gives_way() {
 }
 
 #[test]
+fn after_a_restart_a_release_does_not_trust_the_recorded_health() {
+    let mut fleet = fleet_with(ON_NEW_COMMIT, "finish");
+    fleet.commit("abc").pass();
+    let seen = fleet.reach("a", Healthy).apps[0].seen.take();
+    fleet.assert_waits("a has yet to be compared");
+    fleet.apps[0].seen = seen;
+    assert_eq!(fleet.pass(), "b1");
+}
+
+#[test]
 fn a_record_that_is_lost_or_garbled_only_restarts_the_rollout() {
     let mut fleet = fleet_with(ON_NEW_COMMIT, "finish");
     fleet.commit("abc").pass();

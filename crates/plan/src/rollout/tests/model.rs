@@ -140,8 +140,17 @@ impl<const N: usize> Rollouts<N> {
         let all: Vec<_> = (0..N).map(member).collect();
         let (steps, settings) = (Steps::of(&set).unwrap(), &Settings::default());
         let decide = |members| {
-            Rollout { set: &set, steps, members, generator_pins: &[], dependency: &|_| None, settings, now: noon() }
-                .decide()
+            Rollout {
+                set: &set,
+                steps,
+                members,
+                generator_pins: &[],
+                dependency: &|_| None,
+                is_starting: true,
+                settings,
+                now: noon(),
+            }
+            .decide()
         };
         let mut decision = decide(&all);
         if self.breakage == Breakage::AsksOnlyTheStepBefore {
