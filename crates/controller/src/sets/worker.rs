@@ -31,6 +31,8 @@ const PATIENCE: Duration = Duration::from_secs(30);
 const SLOW_RECHECK: Duration = Duration::from_secs(2);
 /// The status grows with the set and changes more often, so a large set would write megabytes each second.
 const STATUS_GAP_FOR_EACH_APPLICATION: Duration = Duration::from_millis(2);
+/// Syncs go ahead of the status, but in a large step there is always another to start.
+const LONGEST_SILENCE: Duration = Duration::from_secs(5);
 const FIRST_RETRY: Duration = Duration::from_millis(500);
 const LAST_RETRY: Duration = Duration::from_secs(60);
 /// Wall-clock times are checked at least this often, since the clock may be set.
@@ -53,6 +55,7 @@ pub(super) struct Worker {
     unsure_since: Option<Instant>,
     relisted_for: Option<Disagreement>,
     next_status_at: Instant,
+    unreported_since: Option<Instant>,
     /// How long the last plan took.
     effort: Duration,
 }
@@ -70,6 +73,7 @@ impl Worker {
             unsure_since: None,
             relisted_for: None,
             next_status_at: Instant::now(),
+            unreported_since: None,
             effort: Duration::ZERO,
             context,
             slot,
@@ -110,14 +114,17 @@ impl Worker {
             }
             self.is_refreshing &= self.slot.latest()?.annotation(set_annotation::REFRESH).is_some();
         }
+        let status = plan.status.filter(|_| plan.metadata == set.metadata);
+        self.unreported_since = status.as_ref().map(|_| self.unreported_since.unwrap_or(began));
+        let is_overdue = self.unreported_since.is_some_and(|since| since.elapsed() > LONGEST_SILENCE);
+        let unreported = match status.filter(|_| plan.writes.is_empty() || is_overdue) {
+            Some(status) => self.report(&set, status).await.err(),
+            None => None,
+        };
         if !plan.writes.is_empty() {
             let has_advanced = self.carry_out(&set, &plan.writes, &standings).await;
             return Some(if has_advanced { Duration::ZERO } else { RECHECK });
         }
-        let unreported = match plan.status.filter(|_| plan.metadata == set.metadata) {
-            Some(status) => self.report(&set, status).await.err(),
-            None => None,
-        };
         let until = |time: Timestamp| Duration::try_from(time.duration_since(Timestamp::now())).unwrap_or_default();
         let due = plan.wake_at.map(|time| until(time).min(LONGEST_SLEEP));
         [unreported, due, recheck, self.changes.expire_in()].into_iter().flatten().min()
@@ -257,6 +264,7 @@ impl Worker {
         let (events, size) = (set::events(set, &status), u32::try_from(status.resources.len()).unwrap_or(u32::MAX));
         let stored = writes::set_status(self.context.cluster.api(), set, status).await;
         self.take_in(set, stored)?;
+        self.unreported_since = None;
         self.next_status_at = Instant::now() + STATUS_GAP_FOR_EACH_APPLICATION * size;
         events.into_iter().for_each(|event| self.context.events.record_for_set(set, event));
         Ok(())

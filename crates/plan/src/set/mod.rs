@@ -40,7 +40,7 @@ pub struct Plan {
     pub metadata: ObjectMeta,
     /// At most one for each Application, on the condition that it is still as it was observed.
     pub writes: Vec<Write>,
-    /// Set only if it differs, and there is nothing else to write.
+    /// Set only if it differs and the Applications have their specs. It does not show the syncs that start now.
     pub status: Option<ApplicationSetStatus>,
     pub wake_at: Option<Timestamp>,
     /// It waits for an Application to be compared, the end of which nothing announces.
@@ -103,13 +103,14 @@ pub fn plan(set: &ApplicationSet, observed: &Observed<'_>) -> Plan {
         if set.is_being_deleted() { wind_up(set, observed, &mut plan) } else { keep(set, observed, &mut plan) };
     let Some(mut findings) = findings else { return plan };
     plan.writes.retain(|Write { name, action }| {
-        let Some(refusal) = observed.refusals.get(name).filter(|it| observed.now < it.retry_at) else { return true };
+        let Some(refusal) = observed.refusals.get(name) else { return true };
         let message = format!("cannot {} the Application {name}: {}", action.verb(), refusal.message);
         findings.errors.push((action.reason(), message));
-        plan.wake_at = plan.wake_at.into_iter().chain([refusal.retry_at]).min();
-        false
+        let is_due = refusal.retry_at <= observed.now;
+        plan.wake_at = plan.wake_at.into_iter().chain((!is_due).then_some(refusal.retry_at)).min();
+        is_due
     });
-    if plan.writes.is_empty() {
+    if plan.writes.iter().all(|write| matches!(write.action, Action::Start(_))) {
         plan.annotate(set_annotation::REFRESH, None);
         plan.status = Some(status::of(set, observed, findings)).filter(|status| set.status.as_ref() != Some(status));
     }
