@@ -167,6 +167,12 @@ impl Cluster {
         Subscription::new(watch, instance, wake, self.left_behind.clone())
     }
 
+    /// Reads along with the watch of a kind, if one is running. It is woken only for what it wants.
+    pub fn join(&self, object_type: &ObjectType, tracking: &Tracking, wake: Arc<Notify>) -> Option<Subscription> {
+        let watch = self.watches.lock().get(&(object_type.clone(), tracking.clone()))?.upgrade()?;
+        Some(Subscription::new(watch, Arc::default(), wake, LeftBehind::default()))
+    }
+
     pub async fn schema(&self, object_type: &ObjectType) -> Result<Schema, ApiError> {
         self.schemas.get(&self.api, object_type).await
     }

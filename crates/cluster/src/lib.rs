@@ -18,6 +18,7 @@ mod exec;
 mod kind_watch;
 mod link;
 mod mirror;
+mod requests;
 mod scan;
 mod schemas;
 mod steady;

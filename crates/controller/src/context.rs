@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use headway_cluster::{Cluster, Path};
 use headway_generate::Generators;
@@ -17,7 +18,9 @@ use tokio_util::task::TaskTracker;
 use crate::claims::Claims;
 use crate::clusters::Clusters;
 use crate::configuration::Configuration;
+use crate::directory::Directory;
 use crate::events::Events;
+use crate::inspect::Inspections;
 use crate::peers::Peers;
 use crate::readiness::Readiness;
 use crate::scripts::Customizations;
@@ -38,6 +41,9 @@ pub(crate) struct Context {
     pub configuration: RwLock<Configuration>,
     /// By the Application's instance name.
     pub slots: Mutex<HashMap<String, Arc<Slot>>>,
+    pub directory: Arc<Directory>,
+    pub inspections: Inspections,
+    pub read_only: AtomicBool,
     pub sets: Sets,
     pub claims: Claims,
     pub peers: Peers,
@@ -71,6 +77,9 @@ impl Context {
             generators,
             configuration: RwLock::default(),
             slots: Mutex::default(),
+            directory: Arc::default(),
+            inspections: Inspections::default(),
+            read_only: AtomicBool::new(false),
             sets: Sets::default(),
             claims: Claims::default(),
             peers: Peers::default(),
@@ -82,6 +91,10 @@ impl Context {
             tasks: TaskTracker::new(),
             stopping: CancellationToken::new(),
         }
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.read_only.load(Ordering::Relaxed)
     }
 
     /// A collection of Argo CD's API in our namespace.

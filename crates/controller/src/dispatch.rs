@@ -29,7 +29,9 @@ pub(crate) async fn follow(context: &Arc<Context>) {
     });
     let begin = async {
         context.readiness.reached().await;
-        create_default_project(context).await;
+        if !context.is_read_only() {
+            create_default_project(context).await;
+        }
         tracing::info!(applications = context.slots.lock().len(), "ready");
         context.started.cancel();
     };
@@ -46,9 +48,11 @@ fn put(context: &Arc<Context>, name: String, app: Application) {
         // A new Application has taken the name while the watch was down.
         slot.on_removal();
     }
-    let slot = Arc::new(Slot::default());
-    let worker = Worker::new(context.clone(), slot.clone(), &app);
+    let slot = Arc::new(Slot::new(context.directory.clone()));
+    let worker = (!context.is_read_only()).then(|| Worker::new(context.clone(), slot.clone(), &app));
     slot.on_watch(app);
     context.slots.lock().insert(name, slot);
-    context.tasks.spawn(worker.run());
+    if let Some(worker) = worker {
+        context.tasks.spawn(worker.run());
+    }
 }

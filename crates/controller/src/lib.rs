@@ -9,9 +9,11 @@ mod claims;
 mod clusters;
 mod configuration;
 mod context;
+mod directory;
 mod dispatch;
 mod events;
 mod handle;
+mod inspect;
 mod namespaces;
 mod peers;
 mod readiness;
@@ -34,7 +36,9 @@ use tokio_util::sync::CancellationToken;
 
 pub use configuration::SecretValue;
 use context::Context;
+pub use directory::{Change, Changes, FellBehind, Listing};
 pub use handle::Handle;
+pub use inspect::{Difference, Inspection, LiveObject, Revisions, TreeWatch, Trouble};
 pub use scripts::{ActionError, Customizations, FolderError, Verdict, read_customizations};
 
 /// How long a stop waits for the passes under way. What they leave undone, the next process does.
@@ -73,6 +77,14 @@ impl Controller {
     /// The other namespaces that may hold Applications. Unless it is empty, it overrides `application.namespaces`.
     pub fn set_application_namespaces(&self, patterns: &[String]) {
         self.context.configuration.write().given_namespaces = headway_plan::namespaces::NamespaceList::new(patterns);
+    }
+
+    /// Makes it one that runs beside the real controller. It follows everything, and acts only where its [`Handle`]
+    /// is asked to.
+    #[must_use]
+    pub fn read_only(self) -> Self {
+        self.context.read_only.store(true, std::sync::atomic::Ordering::Relaxed);
+        self
     }
 
     pub fn handle(&self) -> Handle {

@@ -9,12 +9,14 @@ use headway_render::Feed;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-#[derive(Default)]
+use crate::directory::Directory;
+
 pub(crate) struct Slot {
     pub wake: Arc<Notify>,
     /// Cuts the pass under way short, so that a slow server cannot hold up a terminate or a delete.
     pub interrupt: Notify,
     state: Mutex<State>,
+    directory: Arc<Directory>,
 }
 
 #[derive(Default)]
@@ -35,6 +37,10 @@ fn urgent_requests(app: &Application) -> [bool; 2] {
 }
 
 impl Slot {
+    pub fn new(directory: Arc<Directory>) -> Self {
+        Self { wake: Arc::default(), interrupt: Notify::new(), state: Mutex::default(), directory }
+    }
+
     /// None once the Application is gone.
     pub fn latest(&self) -> Option<Arc<Application>> {
         self.state.lock().app.clone()
@@ -69,11 +75,11 @@ impl Slot {
             if known.metadata.resource_version == app.metadata.resource_version {
                 return;
             }
-            if urgent_requests(&app).into_iter().zip(urgent_requests(&known)).any(|(now, before)| now && !before) {
+            if has_new_urgent_request(&known, &app) {
                 self.interrupt.notify_waiters();
             }
         }
-        state.app = Some(compact(app));
+        self.directory.put(state.app.insert(compact(app)));
         self.wake.notify_one();
     }
 
@@ -83,14 +89,30 @@ impl Slot {
             return;
         };
         state.is_ahead |= version(&app).is_after(known);
-        state.app = Some(compact(app));
+        self.directory.put(state.app.insert(compact(app)));
+    }
+
+    /// Takes in the reply to a change that a user has made through the API.
+    pub fn on_request(&self, app: Application) {
+        let Some(known) = self.latest().filter(|known| known.metadata.uid == app.metadata.uid) else { return };
+        let is_urgent = has_new_urgent_request(&known, &app);
+        self.on_reply(app);
+        if is_urgent {
+            self.interrupt.notify_waiters();
+        }
+        self.wake.notify_one();
     }
 
     pub fn on_removal(&self) {
-        *self.state.lock() = State::default();
+        let gone = std::mem::take(&mut *self.state.lock()).app;
+        gone.iter().for_each(|app| self.directory.remove(app));
         self.interrupt.notify_waiters();
         self.wake.notify_one();
     }
+}
+
+fn has_new_urgent_request(before: &Application, now: &Application) -> bool {
+    urgent_requests(now).into_iter().zip(urgent_requests(before)).any(|(now, before)| now && !before)
 }
 
 fn compact(mut app: Application) -> Arc<Application> {

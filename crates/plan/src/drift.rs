@@ -101,6 +101,11 @@ impl<'a> Pair<'a> {
         }
     }
 
+    /// What an apply would make of the live object, before the server defaults and normalises it.
+    pub fn predicted(&self) -> Value {
+        diff::predict(self.original.as_ref(), &self.desired, self.live, self.schema)
+    }
+
     /// Reads the answer to a dry run. `ignored.desired` are the ignored fields of that answer.
     pub fn is_unchanged(&self, would_be: &Value, ignored: &Ignored) -> bool {
         let would_be = ignored.keep_live(would_be, self.live, self.schema);

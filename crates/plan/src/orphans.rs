@@ -37,7 +37,7 @@ pub fn is_claim_of_any(key: &ObjectKey, stateful_sets: &BTreeSet<String>) -> boo
 /// Of the top-level objects that no Application has marked, those that the project wants to hear of.
 pub fn reportable(app: &Application, placement: &Placement, mut strays: Vec<ObjectKey>) -> Vec<ObjectKey> {
     strays.retain(|key| !is_made_by_kubernetes(key) && placement.check_object(key).is_ok());
-    if let Some(rules) = rules(app, placement).filter(|_| !strays.is_empty()) {
+    if let Some(rules) = placement.policy.project.spec.orphaned_resources.as_ref().filter(|_| !strays.is_empty()) {
         let declared: HashSet<_> = app.inventory().iter().map(ResourceStatus::key).collect();
         let ignored: Vec<_> = rules.ignore.iter().flatten().filter_map(compile).collect();
         strays.retain(|key| !declared.contains(key) && !ignored.iter().any(|globs| matches(globs, key)));

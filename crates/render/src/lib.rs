@@ -10,6 +10,7 @@
 //! `paths` follows symbolic links without leaving the repository.
 
 mod cache;
+mod describe;
 mod directory;
 mod engine;
 mod fault;
@@ -34,8 +35,8 @@ use headway_model::desired::Capabilities;
 use headway_model::repository::Repositories;
 use headway_model::settings::Settings;
 use headway_model::signatures::Demand;
-pub use headway_source::SetupError;
 use headway_source::Timing;
+pub use headway_source::{CommitDetails, SetupError};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 

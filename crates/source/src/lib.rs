@@ -38,7 +38,7 @@ pub use repositories::{Repositories, SetupError};
 pub use revision::{CommitId, Revision, TagId, Unresolved};
 pub use signature::{Signed, Unverified};
 pub use timing::Timing;
-pub use watch::{PinMark, PinState, Status, Subscription};
+pub use watch::{CommitDetails, PinMark, PinState, Status, Subscription};
 
 #[cfg(test)]
 mod tests;

@@ -176,6 +176,18 @@ impl<'a> Listing<'a> {
         }
     }
 
+    /// By name. Of very many tags only the last are kept.
+    pub fn tagged_commits(&self) -> Vec<(Box<str>, CommitId)> {
+        const KEPT: usize = 5000;
+        let tag = |(name, id): (&&[u8], &&[u8])| {
+            let name = str::from_utf8(name.strip_prefix(b"refs/tags/")?).ok()?;
+            Some((Box::<str>::from(name), CommitId::parse(str::from_utf8(id).ok()?)?))
+        };
+        let mut tags: Vec<_> = self.refs.iter().filter_map(tag).collect();
+        tags.sort_unstable_by(|left, right| left.0.cmp(&right.0));
+        tags.split_off(tags.len().saturating_sub(KEPT))
+    }
+
     /// Its full name.
     fn highest_tag(&self, range: &Constraint, tag_prefix: &str) -> Option<&'a str> {
         let names = self.refs.keys().filter_map(|name| str::from_utf8(name).ok());

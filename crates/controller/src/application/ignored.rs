@@ -7,7 +7,7 @@ use headway_script::Pool;
 use headway_script::jq::Fault;
 use serde_json::Value;
 
-pub(super) struct Finder<'a> {
+pub(crate) struct Finder<'a> {
     scripts: &'a Pool,
     rules: &'a ObjectRules<'a>,
     /// About the expressions that were skipped.

@@ -34,8 +34,9 @@ use awaited::Awaited;
 use claim::Claim;
 use compare::Comparer;
 use destination::Destination;
+pub(crate) use ignored::Finder;
 use sources::Sources;
-use targets::TargetCache;
+pub(crate) use targets::TargetCache;
 
 /// How many passes may follow each other before the other Applications get a turn.
 const PASSES_IN_A_TURN: usize = 8;

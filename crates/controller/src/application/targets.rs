@@ -10,7 +10,7 @@ use headway_model::{GroupKind, Manifest};
 use headway_plan::target::{Claimant, Kinds, Targets};
 
 #[derive(Default)]
-pub(super) struct TargetCache(Vec<Resolved>);
+pub(crate) struct TargetCache(Vec<Resolved>);
 
 struct Resolved {
     manifests: Arc<[Manifest]>,

@@ -1,5 +1,7 @@
 //! What the server may ask of the controller.
 
+mod applications;
+
 use std::sync::Arc;
 
 use headway_cluster::Api;

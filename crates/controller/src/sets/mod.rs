@@ -47,7 +47,9 @@ impl Sets {
         self.remove(&name);
         let slot = Arc::new(SetSlot { wake: Arc::default(), state: Mutex::new(Some((compact(set), false))) });
         self.0.lock().insert(name, slot.clone());
-        context.tasks.spawn(Worker::new(context.clone(), slot).run());
+        if !context.is_read_only() {
+            context.tasks.spawn(Worker::new(context.clone(), slot).run());
+        }
     }
 
     fn remove(&self, name: &str) {

@@ -1,5 +1,6 @@
 //! The settings in `argocd-cm`.
 
+mod applications;
 mod diffing;
 mod parameters;
 mod projects;
@@ -10,6 +11,7 @@ mod scripts;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+pub use applications::ApplicationApiSettings;
 pub use diffing::*;
 pub use parameters::Parameters;
 pub use projects::*;
@@ -37,6 +39,7 @@ pub struct Settings {
     pub resource_filter: ResourceFilter,
     pub rendering: RenderSettings,
     pub diffing: DiffSettings,
+    pub application_api: ApplicationApiSettings,
     pub scripts: ScriptSettings,
     pub projects: ProjectSettings,
     pub webhook_payload_mib: usize,
@@ -56,7 +59,7 @@ pub struct InvalidSetting {
 impl InvalidSetting {
     /// Whether going on with the default could write to, or delete, what the user meant to keep out of reach.
     pub fn stops_syncs(&self) -> bool {
-        !self.key.starts_with("timeout.") && !self.key.starts_with("webhook.")
+        !["timeout.", "webhook.", "server.", "statusbadge."].iter().any(|harmless| self.key.starts_with(harmless))
     }
 }
 
@@ -73,6 +76,7 @@ impl Default for Settings {
             resource_filter: ResourceFilter::default(),
             rendering: RenderSettings::default(),
             diffing: DiffSettings::default(),
+            application_api: ApplicationApiSettings::default(),
             scripts: ScriptSettings::default(),
             projects: ProjectSettings::default(),
             webhook_payload_mib: 50,
@@ -135,6 +139,7 @@ impl Settings {
                 let readings = [
                     self.rendering.set(key, value),
                     self.diffing.set(key, text),
+                    self.application_api.set(key, value),
                     self.scripts.set(key, text),
                     self.projects.set(key, text),
                 ];

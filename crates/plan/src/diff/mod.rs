@@ -22,6 +22,7 @@ mod mask;
 mod merge;
 mod openapi;
 mod patch;
+mod predict;
 mod quantity;
 mod scalar;
 mod schema;
@@ -37,6 +38,7 @@ pub use known_types::respell;
 pub use managed_fields::{applied_fields, select_fields_of, trim_managed_fields, updated_fields};
 pub use mask::mask_secret_values;
 pub use patch::patch;
+pub use predict::{predict, with_record_of};
 pub use schema::{Schema, SchemaSet};
 
 type Object = serde_json::Map<String, serde_json::Value>;

@@ -1,5 +1,6 @@
 //! One watcher for each repository: who follows what, and when to list its refs.
 
+mod commit;
 mod fetch;
 mod round;
 mod subscription;
@@ -16,6 +17,7 @@ use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
+pub use self::commit::CommitDetails;
 pub use self::subscription::{PinMark, Status, Subscription};
 use self::upkeep::Repairs;
 use crate::repositories::Shared;
@@ -39,6 +41,8 @@ pub(crate) struct Watcher {
     shared: Arc<Shared>,
     pub mirror: Arc<Mirror>,
     book: Mutex<Book>,
+    /// As of the last listing.
+    tags: Mutex<Vec<(Box<str>, CommitId)>>,
     /// Wakes the task to look at the book and the mirror.
     wake: Arc<Notify>,
     /// True while the watcher waits for our own limit on children, not for the repository.
@@ -97,6 +101,7 @@ impl Watcher {
         let wake = Arc::new(Notify::new());
         let watcher = Arc::new(Self {
             shared: shared.clone(),
+            tags: Mutex::default(),
             mirror: Arc::new(Mirror::new(shared, remote, wake.clone())),
             book: Mutex::default(),
             wake,

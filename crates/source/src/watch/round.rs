@@ -33,12 +33,14 @@ pub(super) async fn run(watcher: &Watcher, failures: u32, repairs: &mut Repairs)
         let followed = followed.clone();
         let resolved = watcher.shared.disk.run(move || {
             let listing = Listing::parse(&output);
-            (listing.digest, followed.iter().map(|it| listing.resolve(&it.revision)).collect::<Vec<_>>())
+            let targets: Vec<_> = followed.iter().map(|it| listing.resolve(&it.revision)).collect();
+            (listing.digest, targets, listing.tagged_commits())
         });
         Ok::<_, GitError>((client, resolved.await.map_err(GitError::no_answer)?))
     };
     match listed.await {
-        Ok((client, (listing, targets))) => {
+        Ok((client, (listing, targets, tags))) => {
+            *watcher.tags.lock() = tags;
             if failures > 0 {
                 tracing::debug!(repository = %client.remote, "the refs were listed again");
             }

@@ -36,7 +36,7 @@ impl PinMark {
 
 /// Follows one revision of one repository until it is dropped.
 pub struct Subscription {
-    watcher: Arc<Watcher>,
+    pub(super) watcher: Arc<Watcher>,
     followed: Arc<Followed>,
     remote: Remote,
     changes: watch::Receiver<PinState>,
