@@ -2,6 +2,7 @@
 
 pub mod api;
 pub mod auth;
+mod badge;
 mod probes;
 mod rest;
 mod webhook;
@@ -25,6 +26,7 @@ pub async fn serve(listener: TcpListener, transport: Transport, controller: Hand
     listener.set_nonblocking(true)?;
     let api = Arc::new(api::Api::new(controller.clone()));
     let service = probes::routes(controller.clone())
+        .merge(badge::routes(controller.clone()))
         .merge(webhook::routes(controller))
         .merge(rest::routes(&api))
         .into_make_service();

@@ -15,7 +15,7 @@ fn node(api_version: &str, kind: &str, name: &str, owner: Option<&Node>, mut obj
 
 fn grown(roots: &[&Node], others: &[&Node], permits: fn(&ObjectKey) -> bool) -> Tree {
     let all: Vec<_> = roots.iter().chain(others).map(|node| Arc::new(Node::clone(node))).collect();
-    let nodes = Families::new(&all).descend(roots.iter().map(|root| Node::clone(root)).collect(), permits);
+    let nodes = Families::new(&all).descend(roots.iter().copied().cloned().collect(), permits);
     Tree { nodes, orphaned_nodes: Vec::new() }
 }
 

@@ -1,5 +1,6 @@
 //! The API's operations, free of any transport: each takes a [`Call`] and a request, and returns a reply.
 
+pub(crate) mod applications;
 mod error;
 mod input;
 mod operation;
@@ -28,7 +29,7 @@ impl Api {
 
 /// Everything that is served.
 pub fn operations() -> Vec<Operation> {
-    let topics: Vec<Vec<Operation>> = vec![];
+    let topics: Vec<Vec<Operation>> = vec![applications::operations()];
     topics.into_iter().flatten().collect()
 }
 

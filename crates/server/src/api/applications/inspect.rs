@@ -1,0 +1,181 @@
+//! What an Application declares, and what of it is in the cluster.
+
+use std::sync::Arc;
+
+use futures::StreamExt;
+use headway_cluster::Path;
+use headway_controller::{Difference, Revisions, TreeWatch};
+use headway_model::ObjectKey;
+use headway_model::application::Application;
+use headway_plan::conceal;
+use headway_plan::tree::Tree;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::access::Named;
+use super::revisions::by_source;
+use crate::api::{Call, Code, Items, Result};
+
+const MAX_EVENTS: &str = "2000";
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct ManifestQuery {
+    #[serde(flatten)]
+    app: Named,
+    revision: String,
+    revisions: Vec<String>,
+    source_positions: Vec<i64>,
+    no_cache: bool,
+}
+
+pub(super) async fn manifests(call: Call, query: ManifestQuery) -> Result<Value> {
+    let (app, settings) = (query.app.find(&call, "get").await?, call.api.controller.settings());
+    let named = by_source(&app, &query.revision, &query.source_positions, &query.revisions)?;
+    let revisions = Revisions { named, skips_cache: query.no_cache };
+    let (rendered, targets) = call.api.controller.inspect(&app).await?.render(&revisions).await?;
+    let manifests = targets.objects.iter().chain(&targets.hooks).map(|target| {
+        conceal::object(&target.key.kind, target.marked(), &settings.diffing.sensitive_annotations).to_string()
+    });
+    let mut reply = json!({"manifests": manifests.collect::<Vec<_>>()});
+    if let ([revision], [source_type]) = (&rendered.revisions[..], &rendered.source_types[..]) {
+        (reply["revision"], reply["sourceType"]) = (json!(revision), json!(source_type));
+    }
+    Ok(reply)
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct ResourcesQuery {
+    application_name: String,
+    app_namespace: String,
+    project: String,
+    group: String,
+    kind: String,
+    namespace: String,
+    name: String,
+    /// These three are Headway's own, for a diff against another revision.
+    revision: String,
+    revisions: Vec<String>,
+    source_positions: Vec<i64>,
+}
+
+impl ResourcesQuery {
+    fn app(&self) -> Named {
+        let (name, app_namespace) = (self.application_name.clone(), self.app_namespace.clone());
+        Named { name, app_namespace, project: self.project.clone() }
+    }
+
+    fn selects(&self, key: &ObjectKey) -> bool {
+        let wanted = [&self.group, &self.kind, &self.namespace, &self.name];
+        let parts = [&key.kind.group, &key.kind.kind, &key.namespace, &key.name];
+        wanted.into_iter().zip(parts).all(|(wanted, part)| wanted.is_empty() || wanted == part)
+    }
+}
+
+pub(super) async fn managed(call: Call, query: ResourcesQuery) -> Result<Value> {
+    let app = query.app().find(&call, "get").await?;
+    let named = by_source(&app, &query.revision, &query.source_positions, &query.revisions)?;
+    let (inspection, revisions) = (call.api.controller.inspect(&app).await?, Revisions { named, skips_cache: false });
+    let item = |Difference { key, target, live, normalized, predicted }| {
+        let mut item = json!({
+            "group": key.kind.group,
+            "kind": key.kind.kind,
+            "namespace": key.namespace,
+            "name": key.name,
+            "resourceVersion": live["metadata"]["resourceVersion"],
+            "modified": normalized != predicted,
+            "targetState": target.to_string(),
+            "liveState": live.to_string(),
+            "normalizedLiveState": normalized.to_string(),
+            "predictedLiveState": predicted.to_string(),
+        });
+        if let Value::Object(fields) = &mut item {
+            fields.retain(|_, value| !value.is_null() && *value != "" && *value != false);
+        }
+        item
+    };
+    let differences = inspection.differences(&revisions, |key| query.selects(key)).await?;
+    Ok(json!({"items": differences.into_iter().map(item).collect::<Vec<_>>()}))
+}
+
+pub(super) async fn tree(call: Call, query: ResourcesQuery) -> Result<Tree> {
+    let app = query.app().find(&call, "get").await?;
+    Ok(call.api.controller.inspect(&app).await?.tree().await?)
+}
+
+/// Holds the last tree sent and nothing else. The next is made only when the reader wants it.
+struct TreeStream {
+    call: Call,
+    named: Named,
+    last: Option<(Arc<Application>, Tree, TreeWatch)>,
+}
+
+impl TreeStream {
+    async fn next(&mut self) -> Result<Tree> {
+        let controller = &self.call.api.controller;
+        loop {
+            if let Some((app, _, watch)) = &mut self.last {
+                let is_another = |now: Option<&Application>| now.is_none_or(|now| !std::ptr::eq(now, &**app));
+                tokio::select! {
+                    () = watch.changed() => {}
+                    _ = controller.application_when(app, is_another) => {}
+                }
+            }
+            let app = self.named.recall(&self.call, "get")?;
+            let (tree, watch) = controller.inspect(&app).await?.watch_tree().await?;
+            let before = self.last.replace((app, tree.clone(), watch));
+            if before.is_none_or(|(_, before, _)| before != tree) {
+                return self.named.recall(&self.call, "get").and(Ok(tree));
+            }
+        }
+    }
+}
+
+pub(super) async fn watch_tree(call: Call, query: ResourcesQuery) -> Result<Items<Tree>> {
+    let named = query.app();
+    named.recall(&call, "get")?;
+    let trees = futures::stream::unfold(Some(TreeStream { call, named, last: None }), |stream| async {
+        let mut stream = stream?;
+        let tree = stream.next().await;
+        let rest = tree.is_ok().then_some(stream);
+        Some((tree, rest))
+    });
+    Ok(trees.boxed())
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct EventsQuery {
+    #[serde(flatten)]
+    app: Named,
+    resource_namespace: String,
+    resource_name: String,
+    #[serde(rename = "resourceUID")]
+    resource_uid: String,
+}
+
+pub(super) async fn events(call: Call, query: EventsQuery) -> Result<Value> {
+    let (app, controller) = (query.app.find(&call, "get").await?, &call.api.controller);
+    let EventsQuery { resource_namespace: namespace, resource_name: name, resource_uid: uid, .. } = &query;
+    let (api, namespace, uid) = if name.is_empty() && uid.is_empty() {
+        (controller.api().clone(), app.namespace(), app.metadata.uid.as_deref().unwrap_or_default())
+    } else {
+        let inspection = controller.inspect(&app).await?;
+        let tree = inspection.tree().await?;
+        if uid.is_empty()
+            || !tree.all().any(|node| (&node.id.uid, &node.id.namespace, &node.id.name) == (uid, namespace, name))
+        {
+            return Err(Code::InvalidArgument.error(format!("{name} not found as part of application {}", app.name())));
+        }
+        (inspection.api()?, namespace.as_str(), uid.as_str())
+    };
+    let path = Path::collection("", "v1", namespace, "events").query("limit", MAX_EVENTS);
+    let list: Value = api.get(&path.query("fieldSelector", &format!("involvedObject.uid={uid}"))).await?.json()?;
+    let mut items = list["items"].as_array().cloned().unwrap_or_default();
+    for event in items.iter_mut().filter_map(Value::as_object_mut) {
+        event.retain(|_, value| !value.is_null());
+        event.get_mut("metadata").and_then(Value::as_object_mut).map(|metadata| metadata.remove("managedFields"));
+    }
+    Ok(json!({"metadata": {"resourceVersion": list["metadata"]["resourceVersion"]}, "items": items}))
+}
