@@ -54,6 +54,7 @@ pub mod sync;
 pub mod target;
 mod time;
 pub mod tree;
+pub mod why;
 pub mod windows;
 pub mod work;
 pub mod write;

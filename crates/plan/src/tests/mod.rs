@@ -14,5 +14,5 @@ mod status;
 mod sync;
 mod takeover;
 mod waits;
-mod world;
+pub(crate) mod world;
 mod writes;
