@@ -48,10 +48,13 @@ impl Case<'_> {
 
     fn deletion(&self) -> Option<Hop> {
         self.app.is_being_deleted().then_some(())?;
-        let Some(message) = self.condition(ConditionType::DeletionError).or(self.condition(ConditionType::DeletionWarning))
+        let Some(message) =
+            self.condition(ConditionType::DeletionError).or(self.condition(ConditionType::DeletionWarning))
         else {
             let finalizers = self.app.finalizers().join(", ");
-            return Some(self.subject.says(format!("is being deleted, and waits for {finalizers}")).until("wait a moment"));
+            return Some(
+                self.subject.says(format!("is being deleted, and waits for {finalizers}")).until("wait a moment"),
+            );
         };
         let (cause, remedy) = match message.rsplit_once(". To ") {
             _ if message.contains(annotation::DELETION_APPROVED) => (message, sync::approve_deletion(&self.subject)),
@@ -69,14 +72,18 @@ impl Case<'_> {
         } else if let Some(cause) = self.condition(ConditionType::ComparisonError) {
             says(format!("cannot be compared: {cause}"), "mend that, and it goes on by itself")
         } else if self.sync_code().is_none_or(|code| *code == SyncCode::Unknown) {
-            says("has yet to be compared".to_owned(), "wait a moment, or check that `headway serve` follows its namespace")
+            says(
+                "has yet to be compared".to_owned(),
+                "wait a moment, or check that `headway serve` follows its namespace",
+            )
         } else {
             None
         }
     }
 
     fn held_by_rollout(&self, owner: &ApplicationSet) -> Option<Hop> {
-        let entry = set::entries(owner).find(|it| it.application == self.app.name() && it.status == RolloutPhase::Waiting)?;
+        let entry =
+            set::entries(owner).find(|it| it.application == self.app.name() && it.status == RolloutPhase::Waiting)?;
         if entry.step == "-1" {
             return Some(self.subject.says(&entry.message).until("give it a label that a step selects"));
         }
@@ -84,20 +91,30 @@ impl Case<'_> {
         match awaited_in(&entry.message, self.app) {
             Some(dependency) => Some(hop.because_of(dependency)),
             None if set::is_queued(entry) => Some(hop.because_of(Subject::set(owner.namespace(), owner.name()))),
-            None if entry.message.contains("allowEmpty") => Some(hop.until(self.sync_by_hand(" --prune") + ", if that is meant")),
+            None if entry.message.contains("allowEmpty") => {
+                Some(hop.until(self.sync_by_hand(" --prune") + ", if that is meant"))
+            }
             None => Some(hop.because_of(Subject::set(owner.namespace(), owner.name())).until("mend that")),
         }
     }
 
     fn held(&self) -> Option<Hop> {
         if let Some(fault) = self.condition(ConditionType::DependencyError) {
-            return Some(self.subject.says(format!("is held: {fault}")).until(format!("correct {}", annotation::DEPENDS_ON)));
+            return Some(
+                self.subject.says(format!("is held: {fault}")).until(format!("correct {}", annotation::DEPENDS_ON)),
+            );
         }
-        if let Some(dependency) = self.condition(ConditionType::DependencyWarning).and_then(|it| awaited_in(it, self.app)) {
+        if let Some(dependency) =
+            self.condition(ConditionType::DependencyWarning).and_then(|it| awaited_in(it, self.app))
+        {
             return Some(self.subject.says(format!("depends on {}", dependency.name)).because_of(dependency));
         }
         let window = self.condition(ConditionType::SyncWindowWarning)?;
-        Some(self.subject.says(format!("is held: {window}")).until("wait for the window, or change the project's `syncWindows`"))
+        Some(
+            self.subject
+                .says(format!("is held: {window}"))
+                .until("wait for the window, or change the project's `syncWindows`"),
+        )
     }
 
     fn failed(&self) -> Option<Hop> {
@@ -107,7 +124,8 @@ impl Case<'_> {
             return Some(self.subject.says(format!("is held: {refusal}")).until(remedy));
         }
         let last = self.app.operation_state().filter(|state| matches!(state.phase, Phase::Failed | Phase::Error))?;
-        let matters = error.is_some() || self.sync_code() == Some(&SyncCode::OutOfSync) || Attempt::of(last).owes_hooks();
+        let matters =
+            error.is_some() || self.sync_code() == Some(&SyncCode::OutOfSync) || Attempt::of(last).owes_hooks();
         matters.then(|| sync::failed(&self.subject, self.app, last, self.tree))
     }
 
@@ -145,7 +163,8 @@ impl Case<'_> {
             _ => "push a fix",
         };
         let message = health.message.as_deref().unwrap_or_default();
-        let deciding = self.app.inventory().iter().map(ResourceStatus::key).filter(|key| message.starts_with(&format!("{key} ")));
+        let deciding =
+            self.app.inventory().iter().map(ResourceStatus::key).filter(|key| message.starts_with(&format!("{key} ")));
         let hop = blame(self.subject.says(format!("is {code}")).until(remedy), self.app, self.tree, deciding);
         let is_explained = hop.links.len() > 1 || hop.next.is_some() || message.is_empty();
         Some(if is_explained { hop } else { self.subject.says(format!("is {code}: {message}")).until(remedy) })
@@ -153,7 +172,11 @@ impl Case<'_> {
 
     fn stale(&self) -> Option<Hop> {
         let outage = self.condition(ConditionType::SourceUnreachableWarning)?;
-        Some(self.subject.says(format!("may be behind its sources: {outage}")).until("make the repository reachable again"))
+        Some(
+            self.subject
+                .says(format!("may be behind its sources: {outage}"))
+                .until("make the repository reachable again"),
+        )
     }
 }
 

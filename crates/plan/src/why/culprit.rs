@@ -39,7 +39,7 @@ pub(super) fn blame(mut hop: Hop, app: &Application, tree: &Tree, suspects: impl
     hop.links.extend(worst.filter(|pod| pod.id != root.id).map(link));
     match (worst.and_then(trouble), &hop.remedy) {
         (Some((_, advice)), Some(remedy)) => {
-            let remedy = format!("{}: {remedy}", advice.replace("{app}", app.name()));
+            let remedy = format!("{}; then {remedy}", advice.replace("{app}", app.name()));
             hop.until(remedy)
         }
         _ => hop,

@@ -95,6 +95,10 @@ impl Hop {
     }
 
     fn because_of(self, next: Subject) -> Self {
-        Self { remedy: Some(format!("ask someone who may see {} why it is not done", next.name)), next: Some(next), ..self }
+        Self {
+            remedy: Some(format!("ask someone who may see {} why it is not done", next.name)),
+            next: Some(next),
+            ..self
+        }
     }
 }

@@ -25,7 +25,9 @@ pub(super) fn is_queued(entry: &RolloutStatus) -> bool {
 pub fn of_set(set: &ApplicationSet) -> Hop {
     let subject = Subject::set(set.namespace(), set.name());
     let Some(status) = &set.status else {
-        return subject.says("has no status yet").until("wait a moment, or check that `headway serve` follows its namespace");
+        return subject
+            .says("has no status yet")
+            .until("wait a moment, or check that `headway serve` follows its namespace");
     };
     let raised = |kind| status.condition(&kind).filter(|it| it.is_true()).map(|it| it.message.as_str());
     if let Some((approval, request)) = Approval::requested(set).into_iter().next() {
@@ -42,7 +44,10 @@ pub fn of_set(set: &ApplicationSet) -> Hop {
         let unfinished = || entries(set).filter(|entry| entry.status != RolloutPhase::Healthy && step(entry).is_some());
         let current = unfinished().filter_map(step).min();
         let holder = unfinished().find(|entry| step(entry) == current && !is_queued(entry));
-        let going = status.resources.iter().find_map(|app| app.name.as_deref().filter(|it| progress.contains(&format!("waits for {it}"))));
+        let going = status
+            .resources
+            .iter()
+            .find_map(|app| app.name.as_deref().filter(|it| progress.contains(&format!("waits for {it}"))));
         let hop = subject.says(as_predicate(progress));
         return match (holder, going) {
             (_, Some(name)) if set.is_being_deleted() => hop.because_of(member(name)),
@@ -51,11 +56,13 @@ pub fn of_set(set: &ApplicationSet) -> Hop {
                 let position = progress.split_once(':').map_or(progress, |(position, _)| position);
                 subject.says(as_predicate(position)).because_of(member(&holder.application))
             }
-            _ => hop.until(REMEDIES.iter().find(|(words, _)| progress.contains(words)).map_or("wait a moment", |it| it.1)),
+            _ => hop
+                .until(REMEDIES.iter().find(|(words, _)| progress.contains(words)).map_or("wait a moment", |it| it.1)),
         };
     }
     let is_well = |app: &&ResourceStatus| {
-        app.status == Some(SyncCode::Synced) && app.health.as_ref().is_some_and(|it| it.status == Some(HealthCode::Healthy))
+        app.status == Some(SyncCode::Synced)
+            && app.health.as_ref().is_some_and(|it| it.status == Some(HealthCode::Healthy))
     };
     let mut behind = status.resources.iter().filter(|app| !is_well(app)).filter_map(|app| app.name.as_deref());
     match (behind.next(), behind.count()) {

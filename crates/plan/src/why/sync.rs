@@ -50,7 +50,9 @@ pub(super) fn under_way(subject: &Subject, app: &Application, tree: &Tree) -> Ho
 
 pub(super) fn failed(subject: &Subject, app: &Application, state: &OperationState, tree: &Tree) -> Hop {
     let hop = subject.says(format!("failed to sync: {}", state.message.as_deref().unwrap_or_default()));
-    blame(hop.until(format!("push a fix, or run `headway app sync {}`", subject.name)), app, tree, failed_objects(state))
+    let is_outage = results(state).any(|result| result.hook_phase == Some(Phase::Error));
+    let mend = if is_outage { "mend that and wait" } else { "push a fix" };
+    blame(hop.until(format!("{mend}, or run `headway app sync {}`", subject.name)), app, tree, failed_objects(state))
 }
 
 /// Also those that it was still waiting for.

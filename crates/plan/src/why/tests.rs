@@ -76,7 +76,8 @@ fn stuck_tree() -> Tree {
 }
 
 fn syncing(wait: &Wait) -> World {
-    let result = json!({"group": "apps", "kind": "Deployment", "namespace": "shop", "name": "web", "hookPhase": "Running"});
+    let result =
+        json!({"group": "apps", "kind": "Deployment", "namespace": "shop", "name": "web", "hookPhase": "Running"});
     let state = json!({"phase": "Running", "finishedAt": null, "message": wait.to_string(), "syncResult": {"resources": [result]}});
     let mut world = healthy();
     world.sync_by_hand(json!({})).patch(json!({"status": {"operationState": state}}));
@@ -84,7 +85,10 @@ fn syncing(wait: &Wait) -> World {
 }
 
 fn closed() -> Closed {
-    Closed { reason: "the deny window \"0 22 * * *\" of the project shop until 2026-01-02T06:00:00Z".to_owned(), until: None }
+    Closed {
+        reason: "the deny window \"0 22 * * *\" of the project shop until 2026-01-02T06:00:00Z".to_owned(),
+        until: None,
+    }
 }
 
 /// Fails to compile when a kind is added, and fails the test until it has an example.
@@ -100,7 +104,8 @@ macro_rules! kinds {
 
 fn waits_of_a_sync() -> Vec<(String, Scene)> {
     let keys = |group, kind, name| vec![ObjectKey::new(GroupKind::new(group, kind), "shop", name)];
-    let (job, old, widget) = (keys("batch", "Job", "migrate"), keys("", "ConfigMap", "old"), keys("a.example", "Widget", "one"));
+    let (job, old, widget) =
+        (keys("batch", "Job", "migrate"), keys("", "ConfigMap", "old"), keys("a.example", "Widget", "one"));
     let examples = [
         Wait::Render,
         Wait::Sources("git.example answers 503".to_owned()),
@@ -119,9 +124,20 @@ fn waits_of_a_sync() -> Vec<(String, Scene)> {
     ];
     let examples = kinds!(
         examples,
-        Wait::Render, Wait::Sources(_), Wait::Cluster(_), Wait::Window(_), Wait::Health(_), Wait::Hooks(_),
-        Wait::HooksBeforeEnd(..), Wait::OthersHooks(_), Wait::Deletion(_), Wait::Kind(_), Wait::Readable(_),
-        Wait::Confirmation(_), Wait::Peers(_), Wait::NewestCommit(_),
+        Wait::Render,
+        Wait::Sources(_),
+        Wait::Cluster(_),
+        Wait::Window(_),
+        Wait::Health(_),
+        Wait::Hooks(_),
+        Wait::HooksBeforeEnd(..),
+        Wait::OthersHooks(_),
+        Wait::Deletion(_),
+        Wait::Kind(_),
+        Wait::Readable(_),
+        Wait::Confirmation(_),
+        Wait::Peers(_),
+        Wait::NewestCommit(_),
     );
     examples.map(|(kind, wait)| (kind, Scene { tree: stuck_tree(), ..Scene::of(&syncing(&wait)) })).collect()
 }
@@ -148,10 +164,20 @@ fn holds_of_automated_sync() -> Vec<(String, Scene)> {
     ];
     let examples = kinds!(
         examples,
-        Reason::NotAutomated, Reason::NotCompared, Reason::NothingToDo, Reason::WouldPruneEverything,
-        Reason::LastAttemptFailed(_), Reason::SelfHealOff, Reason::BackoffUntil(_), Reason::OutageUntil(..),
-        Reason::Window(_), Reason::Dependency(Unmet::NotDone { .. }), Reason::Dependency(Unmet::NotDoneElsewhere(_)),
-        Reason::Dependency(Unmet::Cycle(_)), Reason::Dependency(Unmet::Missing { .. }), Reason::Dependency(Unmet::TooMany),
+        Reason::NotAutomated,
+        Reason::NotCompared,
+        Reason::NothingToDo,
+        Reason::WouldPruneEverything,
+        Reason::LastAttemptFailed(_),
+        Reason::SelfHealOff,
+        Reason::BackoffUntil(_),
+        Reason::OutageUntil(..),
+        Reason::Window(_),
+        Reason::Dependency(Unmet::NotDone { .. }),
+        Reason::Dependency(Unmet::NotDoneElsewhere(_)),
+        Reason::Dependency(Unmet::Cycle(_)),
+        Reason::Dependency(Unmet::Missing { .. }),
+        Reason::Dependency(Unmet::TooMany),
     );
     examples.map(|(kind, reason)| (kind, held_for(reason))).collect()
 }
@@ -251,7 +277,12 @@ fn waits_of_a_rollout() -> Vec<(String, Scene)> {
     ];
     let gates = kinds!(
         gates,
-        Gate::Unsure(_), Gate::PinsDiffer(_), Gate::Soaking { .. }, Gate::Approval(_), Gate::NoPlaces, Gate::Invalid,
+        Gate::Unsure(_),
+        Gate::PinsDiffer(_),
+        Gate::Soaking { .. },
+        Gate::Approval(_),
+        Gate::NoPlaces,
+        Gate::Invalid,
     );
     let gates = gates.map(|(kind, gate)| {
         let mut scene = rolling(&gate.to_string(), None);
@@ -281,7 +312,9 @@ fn waits_of_a_rollout() -> Vec<(String, Scene)> {
 #[test]
 fn each_kind_of_wait_is_followed_to_its_root_and_has_a_remedy() {
     let mut said = String::new();
-    for (title, scene) in [waits_of_a_sync(), holds_of_automated_sync(), other_states(), waits_of_a_rollout()].into_iter().flatten() {
+    for (title, scene) in
+        [waits_of_a_sync(), holds_of_automated_sync(), other_states(), waits_of_a_rollout()].into_iter().flatten()
+    {
         writeln!(said, "{title}\n{}", scene.explain()).unwrap();
     }
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/src/why/snapshots.txt");
