@@ -4,12 +4,13 @@ use std::env;
 use std::net::TcpListener;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::Context;
 use clap::builder::BoolishValueParser;
 use headway_controller::Controller;
 use headway_render::Options;
-use headway_server::Transport;
+use headway_server::auth::Lockout;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
@@ -38,15 +39,42 @@ pub struct Args {
     /// Where repositories are cached; it may be lost at any time [default: headway/data in the user's cache folder]
     #[arg(long, env = "HEADWAY_DATA_DIR", value_name = "DIR")]
     data_dir: Option<PathBuf>,
-    /// Serve plain HTTP instead of HTTPS with a self-signed certificate
-    #[arg(long, env = "HEADWAY_INSECURE", value_parser = BoolishValueParser::new())]
-    insecure: bool,
+    #[command(flatten)]
+    server: ServerFlags,
     #[command(flatten)]
     plugins: PluginFlags,
     #[command(flatten)]
     customizations: CustomizationFlags,
     #[command(flatten)]
     logging: logging::Options,
+}
+
+#[derive(clap::Args)]
+struct ServerFlags {
+    /// Serve plain HTTP instead of HTTPS [default: server.insecure in argocd-cmd-params-cm]
+    #[arg(long, env = "HEADWAY_INSECURE", value_parser = BoolishValueParser::new())]
+    insecure: bool,
+    /// Serve below this path [default: server.rootpath in argocd-cmd-params-cm]
+    #[arg(long, env = "ARGOCD_SERVER_ROOTPATH", value_name = "PATH")]
+    rootpath: Option<String>,
+    /// The path that browsers see, where a proxy takes it off [default: server.basehref, else the root path]
+    #[arg(long, env = "ARGOCD_SERVER_BASEHREF", value_name = "PATH")]
+    basehref: Option<String>,
+    /// How many wrong passwords in a row lock an account
+    #[arg(long, env = "ARGOCD_SESSION_FAILURE_MAX_FAIL_COUNT", value_name = "N", default_value_t = Lockout::default().failures)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    lockout_failures: u32,
+    /// For how many seconds after the last of them; 0 is until a restart
+    #[arg(long, env = "ARGOCD_SESSION_FAILURE_WINDOW_SECONDS", value_name = "N")]
+    #[arg(default_value_t = Lockout::default().window.as_secs())]
+    lockout_seconds: u64,
+}
+
+impl From<ServerFlags> for headway_server::Options {
+    fn from(flags: ServerFlags) -> Self {
+        let lockout = Lockout { failures: flags.lockout_failures, window: Duration::from_secs(flags.lockout_seconds) };
+        Self { is_insecure: flags.insecure, root_path: flags.rootpath, base_href: flags.basehref, lockout }
+    }
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -72,9 +100,8 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         data_dir = %data_dir.display(),
         "starting"
     );
-    let transport = if args.insecure { Transport::Plain } else { Transport::SelfSignedTls };
     tokio::select! {
-        result = headway_server::serve(listener, transport, controller.handle()) => result.context("the HTTP server failed")?,
+        result = headway_server::serve(listener, args.server.into(), controller.handle()) => result.context("the HTTP server failed")?,
         () = controller.run(stop) => tracing::info!("stopped"),
     }
     Ok(ExitCode::SUCCESS)

@@ -46,6 +46,7 @@ pub mod offline;
 pub mod options;
 pub mod orphans;
 pub mod policy;
+pub mod rbac;
 pub mod recreate;
 mod report;
 pub mod rollout;

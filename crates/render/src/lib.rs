@@ -154,6 +154,10 @@ impl Renderer {
         self.0.artifacts.set_polling(interval, jitter);
     }
 
+    pub fn plugin_names(&self) -> Vec<String> {
+        self.0.plugins.names()
+    }
+
     /// The watchers, for whoever else follows Git.
     pub fn repositories(&self) -> &headway_source::Repositories {
         &self.0.repositories

@@ -2,14 +2,15 @@
 //! nothing unless `statusbadge.enabled` is set.
 
 use std::fmt::Write as _;
+use std::sync::Arc;
 
-use axum::Router;
 use axum::extract::State;
 use axum::http::{Uri, header};
 use axum::response::IntoResponse;
-use axum::routing::get;
 use headway_controller::Handle;
 use headway_model::application::{Application, HealthCode, SyncCode};
+
+use crate::api::Api;
 
 const GREEN: &str = "#1a7f4b";
 const BLUE: &str = "#1f6fc5";
@@ -26,14 +27,11 @@ const LONGEST_REVISION: usize = 80;
 
 type Segment = (String, &'static str);
 
-pub(crate) fn routes(controller: Handle) -> Router {
-    Router::new().route("/api/badge", get(badge)).with_state(controller)
-}
-
-async fn badge(State(controller): State<Handle>, uri: Uri) -> impl IntoResponse {
+pub(crate) async fn badge(State(api): State<Arc<Api>>, uri: Uri) -> impl IntoResponse {
+    let controller = &api.controller;
     let query: Vec<_> = url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()).into_owned().collect();
     let segments = match controller.settings().application_api.shows_badges {
-        true => segments(&controller, &query),
+        true => segments(controller, &query),
         false => standing(&HealthCode::Unknown, &SyncCode::Unknown),
     };
     let headers = [

@@ -3,40 +3,39 @@
 pub mod api;
 pub mod auth;
 mod badge;
+mod connections;
+mod in_process;
 mod probes;
 mod rest;
+mod routes;
+mod tls;
 mod webhook;
 
 use std::io;
 use std::net::TcpListener;
 use std::sync::Arc;
 
-use axum_server::tls_rustls::RustlsConfig;
 use headway_controller::Handle;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Transport {
-    Plain,
-    /// With a certificate made at each start.
-    SelfSignedTls,
+pub use in_process::InProcess;
+pub use routes::{Guard, Route, routes};
+
+/// What the command line says. Where it is silent, `argocd-cmd-params-cm` decides.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub is_insecure: bool,
+    pub root_path: Option<String>,
+    pub base_href: Option<String>,
+    pub lockout: auth::Lockout,
 }
 
 /// Serves until the future is dropped.
-pub async fn serve(listener: TcpListener, transport: Transport, controller: Handle) -> io::Result<()> {
-    listener.set_nonblocking(true)?;
-    let api = Arc::new(api::Api::new(controller.clone()));
-    let service = probes::routes(controller.clone())
-        .merge(badge::routes(controller.clone()))
-        .merge(webhook::routes(controller))
-        .merge(rest::routes(&api))
-        .into_make_service();
-    match transport {
-        Transport::Plain => axum_server::from_tcp(listener)?.serve(service).await,
-        Transport::SelfSignedTls => axum_server::from_tcp_rustls(listener, self_signed().await?)?.serve(service).await,
+pub async fn serve(listener: TcpListener, options: Options, controller: Handle) -> io::Result<()> {
+    let api = Arc::new(api::Api::new(controller, options));
+    let certificate = tls::self_signed(api.controller.namespace()).await?;
+    let following = futures::future::join(api.auth.follow(), tls::follow(&api, &certificate));
+    tokio::select! {
+        _ = following => Ok(()),
+        served = connections::serve(listener, &api, certificate.clone()) => served,
     }
-}
-
-async fn self_signed() -> io::Result<RustlsConfig> {
-    let made = rcgen::generate_simple_self_signed(["localhost".to_owned()]).map_err(io::Error::other)?;
-    RustlsConfig::from_der(vec![made.cert.der().to_vec()], made.signing_key.serialize_der()).await
 }

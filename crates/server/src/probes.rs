@@ -1,22 +1,19 @@
 //! `/healthz` and `/readyz`.
 
-use axum::Router;
+use std::sync::Arc;
+
 use axum::extract::State;
 use axum::http::StatusCode;
-use axum::routing::get;
-use headway_controller::Handle;
 
-pub(crate) fn routes(controller: Handle) -> Router {
-    Router::new().route("/healthz", get(alive)).route("/readyz", get(ready)).with_state(controller)
-}
+use crate::api::Api;
 
 /// Depends on nothing outside the process: a restart would not bring the API server back.
-async fn alive() -> &'static str {
+pub(crate) async fn alive() -> &'static str {
     "ok\n"
 }
 
-async fn ready(State(controller): State<Handle>) -> (StatusCode, String) {
-    match controller.obstacles() {
+pub(crate) async fn ready(State(api): State<Arc<Api>>) -> (StatusCode, String) {
+    match api.obstacles() {
         obstacles if obstacles.is_empty() => (StatusCode::OK, "ok\n".to_owned()),
         obstacles => (StatusCode::SERVICE_UNAVAILABLE, obstacles.join("\n") + "\n"),
     }

@@ -41,6 +41,11 @@ pub(crate) struct SettingsSecrets {
 }
 
 impl SettingsSecrets {
+    /// By `<Secret>:<key>`.
+    pub fn referenced(&self, reference: &str) -> Option<Sensitive> {
+        self.others.get(reference).map(Sensitive::new)
+    }
+
     /// Follows a value of the form `$<Secret>:<key>`, or `$<key>`.
     pub fn get(&self, key: &str) -> SecretValue {
         let Some(value) = self.own.get(key).filter(|value| !value.trim().is_empty()) else { return SecretValue::Unset };

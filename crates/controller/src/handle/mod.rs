@@ -7,6 +7,7 @@ use std::sync::Arc;
 use headway_cluster::Api;
 use headway_generate::News;
 use headway_model::ObjectMeta;
+use headway_model::repository::Sensitive;
 use headway_model::settings::Settings;
 
 use crate::configuration::SecretValue;
@@ -46,6 +47,19 @@ impl Handle {
 
     pub fn settings(&self) -> Arc<Settings> {
         self.0.configuration.read().settings.clone()
+    }
+
+    pub fn has_other_namespaces(&self) -> bool {
+        !self.0.configuration.read().application_namespaces().is_empty()
+    }
+
+    pub fn plugins(&self) -> Vec<String> {
+        self.0.renderer.plugin_names()
+    }
+
+    /// What `$<Secret>:<key>` in a setting stands for, given without the `$`.
+    pub fn referenced_secret(&self, reference: &str) -> Option<Sensitive> {
+        self.0.configuration.read().secrets.referenced(reference)
     }
 
     /// A key of `argocd-secret`.

@@ -8,6 +8,7 @@
 mod runner;
 
 mod applications;
+mod client;
 mod manifests;
 mod waiting;
 mod world;
@@ -23,6 +24,7 @@ mod faults;
 mod generators;
 mod health;
 mod hooks;
+mod logins;
 mod order;
 mod orphans;
 mod preview;
@@ -43,6 +45,7 @@ fn main() -> std::process::ExitCode {
             deletion::SCENARIOS,
             faults::SCENARIOS,
             hooks::SCENARIOS,
+            logins::SCENARIOS,
             order::SCENARIOS,
             clusters::SCENARIOS,
             orphans::SCENARIOS,

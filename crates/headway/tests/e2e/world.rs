@@ -130,6 +130,10 @@ impl World {
         product.terminate().await.unwrap_or_else(|error| panic!("{error}"))
     }
 
+    pub fn address(&self) -> std::net::SocketAddr {
+        self.product.borrow().as_ref().expect("the product runs").address
+    }
+
     /// The HTTP status of a GET from the product.
     pub async fn probe(&self, path: &str) -> Option<u16> {
         let address = self.product.borrow().as_ref().expect("the product runs").address;

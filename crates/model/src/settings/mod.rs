@@ -7,6 +7,7 @@ mod projects;
 mod rendering;
 mod resource_filter;
 mod scripts;
+mod server;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -19,6 +20,7 @@ pub use rendering::RenderSettings;
 pub use resource_filter::ResourceFilter;
 use resource_filter::Rule;
 pub use scripts::*;
+pub use server::*;
 
 use crate::application::Application;
 use crate::names::SETTINGS_CONFIG_MAP;
@@ -42,6 +44,7 @@ pub struct Settings {
     pub application_api: ApplicationApiSettings,
     pub scripts: ScriptSettings,
     pub projects: ProjectSettings,
+    pub server: ServerSettings,
     pub webhook_payload_mib: usize,
     /// The keys that are set and have no effect.
     pub unsupported_keys: Vec<String>,
@@ -60,6 +63,7 @@ impl InvalidSetting {
     /// Whether going on with the default could write to, or delete, what the user meant to keep out of reach.
     pub fn stops_syncs(&self) -> bool {
         !["timeout.", "webhook.", "server.", "statusbadge."].iter().any(|harmless| self.key.starts_with(harmless))
+            && !ServerSettings::has_key(&self.key)
     }
 }
 
@@ -79,6 +83,7 @@ impl Default for Settings {
             application_api: ApplicationApiSettings::default(),
             scripts: ScriptSettings::default(),
             projects: ProjectSettings::default(),
+            server: ServerSettings::default(),
             webhook_payload_mib: 50,
             unsupported_keys: Vec::new(),
             invalid: Vec::new(),
@@ -142,6 +147,7 @@ impl Settings {
                     self.application_api.set(key, value),
                     self.scripts.set(key, text),
                     self.projects.set(key, text),
+                    self.server.set(key, text),
                 ];
                 if readings.iter().all(Option::is_none) {
                     self.unsupported_keys.push(key.to_owned());

@@ -180,6 +180,10 @@ impl Plugins {
         }
     }
 
+    pub fn names(&self) -> Vec<String> {
+        self.roster.borrow().members().map(|member| member.plugin.name.clone()).collect()
+    }
+
     pub fn changes(&self) -> Changes {
         let mut roster = self.roster.clone();
         roster.mark_unchanged();

@@ -63,6 +63,13 @@ impl Input {
     }
 }
 
+/// For `deserialize_with`. Clients that are made from the swagger document may send a 64-bit number as text.
+pub fn whole_number<'de, D: Deserializer<'de>>(from: D) -> std::result::Result<i64, D::Error> {
+    let value = <Value as serde::Deserialize>::deserialize(from)?;
+    let number = value.as_i64().or_else(|| value.as_str()?.parse().ok());
+    number.ok_or_else(|| D::Error::custom("another value, expected a whole number"))
+}
+
 impl IntoDeserializer<'_, serde_json::Error> for Input {
     type Deserializer = Self;
 
@@ -115,8 +122,17 @@ impl<'de> Deserializer<'de> for Input {
         visitor.visit_newtype_struct(self)
     }
 
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        variants: &'static [&'static str],
+        visitor: V,
+    ) -> Visited<V::Value> {
+        <Value as serde::Deserialize>::deserialize(self)?.deserialize_enum(name, variants, visitor)
+    }
+
     serde::forward_to_deserialize_any! {
-        i8 i16 u8 u16 f32 f64 char str string bytes byte_buf unit unit_struct tuple tuple_struct map struct enum
+        i8 i16 u8 u16 f32 f64 char str string bytes byte_buf unit unit_struct tuple tuple_struct map struct
         identifier ignored_any
     }
 }

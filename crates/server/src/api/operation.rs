@@ -2,15 +2,20 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use futures::future::BoxFuture;
 use futures::stream::BoxStream;
-use futures::{FutureExt, StreamExt};
+use futures::{FutureExt, StreamExt, stream};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::limits::OpenStream;
 use super::{Call, Code, Input, Result};
-use crate::auth::Resource;
+use crate::auth::{Login, Resource};
+
+/// How soon a silent stream notices that its token no longer holds.
+const RECHECK: Duration = Duration::from_secs(2);
 
 /// Who may call an operation. There is no way to declare one without.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +50,8 @@ pub struct Operation {
     pub route: &'static str,
     /// The field of the request that the body is. None where the body is the request.
     pub body_field: Option<&'static str>,
+    /// Whether the last parameter of the route may be empty or have slashes.
+    pub has_open_end: bool,
     pub rule: Rule,
     handler: Handler,
 }
@@ -63,7 +70,7 @@ impl Operation {
         let handler: Handler = Arc::new(move |call, input: Input| {
             async move { Ok(Reply::One(encode(&handler(call, input.read()?).await?)?)) }.boxed()
         });
-        Self { id, route, body_field: None, rule, handler }
+        Self { id, route, body_field: None, has_open_end: false, rule, handler }
     }
 
     pub fn streaming<Q, R, F>(id: &'static str, route: &'static str, rule: Rule, handler: fn(Call, Q) -> F) -> Self
@@ -76,7 +83,7 @@ impl Operation {
             async move { Ok(Reply::Stream(handler(call, input.read()?).await?.map(|item| encode(&item?)).boxed())) }
                 .boxed()
         });
-        Self { id, route, body_field: None, rule, handler }
+        Self { id, route, body_field: None, has_open_end: false, rule, handler }
     }
 
     #[must_use]
@@ -84,13 +91,41 @@ impl Operation {
         Self { body_field: Some(field), ..self }
     }
 
+    #[must_use]
+    pub fn with_open_end(self) -> Self {
+        Self { has_open_end: true, ..self }
+    }
+
     /// A handler that forgets to ask the policy gives no reply.
     pub async fn run(&self, call: Call, input: Input) -> Result<Reply> {
-        let has_asked = call.has_asked.clone();
-        let reply = (self.handler)(call, input).await?;
-        if matches!(self.rule, Rule::Policy(..)) && !has_asked.load(Ordering::Relaxed) {
+        if self.rule != Rule::Public && call.caller.login == Login::Nobody {
+            return Err(Code::Unauthenticated.error("no session information"));
+        }
+        let reply = (self.handler)(call.clone(), input).await?;
+        if matches!(self.rule, Rule::Policy(..)) && !call.has_asked.load(Ordering::Relaxed) {
             return Err(Code::Internal.error(format!("{} did not check the caller's permissions", self.id)));
         }
-        Ok(reply)
+        Ok(match reply {
+            Reply::Stream(items) => {
+                let open = call.api.limits.open_stream(&call.caller.username)?;
+                Reply::Stream(while_logged_in(items, call, open))
+            }
+            one => one,
+        })
     }
+}
+
+fn while_logged_in(items: Items<Vec<u8>>, call: Call, open: OpenStream) -> Items<Vec<u8>> {
+    stream::unfold(Some((items, call, open)), |state| async move {
+        let (mut items, call, open) = state?;
+        loop {
+            let next = tokio::time::timeout(RECHECK, items.next()).await;
+            match (call.api.auth.check(&call.caller), next) {
+                (Err(error), _) => return Some((Err(error), None)),
+                (Ok(()), Ok(item)) => return Some((item?, Some((items, call, open)))),
+                (Ok(()), Err(_)) => {}
+            }
+        }
+    })
+    .boxed()
 }

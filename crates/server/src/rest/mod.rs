@@ -1,11 +1,74 @@
-//! Serves the API's operations as REST.
+//! Serves the API's operations as REST, the way that grpc-gateway does for Argo CD.
+
+pub(crate) mod browser;
+mod cookies;
+pub(crate) mod dex;
+mod reply;
+mod request;
+mod table;
 
 use std::sync::Arc;
 
-use axum::Router;
+use axum::extract::{Request, State};
+use axum::http::{HeaderMap, Method, header};
+use axum::response::{IntoResponse, Response};
 
-use crate::api::Api;
+use crate::api::{Api, Call, Reply, Rule, session};
+use crate::auth::Caller;
+pub(crate) use reply::Refusal;
 
-pub(crate) fn routes(_api: &Arc<Api>) -> Router {
-    Router::new()
+pub(crate) async fn serve(State(api): State<Arc<Api>>, request: Request) -> Response {
+    answer(api, request, None).await.into_response()
+}
+
+/// `known` is the caller where no token need say who it is.
+pub(crate) async fn answer(api: Arc<Api>, request: Request, known: Option<Caller>) -> Result<Response, Refusal> {
+    let (head, body) = request.into_parts();
+    let (operation, parameters) = table::find(&head.method, head.uri.path())?;
+    api.wait_until_started().await?;
+    let settings = api.controller.settings();
+    request::check_content_type(&head, &settings.parameters)?;
+
+    let bearer = bearer(&head.headers);
+    let cookie = cookies::token(&head.headers).filter(|_| bearer.is_none());
+    if bearer.is_none() && head.method != Method::GET {
+        cookies::check_same_origin(&head.headers, &settings.server)?;
+    }
+    let caller = match known {
+        Some(caller) => caller,
+        None => match api.auth.authenticate(bearer.or(cookie.as_deref())).await {
+            Err(_) if operation.rule == Rule::Public => Caller::default(),
+            caller => caller?,
+        },
+    };
+    let call = Call::new(api.clone(), caller);
+    let input = request::read(&api, operation, parameters, &head, body).await?;
+    let reply = operation.run(call.clone(), input).await?;
+
+    let new_token = match (operation.id, &reply) {
+        (session::CREATE, Reply::One(json)) => serde_json::from_slice(json).ok().map(|it: session::Session| it.token),
+        (session::DELETE, _) => Some(String::new()),
+        _ => api.auth.renewal(&call.caller),
+    };
+    let mut response = match reply {
+        Reply::One(json) => reply::one(json, &head.headers, &settings.parameters).await,
+        Reply::Stream(items) => reply::stream(items, &head.headers),
+    };
+    if let Some(token) = new_token {
+        cookies::Jar::new(&api, &head.headers).set_token(&mut response, &token)?;
+    }
+    Ok(response)
+}
+
+fn text<'a>(headers: &'a HeaderMap, name: &str) -> &'a str {
+    headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+}
+
+fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let mut values = headers.get_all(header::AUTHORIZATION).iter().filter_map(|it| it.to_str().ok()?.split_once(' '));
+    let bearer = values.find(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
+    // A proxy in front may send a token of its own.
+    let is_jwt = |token: &&str| token.split('.').count() == 3;
+    let named = Some(text(headers, "grpc-metadata-token")).filter(is_jwt);
+    named.or(bearer.filter(|token| is_jwt(token) || cookies::token(headers).is_none()))
 }

@@ -11,16 +11,15 @@ mod provider;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Router;
 use axum::body::{Body, HttpBody, to_bytes};
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
-use axum::routing::post;
-use headway_controller::Handle;
+use axum::routing::{MethodRouter, post};
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
+use crate::api::Api;
 use address::Address;
 use provider::Provider;
 
@@ -58,17 +57,14 @@ impl IntoResponse for Refusal {
     }
 }
 
-pub(crate) fn routes(controller: Handle) -> Router {
+pub(crate) fn handler() -> MethodRouter<Arc<Api>> {
     let memory = Arc::new(Semaphore::new(MEMORY_KIB as usize));
-    Router::new().route("/api/webhook", post(receive)).with_state((controller, memory))
+    post(move |State(api), headers, body| receive(api, memory.clone(), headers, body))
 }
 
 /// The answer is the same whether or not the repository is in use.
-async fn receive(
-    State((controller, memory)): State<(Handle, Arc<Semaphore>)>,
-    headers: HeaderMap,
-    body: Body,
-) -> Result<StatusCode, Refusal> {
+async fn receive(api: Arc<Api>, memory: Arc<Semaphore>, headers: HeaderMap, body: Body) -> Result<StatusCode, Refusal> {
+    let controller = &api.controller;
     let provider = Provider::of(&headers).ok_or(Refusal::UnknownProvider)?;
     // Until the secrets are read, having none would mean that every delivery is accepted.
     timeout(STARTUP_PATIENCE, controller.started()).await.map_err(|_| Refusal::NotNow)?;

@@ -1,0 +1,108 @@
+//! Accepts connections with and without TLS on one port, and drops those that stall.
+
+use std::io;
+use std::net::TcpListener;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use axum::Router;
+use axum_server::accept::Accept;
+use axum_server::tls_rustls::{RustlsAcceptor, RustlsConfig};
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::net::TcpStream;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::{Sleep, sleep, timeout};
+use tokio_util::either::Either;
+
+use crate::api::Api;
+use crate::routes::router;
+
+const MAX_CONNECTIONS: usize = 8192;
+const FIRST_REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
+/// Also ends an idle connection, so it is longer than the minute for which proxies keep one.
+const HEADER_TIMEOUT: Duration = Duration::from_secs(120);
+const WRITE_TIMEOUT: Duration = Duration::from_secs(60);
+const MAX_HEADER_BYTES: u32 = 128 << 10;
+const TLS_HANDSHAKE: u8 = 0x16;
+
+pub(crate) async fn serve(listener: TcpListener, api: &Arc<Api>, tls: RustlsConfig) -> io::Result<()> {
+    let acceptor = Acceptor {
+        api: api.clone(),
+        tls: RustlsAcceptor::new(tls),
+        secure: router(api, true),
+        places: Arc::new(Semaphore::new(MAX_CONNECTIONS)),
+    };
+    let mut server = axum_server::from_tcp(listener)?.acceptor(acceptor).first_request_timeout(FIRST_REQUEST_TIMEOUT);
+    server.http_builder().http1().header_read_timeout(HEADER_TIMEOUT).max_buf_size(MAX_HEADER_BYTES as usize);
+    server.http_builder().http2().keep_alive_interval(WRITE_TIMEOUT).max_header_list_size(MAX_HEADER_BYTES);
+    server.serve(router(api, false).into_make_service()).await
+}
+
+#[derive(Clone)]
+struct Acceptor {
+    api: Arc<Api>,
+    tls: RustlsAcceptor,
+    secure: Router,
+    places: Arc<Semaphore>,
+}
+
+impl Accept<TcpStream, Router> for Acceptor {
+    type Stream = Either<Connection, <RustlsAcceptor as Accept<Connection, ()>>::Stream>;
+    type Service = Router;
+    type Future = BoxFuture<'static, io::Result<(Self::Stream, Router)>>;
+
+    fn accept(&self, stream: TcpStream, plain: Router) -> Self::Future {
+        let Self { api, tls, secure, places } = self.clone();
+        async move {
+            let _place = places.try_acquire_owned().map_err(io::Error::other)?;
+            stream.set_nodelay(true)?;
+            let mut first = [0];
+            timeout(FIRST_REQUEST_TIMEOUT, stream.peek(&mut first)).await??;
+            let connection = Connection { stream, stalled: None, _place };
+            match first {
+                // Clients find out by trying whether the server has TLS.
+                [TLS_HANDSHAKE] if !api.serves_tls() => Err(io::ErrorKind::ConnectionRefused.into()),
+                [TLS_HANDSHAKE] => Ok((Either::Right(tls.accept(connection, ()).await?.0), secure)),
+                _ => Ok((Either::Left(connection), plain)),
+            }
+        }
+        .boxed()
+    }
+}
+
+/// Fails once its peer has read nothing for too long.
+struct Connection {
+    stream: TcpStream,
+    stalled: Option<Pin<Box<Sleep>>>,
+    _place: OwnedSemaphorePermit,
+}
+
+impl AsyncRead for Connection {
+    fn poll_read(mut self: Pin<&mut Self>, context: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.stream).poll_read(context, buffer)
+    }
+}
+
+impl AsyncWrite for Connection {
+    fn poll_write(mut self: Pin<&mut Self>, context: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        let written = Pin::new(&mut self.stream).poll_write(context, bytes);
+        if written.is_ready() {
+            self.stalled = None;
+            return written;
+        }
+        let stalled = self.stalled.get_or_insert_with(|| Box::pin(sleep(WRITE_TIMEOUT)));
+        stalled.poll_unpin(context).map(|()| Err(io::ErrorKind::TimedOut.into()))
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.stream).poll_flush(context)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.stream).poll_shutdown(context)
+    }
+}
