@@ -1,6 +1,6 @@
 //! From a set and what is known of its inputs to its Applications. It blocks only to read pinned files.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use headway_model::application_set::ApplicationSet;
 use headway_model::cluster::RegisteredCluster;
@@ -9,6 +9,7 @@ use headway_model::{Digest, Digester};
 use jiff::Timestamp;
 
 use crate::budget::{Budget, MAX_APPLICATIONS};
+use crate::clock::Clock;
 use crate::generators::{Batch, Setback, Walk};
 use crate::inputs::{Asked, Inputs};
 use crate::parameters::Parameters;
@@ -25,17 +26,14 @@ pub(crate) struct Evaluation {
 
 /// What is remembered of one spec, so that an Application changes only when its parameters do.
 pub(crate) struct Memory {
-    /// What `now` is in the generators.
-    since: Timestamp,
-    /// What `now` is in the template, for each set of parameters.
-    first_seen: HashMap<Digest, Timestamp>,
+    clock: Clock,
     /// Most commits change no parameter.
     last: Option<(Vec<Digest>, Generated)>,
 }
 
 impl Memory {
-    pub fn new(now: Timestamp) -> Self {
-        Self { since: now, first_seen: HashMap::new(), last: None }
+    pub fn new(clock: Clock) -> Self {
+        Self { clock, last: None }
     }
 }
 
@@ -57,7 +55,7 @@ impl Evaluator<'_> {
                 return Evaluation { outcome, asked: Asked::default(), is_transient: false };
             }
         };
-        let mut walk = Walk::new(self, &templater, memory.since);
+        let mut walk = Walk::new(self, &templater, memory.clock.since);
         let outcome = match walk.all(self.set.spec.generators()) {
             Err(Setback::Pending) => None,
             Err(Setback::Failed(message)) => failure(Stage::Parameters, message),
@@ -91,20 +89,22 @@ impl Evaluator<'_> {
             return Ok(generated.clone());
         }
 
-        let times: Vec<_> = digests.iter().map(|it| memory.first_seen.get(it).copied().unwrap_or(self.now)).collect();
+        let times: Vec<_> = digests.iter().map(|it| (*it, memory.clock.first_seen(*it).unwrap_or(self.now))).collect();
         let (mut made, mut warnings, mut next_time) = (Vec::new(), BTreeSet::new(), times.iter().copied());
         for batch in batches {
             let mould = Mould::new(self.set, &batch.field, batch.template, &mut warnings)?;
-            for (parameters, now) in batch.parameters.iter().zip(&mut next_time) {
+            for (parameters, (digest, now)) in batch.parameters.iter().zip(&mut next_time) {
                 let origin = format!("{} of {}", parameters.origin, batch.field);
                 let application = mould.cast(&templater.with(parameters, now), budget, &mut warnings);
-                made.push((application.map_err(|cause| format!("{cause} (for {origin})"))?, origin));
+                let mut application = application.map_err(|cause| format!("{cause} (for {origin})"))?;
+                memory.clock.stamp(&mut application, digest, now);
+                made.push((application, origin));
             }
         }
         let (applications, skipped) = sift(made);
         let warnings = warnings.into_iter().collect();
         let generated = Generated { applications: applications.into(), skipped, warnings, ..Generated::default() };
-        memory.first_seen = digests.iter().copied().zip(times).collect();
+        memory.clock.keep(times.into_iter());
         memory.last = Some((digests, generated.clone()));
         Ok(generated)
     }

@@ -9,6 +9,7 @@
 //! The outcome is all of the Applications or a failure, and never a part of them.
 
 mod budget;
+mod clock;
 mod evaluation;
 mod feed;
 mod generators;
@@ -24,6 +25,7 @@ mod template;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use headway_model::application::Application;
 use headway_model::application_set::ApplicationSet;
 use headway_source::{Pool, Repositories};
 use tokio::sync::Notify;
@@ -68,7 +70,20 @@ impl Generators {
     /// Starts to generate. `changed` is notified whenever [`Feed::current`] may have something new to say. Call it
     /// within a Tokio runtime.
     pub fn follow(&self, set: &ApplicationSet, surroundings: Surroundings, changed: Arc<Notify>) -> Feed {
-        Feed::start(&self.0, set, surroundings, changed)
+        Feed::start(&self.0, set, None, surroundings, changed)
+    }
+
+    /// Like [`follow`](Self::follow), for a set whose Applications are stored. Those that `exist` tell what `now` was
+    /// when they were made.
+    pub fn resume<'a>(
+        &self,
+        set: &ApplicationSet,
+        exist: impl IntoIterator<Item = &'a Application>,
+        surroundings: Surroundings,
+        changed: Arc<Notify>,
+    ) -> Feed {
+        let stamps = exist.into_iter().filter_map(clock::stamp_of).collect();
+        Feed::start(&self.0, set, Some(stamps), surroundings, changed)
     }
 
     /// Has the services that this may concern asked once more, and returns how many questions that is. Git generators

@@ -80,6 +80,10 @@ impl Repositories {
         Ok(Self(shared))
     }
 
+    pub fn timing(&self) -> Timing {
+        self.0.timing
+    }
+
     /// Takes effect at once. A zero interval means no polling.
     pub fn set_polling(&self, interval: Duration, jitter: Duration) {
         let polling = Polling { interval, jitter };

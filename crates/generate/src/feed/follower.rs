@@ -13,6 +13,7 @@ use super::polls::Questions;
 use super::revisions::{Reading, Revisions};
 use super::{Link, Order};
 use crate::budget::MAX_INPUTS;
+use crate::clock::Clock;
 use crate::evaluation::{Evaluation, Evaluator, Memory};
 use crate::inputs::{Asked, Inputs};
 use crate::{Failure, Generated, Generation, Pin, Shared, Stage, Surroundings};
@@ -29,6 +30,8 @@ pub(super) struct Follower {
     revisions: Revisions,
     questions: Questions,
     memory: Arc<Mutex<Memory>>,
+    /// Whether a cluster keeps the Applications.
+    is_stored: bool,
     /// For this order, with the inputs that it was made from.
     latest: Option<(Arc<Inputs>, Evaluation)>,
     /// Whether the inputs that are followed are those of this spec, and no longer those of an earlier one.
@@ -38,11 +41,12 @@ pub(super) struct Follower {
 }
 
 impl Follower {
-    pub fn new(shared: Arc<Shared>, link: Arc<Link>, order: Order) -> Self {
+    pub fn new(shared: Arc<Shared>, link: Arc<Link>, order: Order, stamps: Option<Vec<String>>) -> Self {
         Self {
             revisions: Revisions::default(),
             questions: Questions::new(link.wake.clone()),
-            memory: Arc::new(Memory::new(Timestamp::now()).into()),
+            memory: memory(&order, stamps.as_deref()),
+            is_stored: stamps.is_some(),
             latest: None,
             has_settled: false,
             retry: None,
@@ -90,7 +94,7 @@ impl Follower {
         }
         (self.latest, self.retry) = (None, None);
         if !Arc::ptr_eq(&old.set, &self.order.set) {
-            (self.memory, self.has_settled) = (Arc::new(Memory::new(Timestamp::now()).into()), false);
+            (self.memory, self.has_settled) = (memory(&self.order, self.is_stored.then_some(&[])), false);
         }
         self.revisions.renew(&self.shared, &self.order);
         // An answer must not outlast the permission to ask.
@@ -151,4 +155,8 @@ impl Follower {
             Err(failure) => Generation::Failed(failure),
         }
     }
+}
+
+fn memory(order: &Order, stamps: Option<&[String]>) -> Arc<Mutex<Memory>> {
+    Arc::new(Memory::new(Clock::new(&order.set, stamps, Timestamp::now())).into())
 }

@@ -56,13 +56,14 @@ impl Feed {
     pub(crate) fn start(
         shared: &Arc<Shared>,
         set: &ApplicationSet,
+        stamps: Option<Vec<String>>,
         surroundings: Surroundings,
         changed: Arc<Notify>,
     ) -> Self {
         let order = Order { set: essence(set), surroundings, refreshes: 0, era: 0 };
         let state = State { order: order.clone(), generation: Generation::Pending, marks: Vec::new() };
         let link = Arc::new(Link { state: state.into(), wake: Arc::default(), changed });
-        let work = Follower::new(shared.clone(), link.clone(), order).run();
+        let work = Follower::new(shared.clone(), link.clone(), order, stamps).run();
         Self { link, _task: AbortOnDropHandle::new(tokio::spawn(shared.stop.clone().run_until_cancelled_owned(work))) }
     }
 

@@ -1,6 +1,8 @@
 //! The questions that a set's generators put to services, each asked again and again by a task of its own.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::convert::Infallible;
+use std::future::pending;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -126,7 +128,10 @@ impl Poll {
         loop {
             let turn = turns.acquire().await;
             let (refreshes, began) = (self.state.lock().refreshes, Instant::now());
-            let reply = asker.ask(&self.question).await;
+            let reply = tokio::select! {
+                reply = asker.ask(&self.question) => reply,
+                never = self.tell_of_silence(&asker, &wake) => match never {},
+            };
             drop(turn);
             let pause = match &reply {
                 Ok(_) => {
@@ -152,6 +157,14 @@ impl Poll {
                 () = sleep(pause.max(SHORTEST_PAUSE)) => {}
             }
         }
+    }
+
+    /// Without any answer the set is pending, and its status says nothing.
+    async fn tell_of_silence(&self, asker: &Asker, wake: &Notify) -> Infallible {
+        let complaint = asker.overdue().await;
+        self.state.lock().answer.get_or_insert(Err(complaint));
+        wake.notify_one();
+        pending().await
     }
 
     /// Returns whether that is news.

@@ -8,6 +8,8 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use headway_model::settings::Settings;
 use serde_json::{Map, Value};
+use tokio::sync::Notify;
+use tokio::time::timeout;
 
 use super::{Order, decisions};
 use crate::hosted::{Caller, HostedError, Objects, Reading, Stored};
@@ -24,6 +26,7 @@ pub(super) struct Asker {
     settings: Arc<Settings>,
     name: String,
     namespace: String,
+    progress: Notify,
 }
 
 pub(super) struct Refusal {
@@ -47,7 +50,7 @@ impl Asker {
     pub fn new(shared: &Arc<Shared>, order: &Order) -> Self {
         let (name, namespace) = (order.set.name().to_owned(), order.set.namespace().to_owned());
         let Surroundings { lookup, settings, .. } = order.surroundings.clone();
-        Self { shared: shared.clone(), lookup, settings, name, namespace }
+        Self { shared: shared.clone(), lookup, settings, name, namespace, progress: Notify::new() }
     }
 
     /// How long a good answer stands. With a `requeueAfterSeconds` of 0, that is until it is asked for again.
@@ -73,6 +76,7 @@ impl Asker {
             },
             go_template: question.go_template,
             objects: self,
+            progress: &self.progress,
             options: &match question.service {
                 Service::ScmProvider | Service::PullRequests => {
                     settings::hosted_options(&self.settings.parameters).await?
@@ -89,6 +93,13 @@ impl Asker {
             Service::PullRequests => hosted.pull_requests(&question.read()?, &caller).await?,
             Service::Plugin => hosted.plugin(&question.read()?, &caller).await?,
         })
+    }
+
+    /// Returns the complaint once the service has been silent for as long as a repository may be.
+    pub async fn overdue(&self) -> String {
+        let patience = self.shared.repositories.timing().overdue;
+        while timeout(patience, self.progress.notified()).await.is_ok() {}
+        format!("the service has not answered for {patience:?}, and is still waited for; check that it is up")
     }
 
     pub async fn list(&self, collection: &Collection) -> Result<Vec<Value>, String> {
@@ -125,7 +136,7 @@ impl Objects for Asker {
 
 async fn in_time<T>(request: impl Future<Output = Result<T, String>>) -> Result<T, String> {
     let late = |_| format!("the API server did not answer within {} s", LOOKUP_DEADLINE.as_secs());
-    tokio::time::timeout(LOOKUP_DEADLINE, request).await.map_err(late)?
+    timeout(LOOKUP_DEADLINE, request).await.map_err(late)?
 }
 
 pub(super) fn strings(map: &Value) -> BTreeMap<String, String> {

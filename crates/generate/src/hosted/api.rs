@@ -11,6 +11,7 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use tokio::sync::Notify;
 use url::Url;
 
 use super::error::Kind;
@@ -59,6 +60,7 @@ pub(super) struct Api<'a> {
     pub login: Option<Login>,
     pub is_insecure: bool,
     pub memory: &'a Memory,
+    pub progress: &'a Notify,
     /// Called when the service does not accept the login.
     pub on_denial: Option<Box<dyn Fn() + Send + Sync + 'a>>,
 }
@@ -148,6 +150,7 @@ impl Api<'_> {
         let headers = [("accept", "application/json")].into_iter().chain(self.headers.iter().copied()).chain(login);
         let request = headers.fold(request, |request, (name, value)| request.header(name, value));
         let response = self.http.send(request).await.map_err(|error| self.broken(url, &error))?;
+        self.progress.notify_one();
         // The token was left behind on the way, so the answer may hold only what is public.
         if response.is_anonymous() {
             return Err(self.failure(url, "it redirects to another server; correct the URL, or check the token"));

@@ -5,6 +5,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 
 use headway_model::repository::Sensitive;
+use tokio::sync::Notify;
 
 /// The ApplicationSet that a generator belongs to, and its surroundings.
 #[derive(Clone, Copy)]
@@ -17,6 +18,8 @@ pub struct Caller<'a> {
     pub go_template: bool,
     pub objects: &'a dyn Objects,
     pub options: &'a Options,
+    /// Notified of each response, so that a long list can be told from a service that hangs.
+    pub progress: &'a Notify,
 }
 
 /// None if there is no such object. An error is the cause, in words.

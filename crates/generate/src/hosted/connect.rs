@@ -140,7 +140,17 @@ impl<'a> Connector<'a> {
             ))
         })?;
         let (root, is_insecure, memory) = (server.root.clone(), server.access.insecure, &self.hosted.memory);
-        Ok(Api { name, http, root, headers: &[], login, is_insecure, memory, on_denial: None })
+        Ok(Api {
+            name,
+            http,
+            root,
+            headers: &[],
+            login,
+            is_insecure,
+            memory,
+            progress: self.caller.progress,
+            on_denial: None,
+        })
     }
 
     pub async fn github_app(&self, secret: &str) -> Result<GitHubApp> {

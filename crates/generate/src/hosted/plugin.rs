@@ -44,7 +44,8 @@ pub(super) async fn generate(
     // Longer than `limit`, which bounds the whole call and names the setting when it ends.
     let http = Http::new(&Access::default(), Timing { silence: limit * 2, transfer: limit * 2, ..Timing::default() });
     let http = http.map_err(|error| HostedError::new(error.cause()))?;
-    let api = Api { name: "the plugin", http, root, headers: &[], login, is_insecure: false, memory, on_denial: None };
+    let (name, progress) = ("the plugin", caller.progress);
+    let api = Api { name, http, root, headers: &[], login, is_insecure: false, memory, progress, on_denial: None };
 
     let given = generator.input.as_ref().and_then(|input| input.parameters.clone());
     let input = given.as_ref().map_or_else(|| json!({}), |parameters| json!({"parameters": parameters}));

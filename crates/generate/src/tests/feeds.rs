@@ -154,3 +154,32 @@ async fn nothing_is_generated_from_an_unsigned_commit_while_the_project_requires
     set.feed.update(&world.set(FOLDERS), world.surroundings.clone());
     set.until_named(&["a"]).await;
 }
+
+#[tokio::test]
+async fn a_service_that_hangs_on_its_first_answer_is_named_while_it_is_waited_for() {
+    let (world, web) = (World::with_patience(Duration::from_millis(50)).await, WebServer::start().await.unwrap());
+    web.reply("/api/v1/getparams.execute", Reply::hang());
+    let config_map = json!({"metadata": {"name": "plugin"}, "data": {"baseUrl": web.url_of(""), "token": "$token"}});
+    let secret = json!({"metadata": {"name": "argocd-secret"}, "data": {"token": "c3dvcmRmaXNo"}});
+    world.objects.0.lock().extend([("configmaps", vec![config_map]), ("secrets", vec![secret])]);
+    let spec = "{generators: [{plugin: {configMapRef: {name: plugin}}}], template: {metadata: {name: a}}}";
+    assert_fails(world.generate(spec).await, &["spec.generators[0].plugin", "is still waited for"]);
+}
+
+#[tokio::test]
+async fn now_outlasts_a_restart_but_not_a_change_of_the_spec() {
+    let world = World::new().await;
+    world.repo.commit(files!["apps/a/f" => ""]).await.unwrap();
+    let resume = async |spec: &str, exist: &Generated| {
+        let (changed, surroundings) = (Arc::new(Notify::new()), world.surroundings.clone());
+        let feed = world.generators.resume(&world.set(spec), exist.applications.iter(), surroundings, changed.clone());
+        Followed { feed, changed }.outcome().await.unwrap()
+    };
+    let spec = FOLDERS.replace("revision: main", "revision: main, values: {since: '{{now}}'}");
+    let first = resume(&spec, &Generated::default()).await;
+    assert_eq!(resume(&spec, &first).await.applications, first.applications);
+    let changed = resume(&spec.replace("Num 20", "Num 21"), &first).await;
+    assert_ne!(changed.applications[0].annotation("time"), first.applications[0].annotation("time"));
+    let timeless = resume(&FOLDERS.replace("now", "0"), &first).await;
+    assert_eq!(timeless.applications[0].annotation("headway/now"), None);
+}

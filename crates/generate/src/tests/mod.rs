@@ -59,11 +59,14 @@ struct Followed {
 
 impl World {
     async fn new() -> Self {
+        Self::with_patience(Duration::from_hours(1)).await
+    }
+
+    async fn with_patience(overdue: Duration) -> Self {
         let (folder, stop) = (TempDir::new().unwrap(), CancellationToken::new());
         let server = GitServer::start(&folder.path().join("server")).await.unwrap();
         let (hour, soon) = (Duration::from_hours(1), Duration::from_millis(50));
-        let timing =
-            Timing { overdue: hour, silence: hour, first_retry: soon, longest_retry: soon, ..Timing::default() };
+        let timing = Timing { overdue, silence: hour, first_retry: soon, longest_retry: soon, ..Timing::default() };
         let repositories = Repositories::new(&folder.path().join("data"), timing, stop.clone()).unwrap();
         let objects = Arc::new(Objects::default());
         Self {

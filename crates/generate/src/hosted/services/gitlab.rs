@@ -112,8 +112,9 @@ impl<'a> Repositories<'a> {
 
 impl Organization for Repositories<'_> {
     async fn repositories(&self) -> Result<Vec<Repository>> {
-        // GitLab's `archived` picks one kind. Left out, the request is the one that Argo CD makes.
-        let mut projects = self.projects(if self.spec.include_archived_repos.is_some() { "false" } else { "" }).await?;
+        // GitLab's `archived` picks one kind. Argo CD never sends `false`, and a list that is shorter than its list
+        // would delete Applications.
+        let mut projects = self.projects("").await?;
         if self.spec.include_archived_repos == Some(true) {
             let mut archived = self.projects("true").await?;
             archived.retain(|archived| projects.iter().all(|project| project.id != archived.id));

@@ -122,23 +122,22 @@ async fn gitlab_gives_projects_and_merge_requests() {
         })
     };
     let list = "GET /api/v4/groups/acme%2Fweb/projects?include_subgroups=true&with_shared=true&topic=go";
-    world
-        .server
-        .on(&format!("{list}&archived=false"), Reply::json(json!([project(1, "file")])).header("x-next-page", "2"));
-    world.server.on(
-        &format!("{list}&archived=false&page=2"),
-        Reply::json(json!([project(2, "neither")])).header("x-next-page", ""),
-    );
+    world.answer(&format!("{list}&archived=false"), json!([]));
+    world.server.on(list, Reply::json(json!([project(1, "file")])).header("x-next-page", "2"));
+    world.server.on(&format!("{list}&page=2"), Reply::json(json!([project(2, "neither")])).header("x-next-page", ""));
     world.answer(&format!("{list}&archived=true"), json!([project(3, "folder")]));
     world.answer("GET /api/v4/projects/1/repository/files/a%2Fb?ref=c1", json!({"file_name": "b"}));
     world.answer("GET /api/v4/projects/2/repository/tree?path=a/b", json!([]));
     world.answer("GET /api/v4/projects/3/repository/tree?path=a/b&ref=c1", json!([{"name": "c"}]));
-    let spec = json!({"group": "acme/web", "includeSubgroups": true, "includeArchivedRepos": true, "topic": "go", "tokenRef": token()});
+    let mut spec = json!({"group": "acme/web", "includeSubgroups": true, "includeArchivedRepos": true, "topic": "go", "tokenRef": token()});
     let found = world.repositories(json!({"gitlab": spec, "filters": [{"pathsExist": ["a/b"]}]})).await;
     assert_eq!(
         rows(found, REPOSITORY),
         ["acme/web file 1 git@h release/1 c1 go", "acme/web folder 3 git@h release/1 c1 go"]
     );
+    spec["includeArchivedRepos"] = false.into();
+    let found = world.repositories(json!({"gitlab": spec, "filters": [{"pathsExist": ["a/b"]}]})).await;
+    assert_eq!(rows(found, REPOSITORY), ["acme/web file 1 git@h release/1 c1 go"]);
 
     let request = json!({
         "id": 900, "iid": 7, "title": "T", "author": {"username": "dev"}, "source_branch": "s", "target_branch": "t",

@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 use headway_model::repository::Sensitive;
 use headway_sandbox::artifacts::{ApiServer, Asked, Reply};
 use serde_json::{from_value, json};
+use tokio::sync::Notify;
 
 use super::*;
 
@@ -65,8 +66,17 @@ impl World {
     }
 
     fn caller(&self) -> Caller<'_> {
+        static PROGRESS: Notify = Notify::const_new();
         let (go_template, options) = (self.go_template, &self.options);
-        Caller { name: "previews", namespace: "team", control_namespace: "argocd", go_template, objects: self, options }
+        Caller {
+            name: "previews",
+            namespace: "team",
+            control_namespace: "argocd",
+            go_template,
+            objects: self,
+            options,
+            progress: &PROGRESS,
+        }
     }
 
     async fn repositories(&self, generator: Value) -> Outcome {
