@@ -21,11 +21,16 @@ use tokio::sync::Notify;
 use crate::configuration::Configuration;
 use crate::context::Context;
 use crate::namespaces;
+use crate::turns::Turns;
 use worker::Worker;
 
-/// By instance name.
 #[derive(Default)]
-pub(crate) struct Sets(Mutex<HashMap<String, Arc<SetSlot>>>);
+pub(crate) struct Sets {
+    /// By instance name.
+    slots: Mutex<HashMap<String, Arc<SetSlot>>>,
+    /// Their own, so that the next step does not queue behind all the Applications that a commit has woken.
+    turns: Turns,
+}
 
 /// The newest known state of one set, and None once it is gone.
 struct SetSlot {
@@ -36,24 +41,24 @@ struct SetSlot {
 
 impl Sets {
     pub fn wake_all(&self) {
-        self.0.lock().values().for_each(|slot| slot.wake.notify_one());
+        self.slots.lock().values().for_each(|slot| slot.wake.notify_one());
     }
 
     fn put(&self, context: &Arc<Context>, name: String, set: ApplicationSet) {
-        let known = self.0.lock().get(&name).cloned();
+        let known = self.slots.lock().get(&name).cloned();
         if let Some(slot) = known.filter(|it| it.latest().is_some_and(|it| it.metadata.uid == set.metadata.uid)) {
             return slot.store(set, false);
         }
         self.remove(&name);
         let slot = Arc::new(SetSlot { wake: Arc::default(), state: Mutex::new(Some((compact(set), false))) });
-        self.0.lock().insert(name, slot.clone());
+        self.slots.lock().insert(name, slot.clone());
         if !context.is_read_only() {
             context.tasks.spawn(Worker::new(context.clone(), slot).run());
         }
     }
 
     fn remove(&self, name: &str) {
-        if let Some(slot) = self.0.lock().remove(name) {
+        if let Some(slot) = self.slots.lock().remove(name) {
             slot.state.lock().take();
             slot.wake.notify_one();
         }
