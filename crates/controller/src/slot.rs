@@ -26,6 +26,8 @@ struct State {
     is_ahead: bool,
     /// The feed of its sources, if it has one, and the state that the task chose it for.
     followed: Option<(Arc<Application>, Option<Arc<Feed>>)>,
+    /// False while the status may be from before this process, or from before it lost sight of the objects.
+    is_status_current: bool,
 }
 
 fn version(app: &Application) -> ResourceVersion {
@@ -49,7 +51,7 @@ impl Slot {
     pub fn standing(&self) -> Option<Standing> {
         let (app, followed) = {
             let state = self.state.lock();
-            (state.app.clone()?, state.followed.clone())
+            (state.app.clone()?, state.followed.clone().filter(|_| state.is_status_current))
         };
         let outcome = match followed.filter(|(then, _)| Arc::ptr_eq(then, &app) || then.spec == app.spec) {
             Some((_, Some(feed))) => feed.caught_up().map(|desired| desired.outcome),
@@ -63,6 +65,10 @@ impl Slot {
     pub fn set_feed(&self, app: &Arc<Application>, feed: Option<Arc<Feed>>) -> bool {
         let before = self.state.lock().followed.replace((app.clone(), feed));
         before.is_none_or(|(then, _)| !Arc::ptr_eq(&then, app))
+    }
+
+    pub fn set_status_current(&self, is_current: bool) {
+        self.state.lock().is_status_current = is_current;
     }
 
     pub fn on_watch(&self, app: Application) {

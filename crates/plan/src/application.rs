@@ -22,6 +22,8 @@ pub struct Plan {
     pub work: Option<Work>,
     /// When to plan again if nothing else happens.
     pub wake_at: Option<Timestamp>,
+    /// False where there was nothing to go by yet, so that sync status and health are as they were found.
+    pub is_informed: bool,
 }
 
 impl Plan {
@@ -39,8 +41,9 @@ impl Plan {
 
 /// `done` is the last work: it must be passed until a plan made with it has been stored.
 pub fn plan(current: &Application, observed: &Observed<'_>, done: Option<&Done>) -> Plan {
-    let mut plan = Plan { app: current.clone(), work: None, wake_at: None };
+    let mut plan = Plan { app: current.clone(), work: None, wake_at: None, is_informed: false };
     let mut notices = describe(&mut plan.app, observed);
+    plan.is_informed = notices.is_some() || current.is_being_deleted();
     let mut inputs = observed.sync_inputs;
     // An operation's end is stored on its own, so that those who wait for it see it.
     if !sync::is_active(current) && !current.is_being_deleted() {

@@ -160,6 +160,7 @@ impl Worker {
             self.comparer = Comparer::default();
             self.sources = Sources::default();
             self.publish_feed(app);
+            self.slot.set_status_current(true);
             self.peer.has_claimed(None, None);
             return Next::WhenWoken;
         }
@@ -170,9 +171,10 @@ impl Worker {
         let reach = self.destination.follow(app, &settings, &admission);
         let (plan, released) = self.plan(app, &settings, &admission, &reach).await;
         if !may_keep_books && plan.is_bookkeeping(app) {
+            self.slot.set_status_current(plan.is_informed);
             return Next::WithLeaveForBookkeeping;
         }
-        let Plan { app: planned, work, wake_at } = plan;
+        let Plan { app: planned, work, wake_at, is_informed } = plan;
         let changed = planned != **app;
         if changed {
             if app.requested_refresh().is_some() && planned.requested_refresh().is_none() {
@@ -182,6 +184,7 @@ impl Worker {
                 return next;
             }
         }
+        self.slot.set_status_current(is_informed);
         if !Done::outlasts_a_plan_of(app) {
             self.done = None;
         }

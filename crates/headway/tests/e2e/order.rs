@@ -8,7 +8,11 @@ use crate::manifests::{Edit, config_map, deployment};
 use crate::waiting::eventually;
 use crate::world::World;
 
-scenarios![a_dependant_waits_on_every_commit_and_a_cycle_is_named, waves_hold_children_on_an_update];
+scenarios![
+    a_dependant_waits_on_every_commit_and_a_cycle_is_named,
+    a_status_from_before_a_restart_lets_nothing_pass,
+    waves_hold_children_on_an_update
+];
 
 async fn a_dependant_waits_on_every_commit_and_a_cycle_is_named(w: &World) {
     let depends_on = |name| json!({}).annotated(annotation::DEPENDS_ON, &w.full_name(name));
@@ -34,6 +38,20 @@ async fn a_dependant_waits_on_every_commit_and_a_cycle_is_named(w: &World) {
     }
     w.patch_app("db", depends_on("web")).await;
     says("cycle").await;
+}
+
+async fn a_status_from_before_a_restart_lets_nothing_pass(w: &World) {
+    w.commit(files!["db/a.yaml" => deployment("db", "db:1"), "web/a.yaml" => config_map("web", "1")]).await;
+    w.start().await;
+    w.add_app("db").await;
+    w.add_app_with("web", json!({}).annotated(annotation::DEPENDS_ON, &w.full_name("db"))).await;
+    w.settle("web").await;
+    w.kill();
+    w.patch("Deployment", "db", json!({"spec": {"paused": true}})).await;
+    w.commit(files!["web/a.yaml" => config_map("web", "2")]).await;
+    w.restart().await;
+    eventually("web waits", async || w.conditions("web").await.contains("is Suspended")).await;
+    assert_eq!(w.value("web").await, "1");
 }
 
 async fn waves_hold_children_on_an_update(w: &World) {
