@@ -1,6 +1,7 @@
 //! The connections to the destination clusters. Each starts with its first Application and ends with its last.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 
 use headway_cluster::{Census, Cluster};
@@ -18,6 +19,8 @@ pub(crate) struct Clusters {
     /// By the Secret's name, with what it said when the connection was made.
     connections: Mutex<HashMap<String, (RegisteredCluster, Weak<Cluster>)>>,
     censuses: Mutex<HashMap<CensusKey, Weak<Census>>>,
+    /// The local cluster was to be listed anew, so its Applications use a connection that can be dropped.
+    has_left_own: AtomicBool,
 }
 
 /// The connection's id, the namespace where the cluster is limited, and how marks are read.
@@ -26,7 +29,7 @@ pub(crate) type CensusKey = (u64, String, Tracking);
 impl Clusters {
     /// `own` is the cluster that Headway is connected to.
     pub fn connection(&self, own: &Arc<Cluster>, wanted: &RegisteredCluster) -> Arc<Cluster> {
-        if wanted.is_local() && !wanted.scope.is_limited() && !wanted.config.has_login() {
+        if self.is_own(wanted) {
             return own.clone();
         }
         let mut connections = self.connections.lock();
@@ -40,6 +43,25 @@ impl Clusters {
         connections.retain(|_, (_, cluster)| cluster.strong_count() > 0);
         connections.insert(wanted.secret.clone(), (wanted.clone(), Arc::downgrade(&cluster)));
         cluster
+    }
+
+    fn is_own(&self, cluster: &RegisteredCluster) -> bool {
+        let is_plain = cluster.is_local() && !cluster.scope.is_limited() && !cluster.config.has_login();
+        is_plain && !self.has_left_own.load(Ordering::Relaxed)
+    }
+
+    /// The connection that is in use with these settings, if there is one.
+    pub fn existing(&self, own: &Arc<Cluster>, cluster: &RegisteredCluster) -> Option<Arc<Cluster>> {
+        if self.is_own(cluster) {
+            return Some(own.clone());
+        }
+        self.connections.lock().get(&cluster.secret).filter(|(known, _)| known.config == cluster.config)?.1.upgrade()
+    }
+
+    /// The next to ask for this cluster gets a new connection.
+    pub fn forget(&self, cluster: &RegisteredCluster) {
+        self.has_left_own.fetch_or(cluster.is_local(), Ordering::Relaxed);
+        self.connections.lock().remove(&cluster.secret);
     }
 
     /// Whether the Secret of this Application's destination asks for it to be left alone.

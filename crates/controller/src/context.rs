@@ -20,6 +20,7 @@ use crate::clusters::Clusters;
 use crate::configuration::Configuration;
 use crate::directory::Directory;
 use crate::events::Events;
+use crate::handle::{Attempts, Greetings, Records};
 use crate::inspect::Inspections;
 use crate::peers::Peers;
 use crate::readiness::Readiness;
@@ -45,6 +46,9 @@ pub(crate) struct Context {
     pub inspections: Inspections,
     pub read_only: AtomicBool,
     pub sets: Sets,
+    pub records: Records,
+    pub attempts: Attempts,
+    pub greetings: Greetings,
     pub claims: Claims,
     pub peers: Peers,
     pub followers: Followers,
@@ -81,6 +85,9 @@ impl Context {
             inspections: Inspections::default(),
             read_only: AtomicBool::new(false),
             sets: Sets::default(),
+            records: Records::default(),
+            attempts: Attempts::default(),
+            greetings: Greetings::default(),
             claims: Claims::default(),
             peers: Peers::default(),
             followers: Followers::default(),

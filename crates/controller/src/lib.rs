@@ -37,7 +37,8 @@ use tokio_util::sync::CancellationToken;
 pub use configuration::SecretValue;
 use context::Context;
 pub use directory::{Change, Changes, FellBehind, Listing};
-pub use handle::Handle;
+pub use handle::{Attempt, ClusterState, Handle, Record, Repository, RepositoryKind};
+pub use headway_source::PublicKey;
 pub use inspect::{Difference, Inspection, LiveObject, Revisions, TreeWatch, Trouble};
 pub use scripts::{ActionError, Customizations, FolderError, Verdict, read_customizations};
 

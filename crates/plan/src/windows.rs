@@ -104,7 +104,7 @@ pub struct Window {
 }
 
 impl Window {
-    pub(crate) fn new(spec: &SyncWindow) -> Self {
+    pub fn new(spec: &SyncWindow) -> Self {
         let globs = |patterns: &Option<Vec<String>>| -> Result<Vec<Glob>, String> {
             patterns.iter().flatten().map(|pattern| Glob::new(pattern).map_err(|error| error.to_string())).collect()
         };
@@ -112,6 +112,11 @@ impl Window {
             .and_then(|applications| Ok([applications, globs(&spec.clusters)?, globs(&spec.namespaces)?]));
         let rule = selectors.as_ref().map_err(Clone::clone).and_then(|_| Rule::read(spec));
         Self { spec: spec.clone(), selectors, rule }
+    }
+
+    /// Why it cannot be read.
+    pub fn flaw(&self) -> Option<&str> {
+        self.rule.as_ref().err().map(String::as_str)
     }
 
     pub fn is_active(&self, now: Timestamp) -> bool {

@@ -163,6 +163,10 @@ impl Renderer {
         &self.0.repositories
     }
 
+    pub fn artifacts(&self) -> &headway_source::Artifacts {
+        &self.0.artifacts
+    }
+
     /// Has every repository whose URL matches looked at once more. Returns how many there are.
     pub fn wake(&self, matches: impl Fn(&str) -> bool) -> usize {
         self.0.repositories.wake(&matches) + self.0.artifacts.wake(&matches)

@@ -22,6 +22,7 @@ mod remote;
 mod repositories;
 mod revision;
 mod signature;
+mod survey;
 mod timing;
 mod watch;
 
@@ -37,6 +38,7 @@ pub use remote::{InvalidUrl, Remote, RepoKey};
 pub use repositories::{Repositories, SetupError};
 pub use revision::{CommitId, Revision, TagId, Unresolved};
 pub use signature::{Signed, Unverified};
+pub use survey::{PublicKey, Refs};
 pub use timing::Timing;
 pub use watch::{CommitDetails, PinMark, PinState, Status, Subscription};
 

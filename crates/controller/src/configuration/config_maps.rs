@@ -47,6 +47,7 @@ async fn follow_one(context: &Context, name: &str, input: Input, changed: impl F
     let mut in_force = Data::new();
     changed(&in_force);
     follow_collection(context.cluster.api(), &path, |update: Update<ConfigMap>| {
+        context.records.config_maps.note(&update);
         context.readiness.follow(input, &update);
         let data = match update {
             Update::Put { object, .. } => object.data.unwrap_or_default(),

@@ -72,6 +72,7 @@ pub(super) async fn follow(context: &Context) {
         if !changed.is_empty() {
             context.wake_where(|slot| slot.latest().is_some_and(|app| changed.contains(app.spec.project())));
         }
+        context.records.projects.note(&update);
         context.readiness.follow(Input::Projects, &update);
     })
     .await;
@@ -106,6 +107,8 @@ pub(crate) async fn create_default_project(context: &Context) {
             let mut configuration = context.configuration.write();
             configuration.projects.written.entry(DEFAULT_PROJECT.to_owned()).or_insert_with(|| essentials(&created));
             configuration.compile_projects();
+            drop(configuration);
+            context.records.projects.note_created(created);
         }
         Err(error) if error.is_conflict() => {}
         Err(error) => tracing::warn!(%error, "cannot create the project {DEFAULT_PROJECT}; create it, or name another"),

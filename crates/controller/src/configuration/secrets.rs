@@ -91,6 +91,9 @@ async fn follow_some(context: &Context, (selector, value): (&str, &str), input: 
         if is_listed {
             changed(&secrets);
         }
+        if input == Input::TypedSecrets {
+            context.records.secrets.note(&update);
+        }
         context.readiness.follow(input, &update);
     })
     .await;

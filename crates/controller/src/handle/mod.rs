@@ -1,6 +1,11 @@
 //! What the server may ask of the controller.
 
 mod applications;
+mod clusters;
+mod projects;
+mod records;
+mod repositories;
+mod sets;
 
 use std::sync::Arc;
 
@@ -10,6 +15,12 @@ use headway_model::ObjectMeta;
 use headway_model::repository::Sensitive;
 use headway_model::settings::Settings;
 
+pub use self::clusters::ClusterState;
+pub(crate) use self::clusters::Greetings;
+pub use self::records::Record;
+pub(crate) use self::records::Records;
+pub(crate) use self::repositories::Attempts;
+pub use self::repositories::{Attempt, Repository, RepositoryKind};
 use crate::configuration::SecretValue;
 use crate::context::Context;
 

@@ -5,7 +5,7 @@
 
 mod changes;
 mod members;
-mod surroundings;
+pub(crate) mod surroundings;
 mod worker;
 mod writes;
 
@@ -99,19 +99,22 @@ pub(crate) async fn follow(context: &Arc<Context>) {
         NamespaceList::new(configuration.settings.parameters.list("applicationsetcontroller.namespaces"))
     };
     let mut failure = None;
-    namespaces::follow(context, "applicationsets", listed, |update: Update<ApplicationSet>| match update {
-        Update::Put { name, object } => context.sets.put(context, name, object),
-        Update::Removed { name } => context.sets.remove(&name),
-        Update::Unreadable { name, cause } => {
-            tracing::error!(name, cause, "an ApplicationSet is malformed and is left alone; correct it");
-            context.sets.remove(&name);
+    namespaces::follow(context, "applicationsets", listed, |update: Update<ApplicationSet>| {
+        context.records.sets.note(&update);
+        match update {
+            Update::Put { name, object } => context.sets.put(context, name, object),
+            Update::Removed { name } => context.sets.remove(&name),
+            Update::Unreadable { name, cause } => {
+                tracing::error!(name, cause, "an ApplicationSet is malformed and is left alone; correct it");
+                context.sets.remove(&name);
+            }
+            Update::Failed(error) if failure.as_ref() != Some(&error) => {
+                tracing::error!(%error, "cannot read the ApplicationSets; check their CRD and Headway's permissions");
+                failure = Some(error);
+            }
+            Update::Failed(_) => {}
+            Update::CaughtUp => failure = None,
         }
-        Update::Failed(error) if failure.as_ref() != Some(&error) => {
-            tracing::error!(%error, "cannot read the ApplicationSets; check their CRD and Headway's permissions");
-            failure = Some(error);
-        }
-        Update::Failed(_) => {}
-        Update::CaughtUp => failure = None,
     })
     .await;
 }

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use crate::context::Context;
 
-pub(super) fn of(context: &Context, set: &ApplicationSet) -> Surroundings {
+pub(crate) fn of(context: &Context, set: &ApplicationSet) -> Surroundings {
     let clusters = context.clusters.registered.borrow().clone();
     let configuration = context.configuration.read();
     let project = |policy: &Arc<Policy>| Arc::new(policy.project.clone());

@@ -25,7 +25,7 @@ pub(super) fn operations() -> Vec<Operation> {
     ]
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 struct Request {
     name: String,
@@ -70,7 +70,7 @@ async fn get(call: Call, Request { name, .. }: Request) -> Result<Value> {
     Ok(describe(&name, call.api.auth.account(&name)?))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 struct Question {
     resource: String,
     action: String,

@@ -2,10 +2,20 @@
 
 mod account;
 pub(crate) mod applications;
+pub(crate) mod applicationsets;
+mod certificates;
+mod clusters;
 mod error;
+mod gpgkeys;
 mod input;
 mod limits;
+pub(crate) mod openapi;
 mod operation;
+mod projects;
+mod records;
+mod repocreds;
+mod repositories;
+mod secrets;
 pub(crate) mod session;
 mod settings;
 
@@ -82,8 +92,19 @@ pub fn without_empty(mut reply: Value) -> Value {
 
 /// Everything that is served.
 pub fn operations() -> Vec<Operation> {
-    let topics: Vec<Vec<Operation>> =
-        vec![account::operations(), applications::operations(), session::operations(), settings::operations()];
+    let topics: Vec<Vec<Operation>> = vec![
+        account::operations(),
+        applications::operations(),
+        applicationsets::operations(),
+        certificates::operations(),
+        clusters::operations(),
+        gpgkeys::operations(),
+        projects::operations(),
+        repocreds::operations(),
+        repositories::operations(),
+        session::operations(),
+        settings::operations(),
+    ];
     topics.into_iter().flatten().collect()
 }
 

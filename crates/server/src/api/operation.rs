@@ -7,6 +7,7 @@ use std::time::Duration;
 use futures::future::BoxFuture;
 use futures::stream::BoxStream;
 use futures::{FutureExt, StreamExt, stream};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -28,7 +29,7 @@ pub enum Rule {
     Policy(Resource, &'static str),
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Empty {}
 
 /// A stream that is pulled by its reader, so a slow reader holds nothing but its place.
@@ -53,6 +54,8 @@ pub struct Operation {
     /// Whether the last parameter of the route may be empty or have slashes.
     pub has_open_end: bool,
     pub rule: Rule,
+    pub(super) is_stream: bool,
+    pub(super) request: fn(&mut SchemaGenerator) -> Schema,
     handler: Handler,
 }
 
@@ -63,19 +66,28 @@ fn encode(reply: &impl Serialize) -> Result<Vec<u8>> {
 impl Operation {
     pub fn new<Q, R, F>(id: &'static str, route: &'static str, rule: Rule, handler: fn(Call, Q) -> F) -> Self
     where
-        Q: DeserializeOwned + Send + 'static,
+        Q: DeserializeOwned + JsonSchema + Send + 'static,
         R: Serialize + 'static,
         F: Future<Output = Result<R>> + Send + 'static,
     {
         let handler: Handler = Arc::new(move |call, input: Input| {
             async move { Ok(Reply::One(encode(&handler(call, input.read()?).await?)?)) }.boxed()
         });
-        Self { id, route, body_field: None, has_open_end: false, rule, handler }
+        Self {
+            id,
+            route,
+            body_field: None,
+            has_open_end: false,
+            rule,
+            is_stream: false,
+            request: Q::json_schema,
+            handler,
+        }
     }
 
     pub fn streaming<Q, R, F>(id: &'static str, route: &'static str, rule: Rule, handler: fn(Call, Q) -> F) -> Self
     where
-        Q: DeserializeOwned + Send + 'static,
+        Q: DeserializeOwned + JsonSchema + Send + 'static,
         R: Serialize + 'static,
         F: Future<Output = Result<Items<R>>> + Send + 'static,
     {
@@ -83,7 +95,16 @@ impl Operation {
             async move { Ok(Reply::Stream(handler(call, input.read()?).await?.map(|item| encode(&item?)).boxed())) }
                 .boxed()
         });
-        Self { id, route, body_field: None, has_open_end: false, rule, handler }
+        Self {
+            id,
+            route,
+            body_field: None,
+            has_open_end: false,
+            rule,
+            is_stream: true,
+            request: Q::json_schema,
+            handler,
+        }
     }
 
     #[must_use]

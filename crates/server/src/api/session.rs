@@ -15,7 +15,7 @@ pub(super) fn operations() -> Vec<Operation> {
     ]
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 struct Credentials {
     username: String,

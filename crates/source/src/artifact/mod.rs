@@ -15,6 +15,7 @@ mod lead;
 mod registry;
 mod store;
 mod subscription;
+mod survey;
 mod watcher;
 
 use std::collections::HashMap;

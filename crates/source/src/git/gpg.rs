@@ -63,6 +63,10 @@ impl<'a> Gpg<'a> {
         self.run(&["--with-colons", "--list-keys"]).await
     }
 
+    pub async fn export(&self, fingerprint: &str) -> Result<GpgOutput, String> {
+        self.run(&["--armor", "--export", fingerprint]).await
+    }
+
     pub async fn verify(&self, signature: &[u8], payload: &[u8]) -> Result<GpgOutput, String> {
         self.write("signature", signature).await?;
         self.write("payload", payload).await?;

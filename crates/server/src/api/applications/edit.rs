@@ -20,7 +20,7 @@ const CONTROLLERS_FINALIZERS: [&str; 2] = [finalizer::PRE_DELETE, finalizer::POS
 const MAX_TRANSFERS: usize = 4;
 const MAX_PATH: usize = 32;
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 pub(super) struct Whole {
     application: Written,
@@ -30,7 +30,7 @@ pub(super) struct Whole {
 }
 
 /// The parts of an Application that a user writes.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 struct Written {
     metadata: ObjectMeta,
@@ -118,7 +118,7 @@ pub(super) async fn update(call: Call, request: Whole) -> Result<Arc<Application
     Ok(shown(&call, revise(&call, &named, request.validate != Some(false), replace).await?))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 pub(super) struct SpecRequest {
     #[serde(flatten)]
     app: Named,
@@ -135,7 +135,7 @@ pub(super) async fn update_spec(call: Call, request: SpecRequest) -> Result<Appl
     Ok(revise(&call, &request.app, request.validate != Some(false), replace).await?.spec)
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct PatchRequest {
     #[serde(flatten)]
@@ -280,7 +280,7 @@ fn is_same(left: &Application, right: &Application) -> bool {
     essence(left) == essence(right)
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct DeleteRequest {
     #[serde(flatten)]

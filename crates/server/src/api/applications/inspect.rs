@@ -18,7 +18,7 @@ use crate::api::{Call, Code, Items, Result};
 
 const MAX_EVENTS: &str = "2000";
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct ManifestQuery {
     #[serde(flatten)]
@@ -44,7 +44,7 @@ pub(super) async fn manifests(call: Call, query: ManifestQuery) -> Result<Value>
     Ok(reply)
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct ResourcesQuery {
     application_name: String,
@@ -144,7 +144,7 @@ pub(super) async fn watch_tree(call: Call, query: ResourcesQuery) -> Result<Item
     Ok(trees.boxed())
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct EventsQuery {
     #[serde(flatten)]

@@ -16,7 +16,7 @@ use crate::auth::Resource;
 /// A longer line comes in several entries.
 const MAX_LINE_BYTES: usize = 256 << 10;
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Query {
     #[serde(flatten)]
@@ -37,7 +37,7 @@ pub(super) struct Query {
     match_case: bool,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 struct SinceTime {
     seconds: i64,

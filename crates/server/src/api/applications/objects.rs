@@ -14,7 +14,7 @@ use super::access::{Named, audit};
 use crate::api::{Call, Code, Empty, Result};
 
 /// The requests of all these operations, which differ only in their last fields.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Request {
     #[serde(flatten)]

@@ -20,7 +20,7 @@ use crate::auth::Resource;
 /// Enough for a fetch and a render.
 const REFRESH_PATIENCE: Duration = Duration::from_secs(120);
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Query {
     name: String,

@@ -31,7 +31,7 @@ pub(super) fn by_source(app: &Application, single: &str, positions: &[i64], seve
     Ok(revisions)
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Query {
     #[serde(flatten)]

@@ -28,7 +28,7 @@ const LOOKUP_PATIENCE: Duration = Duration::from_secs(10);
 const RESERVED_INFO: &str = "headway/";
 const MANUAL: windows::Request = windows::Request { is_manual: true, began: None };
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct SyncRequest {
     #[serde(flatten)]
@@ -46,7 +46,7 @@ pub(super) struct SyncRequest {
     sync_options: Option<OptionList>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 struct OptionList {
     items: Option<Vec<String>>,
 }
@@ -180,7 +180,7 @@ fn describe(app: &Application) -> String {
     format!("initiated {extent}sync to {}", revisions.join(","))
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct RollbackRequest {
     #[serde(flatten)]

@@ -3,6 +3,7 @@
 mod index;
 mod yaml;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use url::Url;
@@ -34,6 +35,17 @@ impl ChartRepository {
             other => other,
         });
         wants.iter().map(|want| known.clone().and_then(|known| lead(connection, base, known, want))).collect()
+    }
+
+    pub async fn versions(
+        &mut self,
+        connection: &Connection,
+        base: &Url,
+    ) -> Result<BTreeMap<String, Vec<String>>, Setback> {
+        let charts = self.update(connection, base).await?.0.0.iter();
+        Ok(charts
+            .map(|(name, all)| (name.to_string(), all.iter().map(|it| it.version.to_string()).collect()))
+            .collect())
     }
 
     async fn update(&mut self, connection: &Connection, base: &Url) -> Result<(&Index, &str), Setback> {

@@ -86,7 +86,13 @@ impl Registry {
         Ok(if matches!(want, Want::Chart { .. }) { lead(&as_version(&tag), &digest) } else { lead(&digest, &digest) })
     }
 
-    async fn tags(&self) -> Result<Vec<String>, HttpError> {
+    /// Logs in, and asks for nothing.
+    pub async fn greet(&self) -> Result<(), HttpError> {
+        let _visit = self.connection.shared.visit(&self.repository.api).await;
+        self.send(Request::get(self.url("/v2/")?)).await?.success().map(drop)
+    }
+
+    pub async fn tags(&self) -> Result<Vec<String>, HttpError> {
         #[derive(Deserialize)]
         struct Page {
             tags: Option<Vec<String>>,
