@@ -29,7 +29,8 @@ struct State {
     deletions: VecDeque<u64>,
     last_line: u64,
     last_forgotten_line: u64,
-    highest_version: u64,
+    /// How far the watch has come. Replies to our own writes may be ahead of it.
+    watched_version: u64,
 }
 
 struct Entry {
@@ -42,7 +43,7 @@ struct Entry {
 enum Line {
     Added(Key),
     Modified(Key),
-    /// With the highest version at the time.
+    /// With the watched version at the time.
     Deleted(Arc<Application>, u64),
 }
 
@@ -82,7 +83,6 @@ impl State {
 impl Directory {
     pub fn put(&self, app: &Arc<Application>) {
         let (mut state, key) = (self.state.lock(), key(app.namespace(), app.name()));
-        state.highest_version = state.highest_version.max(version(app));
         let (key, entry) = match state.entries.remove_entry(&key) {
             Some((key, known)) => {
                 known.modified_line.and_then(|line| state.journal.remove(&line));
@@ -100,13 +100,19 @@ impl Directory {
         self.changed.send_replace(());
     }
 
+    /// To be called once all up to this version has been put.
+    pub fn note_watched(&self, version: u64) {
+        let mut state = self.state.lock();
+        state.watched_version = state.watched_version.max(version);
+    }
+
     pub fn remove(&self, app: &Application) {
         let mut state = self.state.lock();
         let Some(entry) = state.entries.remove(&key(app.namespace(), app.name())) else { return };
         for line in entry.modified_line.into_iter().chain([entry.added_line]) {
             state.journal.remove(&line);
         }
-        let deleted = Line::Deleted(entry.app, state.highest_version);
+        let deleted = Line::Deleted(entry.app, state.watched_version);
         let line = state.write(deleted);
         state.deletions.push_back(line);
         if state.deletions.len() > REMEMBERED_DELETIONS
@@ -126,7 +132,7 @@ impl Directory {
     pub fn list(&self) -> Listing {
         let state = self.state.lock();
         let items = state.entries.values().map(|entry| entry.app.clone()).collect();
-        Listing { items, resource_version: state.highest_version }
+        Listing { items, resource_version: state.watched_version }
     }
 
     pub fn changed(&self) -> watch::Receiver<()> {
@@ -220,6 +226,7 @@ mod tests {
     fn nothing_is_lost_between_a_list_and_a_watch() {
         let directory = Arc::new(Directory::default());
         ["same", "edited", "gone"].iter().zip(1..).for_each(|(name, version)| directory.put(&app(name, version)));
+        directory.note_watched(3);
         let listed = directory.list().resource_version;
         directory.remove(&app("gone", 3));
         directory.put(&app("edited", 5));

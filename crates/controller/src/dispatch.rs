@@ -19,7 +19,11 @@ pub(crate) async fn follow(context: &Arc<Context>) {
     let follow = namespaces::follow(context, "applications", listed, |update: Update<Application>| {
         context.readiness.follow(Input::Applications, &update);
         match update {
-            Update::Put { name, object } => put(context, name, object),
+            Update::Put { name, object } => {
+                let version = crate::directory::version(&object);
+                put(context, name, object);
+                context.directory.note_watched(version);
+            }
             Update::Removed { name } | Update::Unreadable { name, .. } => {
                 let slot = context.slots.lock().remove(&name);
                 slot.iter().for_each(|slot| slot.on_removal());

@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use headway_cluster::Served;
-use headway_model::application::{HealthCode, ResourceStatus};
+use headway_model::application::{HealthCode, HealthStatus, ResourceStatus};
 use headway_model::{GroupKind, ObjectKey, ObjectType};
 use headway_plan::health::script;
 use headway_plan::live::Facts;
@@ -28,6 +28,8 @@ const SETTLE: Duration = Duration::from_millis(250);
 const POLL: Duration = Duration::from_secs(5);
 /// For changes of the project and the settings.
 const RECHECK: Duration = Duration::from_secs(60);
+
+type Recorded<'a> = (ObjectType, ObjectKey, &'a ResourceStatus);
 
 /// What a tree was made from. Keeping it keeps those watches running.
 pub struct TreeWatch {
@@ -57,9 +59,7 @@ impl Inspection {
 
     pub async fn watch_tree(&self) -> Result<(Tree, TreeWatch), Trouble> {
         self.require_contact()?;
-        let recorded = self.app.inventory().iter().map(|entry| (entry.object_type(), entry.key(), entry));
-        let recorded: Vec<_> = recorded.filter(|(_, key, _)| self.may_see(key)).collect();
-        let wake = Arc::new(Notify::new());
+        let (recorded, wake) = (self.recorded(), Arc::new(Notify::new()));
         let reader = Reader::new(self, recorded.iter().map(|(object_type, key, _)| (object_type, key)), &wake);
         let mut surveys = self.join_surveys(recorded.iter().map(|(_, key, _)| key));
         let listed = async {
@@ -68,9 +68,7 @@ impl Inspection {
             }
         };
         let _ = timeout(LIST_PATIENCE, listed).await;
-        let roots: Vec<_> =
-            recorded.iter().map(|(object_type, key, it)| self.root(&reader, object_type, key, it)).collect();
-        let roots: Vec<Option<Node>> = futures::stream::iter(roots).buffered(REQUESTS_AT_ONCE).collect().await;
+        let roots = self.roots(&reader, &recorded).await;
 
         let (mut seen, mut scripted) = (Vec::new(), HashMap::new());
         for (_, roll) in &mut surveys {
@@ -79,7 +77,6 @@ impl Inspection {
                 scripted.extend(object.scripted.clone().map(|it| (object.node.id.uid.clone(), it)));
             }
         }
-        let roots: Vec<_> = roots.into_iter().flatten().collect();
         let root_count = roots.len();
         let families = Families::new(&seen);
         let mut tree = Tree {
@@ -94,14 +91,33 @@ impl Inspection {
         Ok((tree, TreeWatch { reader, wake, surveys }))
     }
 
+    /// The health of each object of `status.resources` that has one. The status leaves it out, to save writes.
+    pub async fn health(&self) -> Result<HashMap<ObjectKey, HealthStatus>, Trouble> {
+        self.require_contact()?;
+        let recorded = self.recorded();
+        let reader =
+            Reader::new(self, recorded.iter().map(|(object_type, key, _)| (object_type, key)), &Arc::default());
+        Ok(self
+            .roots(&reader, &recorded)
+            .await
+            .into_iter()
+            .filter_map(|node| Some((node.id.key(), node.health?)))
+            .collect())
+    }
+
+    fn recorded(&self) -> Vec<Recorded<'_>> {
+        let recorded = self.app.inventory().iter().map(|entry| (entry.object_type(), entry.key(), entry));
+        recorded.filter(|(_, key, _)| self.may_see(key)).collect()
+    }
+
+    async fn roots(&self, reader: &Reader, recorded: &[Recorded<'_>]) -> Vec<Node> {
+        let roots: Vec<_> = recorded.iter().map(|recorded| self.root(reader, recorded)).collect();
+        let roots: Vec<Option<Node>> = futures::stream::iter(roots).buffered(REQUESTS_AT_ONCE).collect().await;
+        roots.into_iter().flatten().collect()
+    }
+
     /// None for a hook or a leftover that is gone.
-    async fn root(
-        &self,
-        reader: &Reader,
-        object_type: &ObjectType,
-        key: &ObjectKey,
-        entry: &ResourceStatus,
-    ) -> Option<Node> {
+    async fn root(&self, reader: &Reader, (object_type, key, entry): &Recorded<'_>) -> Option<Node> {
         let version = &object_type.version;
         let object = match reader.read(self, object_type, key).await {
             Ok(Some(object)) => object,
@@ -110,9 +126,8 @@ impl Inspection {
             Err(error) => return Some(Node::lacking(key, version, HealthCode::Unknown, Some(error.to_string()))),
         };
         let mut node = Node::of(object_type, &object, &self.settings.tracking);
-        // The Application's task has run the script already, and knows more of children and stale statuses.
-        if key.kind.group.contains('.') || self.has_health_script(&key.kind) {
-            node.health = entry.health.as_deref().cloned().or(node.health);
+        if self.has_health_script(&key.kind) && script::applies_to(&object) {
+            self.judge(&mut node, &Scripted { object, verdict: Default::default() }).await;
         }
         Some(node)
     }

@@ -13,6 +13,7 @@ mod manifests;
 mod waiting;
 mod world;
 
+mod application_api;
 mod apply;
 mod at_rest;
 mod clusters;
@@ -54,6 +55,9 @@ fn main() -> std::process::ExitCode {
             sets::SCENARIOS,
             projects::SCENARIOS,
             signatures::SCENARIOS,
+            application_api::changes::SCENARIOS,
+            application_api::objects::SCENARIOS,
+            application_api::benchmarks::SCENARIOS,
             render::SCENARIOS,
             health::SCENARIOS,
             health::admin::SCENARIOS,

@@ -56,7 +56,7 @@ pub fn run(scenarios: Vec<Scenario>) -> ExitCode {
     let mut arguments = Arguments::from_args();
     arguments.test_threads.get_or_insert(AT_A_TIME);
     let will_run = |scenario: &&Scenario| {
-        let trial = Trial::test(scenario.name(), || Ok(()));
+        let trial = Trial::test(scenario.name(), || Ok(())).with_ignored_flag(scenario.is_benchmark());
         !(arguments.list || arguments.is_filtered_out(&trial) || arguments.is_ignored(&trial))
     };
     let needs_sandbox = scenarios.iter().filter(will_run).any(|scenario| matches!(scenario.body, Body::InWorld(_)));
@@ -92,6 +92,11 @@ impl Scenario {
         self.path.trim_start_matches(concat!(env!("CARGO_CRATE_NAME"), "::"))
     }
 
+    /// These run only with `--ignored`.
+    fn is_benchmark(&self) -> bool {
+        self.path.contains("::benchmarks::")
+    }
+
     fn trial(self, sandbox: Option<Arc<Sandbox>>, interrupted: CancellationToken) -> Trial {
         let runtime = Handle::current();
         Trial::ignorable_test(self.name(), move || {
@@ -101,6 +106,7 @@ impl Scenario {
                 None => Ok(Completion::ignored_with("interrupted")),
             }
         })
+        .with_ignored_flag(self.is_benchmark())
     }
 
     async fn play(self, sandbox: Option<Arc<Sandbox>>) -> Result<(), String> {

@@ -19,6 +19,7 @@ use crate::auth::Resource;
 
 /// Enough for a fetch and a render.
 const REFRESH_PATIENCE: Duration = Duration::from_secs(120);
+const HEALTH_PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -84,7 +85,7 @@ pub(super) async fn get(call: Call, query: Query) -> Result<Arc<Application>> {
     let project = query.projects().next().cloned().unwrap_or_default();
     let named = Named { name: query.name, app_namespace: query.app_namespace, project };
     let app = named.find(&call, "get").await?;
-    let Some(depth) = query.refresh else { return Ok(shown(&call, app)) };
+    let Some(depth) = query.refresh else { return Ok(with_health(&call, app).await) };
     if call.api.controller.is_frozen(&app) {
         let (name, annotation) = (app.name(), annotation::SKIP_RECONCILE);
         let message = format!("{name} cannot be refreshed while it or its cluster has the annotation {annotation}");
@@ -96,7 +97,21 @@ pub(super) async fn get(call: Call, query: Query) -> Result<Arc<Application>> {
         Code::DeadlineExceeded.error(format!("the refresh of {name} is still under way after {seconds} s"))
     };
     tokio::time::timeout(REFRESH_PATIENCE, refresh(&call, &named, &app, depth)).await.map_err(late)??;
-    Ok(shown(&call, named.find(&call, "get").await?))
+    Ok(with_health(&call, named.find(&call, "get").await?).await)
+}
+
+/// Clients show the health of each object, which is not stored. A destination that is away must not hold them up.
+async fn with_health(call: &Call, mut app: Arc<Application>) -> Arc<Application> {
+    let controller = &call.api.controller;
+    if !app.inventory().is_empty() && !controller.is_frozen(&app) {
+        let health = tokio::time::timeout(HEALTH_PATIENCE, async { controller.inspect(&app).await?.health().await });
+        if let Ok(Ok(mut health)) = health.await {
+            for entry in &mut Arc::make_mut(&mut app).status_mut().resources {
+                entry.health = health.remove(&entry.key()).map(Box::new);
+            }
+        }
+    }
+    shown(call, app)
 }
 
 async fn refresh(call: &Call, named: &Named, app: &Application, depth: Refresh) -> Result<()> {
@@ -129,9 +144,10 @@ pub(super) struct Event {
 
 pub(super) async fn watch(call: Call, mut query: Query) -> Result<Items<Trimmed<Event>>> {
     let fields = Selection::below("result", &query.fields)?;
+    let is_of_one = !query.name.is_empty();
     // A watch of one Application always begins with it.
-    let since = query.resource_version.parse().ok().filter(|_| query.name.is_empty());
-    if !query.name.is_empty() && query.app_namespace.is_empty() {
+    let since = query.resource_version.parse().ok().filter(|_| !is_of_one);
+    if is_of_one && query.app_namespace.is_empty() {
         call.api.controller.namespace().clone_into(&mut query.app_namespace);
     }
     let is_visible = visible(&call, query)?;
@@ -143,13 +159,14 @@ pub(super) async fn watch(call: Call, mut query: Query) -> Result<Items<Trimmed<
         let rest = change.is_ok().then_some(changes);
         Some((change, rest))
     });
-    let events = changes.filter_map(move |change| {
-        std::future::ready(match change {
-            Ok((r#type, app)) => {
-                is_visible(&app).then(|| Ok(fields.trim(Event { r#type, application: shown(&call, app) })))
-            }
-            Err(behind) => Some(Err(Code::Aborted.error(behind.to_string()))),
-        })
+    let wanted = changes.filter(move |change| std::future::ready(change.iter().all(|(_, app)| is_visible(app))));
+    let events = wanted.then(move |change| {
+        let (call, fields) = (call.clone(), fields.clone());
+        async move {
+            let (r#type, app) = change.map_err(|behind| Code::Aborted.error(behind.to_string()))?;
+            let application = if is_of_one { with_health(&call, app).await } else { shown(&call, app) };
+            Ok(fields.trim(Event { r#type, application }))
+        }
     });
     Ok(events.boxed())
 }
