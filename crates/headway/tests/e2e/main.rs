@@ -35,6 +35,7 @@ mod sets;
 mod signatures;
 mod sources;
 mod sync_options;
+mod why;
 
 fn main() -> std::process::ExitCode {
     runner::run(
@@ -48,6 +49,7 @@ fn main() -> std::process::ExitCode {
             hooks::SCENARIOS,
             logins::SCENARIOS,
             order::SCENARIOS,
+            why::SCENARIOS,
             clusters::SCENARIOS,
             orphans::SCENARIOS,
             at_rest::SCENARIOS,

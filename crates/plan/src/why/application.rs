@@ -10,7 +10,7 @@ use crate::notice::name_some;
 use crate::sync::{Attempt, is_active};
 use crate::tree::Tree;
 
-/// `owner` is the set that generates it, if there is one and the reader may see it.
+/// `owner` is the set that generates it, if there is one.
 pub fn of_application(app: &Application, owner: Option<&ApplicationSet>, tree: &Tree) -> Hop {
     let case = Case { subject: Subject::application(app.namespace(), app.name()), app, tree };
     let reason = case.not_reconciled().or_else(|| case.deletion());

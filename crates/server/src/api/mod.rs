@@ -18,6 +18,7 @@ mod repositories;
 mod secrets;
 pub(crate) mod session;
 mod settings;
+mod why;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -96,6 +97,7 @@ pub fn operations() -> Vec<Operation> {
         account::operations(),
         applications::operations(),
         applicationsets::operations(),
+        why::operations(),
         certificates::operations(),
         clusters::operations(),
         gpgkeys::operations(),
