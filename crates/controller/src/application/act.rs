@@ -11,9 +11,19 @@ use headway_script::Pool;
 use super::compare::{Comparer, REQUESTS_AT_ONCE};
 use crate::context::Context;
 
+const TERMINATING: [&str; 2] = ["because it is being terminated", "custom resource definition is terminating"];
+
 pub(super) fn failure(error: &ApiError) -> Failure {
     let cause = match error {
         _ if error.is_invalid() => Cause::Invalid,
+        // The server calls an object that does not fit its schema an internal error, when it is applied server-side.
+        ApiError::Refused { code: 500, message } if message.contains("failed to create typed patch object") => {
+            Cause::Invalid
+        }
+        // A Namespace or CRD that is on its way out may be created anew.
+        ApiError::Refused { code: 403 | 405, message } if TERMINATING.iter().any(|words| message.contains(words)) => {
+            Cause::Outage
+        }
         ApiError::Refused { code: 404 | 409 | 429 | 500.., .. } => Cause::Outage,
         ApiError::Refused { .. } => Cause::Refused,
         _ => Cause::Outage,
@@ -100,6 +110,23 @@ impl Actor<'_> {
                 Ok(Success::default())
             }
             Task::CreateNamespace(name) => self.write_namespace(subscription, name, dry_run).await,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refusal_is_an_outage_only_if_it_may_pass() {
+        for (code, message, cause) in [
+            (500, "failed to create typed patch object (a/b; apps/v1, Kind=Deployment): .spec.x", Cause::Invalid),
+            (500, "Internal error occurred: failed calling webhook", Cause::Outage),
+            (403, "unable to create new content in namespace a because it is being terminated", Cause::Outage),
+            (403, "User cannot create resource", Cause::Refused),
+        ] {
+            assert_eq!(failure(&ApiError::Refused { code, message: message.to_owned() }).cause, cause, "{message}");
         }
     }
 }
