@@ -239,7 +239,15 @@ fn is_ours(candidate: &Resource, instance: &str, home: &str, placement: &Placeme
     is_marked
         && candidate.also_declared_by.is_none()
         && !keeps_us_running(&candidate.key, home)
+        && !is_own_project(&candidate.key, home, placement)
         && placement.check_object(&candidate.key).is_ok()
+}
+
+/// Without it the Application could neither sync nor finish its deletion.
+fn is_own_project(key: &ObjectKey, home: &str, placement: &Placement) -> bool {
+    key.kind.is(GROUP, "AppProject")
+        && key.namespace == home
+        && placement.policy.project.metadata.name.as_ref() == Some(&key.name)
 }
 
 /// Our namespace, settings and CRDs. Most installations of Argo CD declare these in Git.

@@ -1,6 +1,7 @@
 //! Follows the settings, projects, clusters and repositories, and wakes the Applications that a change concerns.
 
 mod config_maps;
+mod departures;
 mod projects;
 mod secrets;
 

@@ -13,6 +13,7 @@ use headway_plan::inheritance::effective_project;
 use headway_plan::policy::Policy;
 use serde_json::json;
 
+use super::departures::Departures;
 use crate::context::Context;
 use crate::readiness::Input;
 
@@ -54,7 +55,9 @@ impl Projects {
 
 pub(super) async fn follow(context: &Context) {
     let mut is_listed = false;
-    follow_collection(context.cluster.api(), &context.argo_path("appprojects"), |update: Update<AppProject>| {
+    let (departures, path) = (Departures::default(), context.argo_path("appprojects"));
+    let follow = follow_collection(context.cluster.api(), &path, |update: Update<AppProject>| {
+        departures.follow(&update);
         is_listed |= matches!(update, Update::CaughtUp);
         let mut configuration = context.configuration.write();
         let written = &mut configuration.projects.written;
@@ -74,8 +77,8 @@ pub(super) async fn follow(context: &Context) {
         }
         context.records.projects.note(&update);
         context.readiness.follow(Input::Projects, &update);
-    })
-    .await;
+    });
+    tokio::join!(follow, departures.release(context));
 }
 
 /// What the rules are made from.

@@ -17,6 +17,7 @@ scenarios![
     a_namespace_that_holds_declared_objects_is_spared,
     a_parent_deletes_its_children_and_they_their_objects_without_git,
     a_blocked_deletion_names_the_finalizer,
+    a_project_with_the_finalizer_goes_after_its_last_application,
 ];
 
 const CASCADE: &str = "resources-finalizer.argocd.argoproj.io";
@@ -164,4 +165,24 @@ async fn an_application_made_again_finds_its_leftovers(w: &World) {
     w.commit(files!["web/s.yaml" => Content::Deleted]).await;
     w.add_app("web").await;
     eventually("pruned", async || !w.exists("Service", "s").await).await;
+}
+
+async fn a_project_with_the_finalizer_goes_after_its_last_application(w: &World) {
+    let project = json!({
+        "apiVersion": "argoproj.io/v1alpha1",
+        "kind": "AppProject",
+        "metadata": {"name": "team", "namespace": w.home, "finalizers": [CASCADE]},
+        "spec": {"sourceRepos": ["*"], "destinations": [{"server": "*", "namespace": "*"}]},
+    });
+    w.commit(files!["root/project.yaml" => project, "web/a.yaml" => config_map("a", "1")]).await;
+    w.start().await;
+    w.add_app_with("root", json!({"metadata": {"finalizers": [CASCADE]}})).await;
+    w.add_app_with("web", json!({"metadata": {"finalizers": [CASCADE]}, "spec": {"project": "team"}})).await;
+    w.settle("web").await;
+
+    w.delete_app("root").await;
+    eventually("the project is named", async || w.conditions("root").await.contains("AppProject")).await;
+    w.delete_app("web").await;
+    eventually("the project's owner is gone", async || w.app("root").await.is_null()).await;
+    assert!(w.get_in(&w.home, "AppProject", "team").await.is_null() && !w.exists("ConfigMap", "a").await);
 }

@@ -48,9 +48,18 @@ pub(super) fn advance<'a>(
         return Some(Progress::waiting(message));
     }
     if !observed.peers_caught_up {
-        return Some(Progress { wake_at: Some(time::after(observed.now, PEER_RECHECK)), ..Progress::default() });
+        return Some(await_peers(app, observed.now));
     }
     Some(delete_last_wave(&remaining, propagation, observed.now, done))
+}
+
+fn await_peers(app: &Application, now: Timestamp) -> Progress {
+    let is_overdue =
+        app.metadata.deletion_timestamp.as_ref().is_some_and(|since| time::after(since.0, PATIENCE) <= now);
+    let message =
+        "waiting for the Applications that share the repository to render it, in case they declare its objects";
+    let progress = if is_overdue { Progress::waiting(message.to_owned()) } else { Progress::default() };
+    Progress { wake_at: Some(time::after(now, PEER_RECHECK)), ..progress }
 }
 
 fn delete_last_wave(

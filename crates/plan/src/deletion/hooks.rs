@@ -7,10 +7,11 @@ use headway_model::names::finalizer;
 use jiff::Timestamp;
 
 use super::{Progress, drop_finalizers};
-use crate::comparison::{Comparison, Resource};
+use crate::comparison::{Comparison, Presence, Resource};
 use crate::hook::{self, HookPhase, Occasion, Run, Start, Verdict};
 use crate::notice::name_some;
 use crate::observed::{Observed, SyncInputs};
+use crate::options::SyncOptions;
 use crate::sync::{Wanted, refusal_of};
 use crate::target::Targets;
 use crate::time;
@@ -150,13 +151,21 @@ impl<'a> Hooks<'a> {
         if let Some(refusal) = runs.iter().find_map(|run| refusal_of(run.target, placement?)) {
             return Some(Progress::blocked(&refusal, &stage.way_out()));
         }
-        runs.retain(|run| run.verdict() != Some(Verdict::Succeeded));
+        runs.retain(|run| run.verdict() != Some(Verdict::Succeeded) && !self.has_no_place(app, run));
         let Some(wave) = runs.iter().map(Run::wave).min() else {
             drop_finalizers(app, |name| name == stage.finalizer);
             return None;
         };
         runs.retain(|run| run.wave() == wave);
         Some(self.rerun_failed(&runs, comparison, stage).unwrap_or_else(|| self.start(&runs, stage)))
+    }
+
+    /// An Application that was never deployed has nothing to tidy up, and no namespace for its hooks to run in.
+    fn has_no_place(&self, app: &Application, run: &Run<'_>) -> bool {
+        SyncOptions::parse(app.spec.sync_options()).create_namespace
+            && self.live.namespace == Some(Presence::Absent)
+            && run.key.namespace == app.spec.destination.namespace()
+            && app.operation_state().is_none()
     }
 
     fn rerun_failed(&self, runs: &[Run<'_>], comparison: &Comparison, stage: Stage) -> Option<Progress> {

@@ -4,6 +4,7 @@
 
 mod cascade;
 mod hooks;
+mod project;
 
 use std::time::Duration;
 
@@ -15,6 +16,7 @@ pub(crate) use cascade::{application_before_project, delete};
 pub use hooks::awaits_hooks;
 pub(crate) use hooks::set_finalizers;
 use hooks::{Hooks, POST_DELETE, PRE_DELETE};
+pub use project::project_finalizers_left;
 
 use crate::admission::Unplaced;
 use crate::comparison::{Comparison, Resource};

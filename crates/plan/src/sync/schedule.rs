@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use headway_model::GroupKind;
 use headway_model::application::SyncOperation;
+use headway_model::names::GROUP;
 
 use crate::comparison::{Comparison, Resource};
 use crate::hook::{HookPhase, Occasion, Run};
@@ -125,7 +126,7 @@ impl<'a> Schedule<'a> {
             first_uses.note(target, (HookPhase::Sync, target.directives.wave));
         }
         hooks.iter().for_each(|run| first_uses.note(run.target, (run.phase, run.wave())));
-        let prune_wave = |resource: &Resource| {
+        let own_prune_wave = |resource: &Resource| {
             if resource.facts().is_some_and(|facts| options.for_object(&facts.directives.options).prune_last) {
                 return last_wave.saturating_add(1).max(1);
             }
@@ -134,6 +135,13 @@ impl<'a> Schedule<'a> {
             let mirrored = prune_waves.iter().zip(prune_waves.iter().rev()).find(|(wave, _)| **wave == own);
             let wave = mirrored.map_or(own, |(_, mirrored)| *mirrored);
             last_child.filter(|_| may_move_to_a_child(resource)).map_or(wave, |last_child| wave.max(last_child))
+        };
+        let leaving = selected.iter().filter(|resource| resource.is_leftover() && resource.key.kind.is_application());
+        let last_to_leave = leaving.map(|child| own_prune_wave(child)).max();
+        // An Application cannot delete its objects without its project.
+        let prune_wave = |resource: &Resource| {
+            let not_before = last_to_leave.filter(|_| resource.key.kind.is(GROUP, "AppProject"));
+            own_prune_wave(resource).max(not_before.unwrap_or(i32::MIN))
         };
         let mut waves: BTreeMap<Place, Wave<'a>> = BTreeMap::new();
         for resource in selected {

@@ -58,3 +58,12 @@ fn a_deletion_in_mid_sync_takes_the_running_hook_with_it() {
     assert_eq!(world.delete_app().settle(), ["delete pre"]);
     assert!(world.live.is_empty());
 }
+
+#[test]
+fn an_application_that_never_made_its_namespace_goes_without_its_hooks() {
+    let mut world = World::new();
+    world.policy(json!({"automated": null, "syncOptions": ["CreateNamespace=true"]}));
+    world.commit(&[config_map("web", "1"), hook("backup", "PreDelete"), hook("after", "PostDelete")]).settle();
+    assert_eq!(world.delete_app().settle(), NOTHING);
+    assert_eq!(world.app.finalizers(), NOTHING);
+}

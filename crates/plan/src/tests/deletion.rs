@@ -85,3 +85,32 @@ fn an_unknown_cluster_releases_the_finalizer_and_deletes_nothing() {
     assert_eq!(world.delete_app().settle(), NOTHING);
     assert_eq!(world.app.finalizers(), NOTHING);
 }
+
+#[test]
+fn a_project_outlasts_its_applications_whatever_their_waves() {
+    let child =
+        merged(object("argoproj.io/v1alpha1", "Application", "child"), json!({"metadata": {"finalizers": ["x"]}}));
+    let project = in_wave(1, object("argoproj.io/v1alpha1", "AppProject", "team"));
+    let mut world = World::synced(&[child, project, config_map("a", "1")]);
+    assert_eq!(world.commit(&[config_map("a", "1")]).settle(), ["delete child"]);
+    assert_eq!(world.remove("child").settle(), ["delete team"]);
+}
+
+#[test]
+fn an_application_spares_its_own_project() {
+    let project = object("argoproj.io/v1alpha1", "AppProject", "default");
+    let objects = [merged(project, json!({"metadata": {"namespace": "argocd"}})), config_map("a", "1")];
+    assert_eq!(World::synced(&objects).commit(&[config_map("a", "1")]).settle(), NOTHING);
+    assert_eq!(World::synced(&objects).delete_app().settle(), ["delete a"]);
+}
+
+#[test]
+fn a_long_wait_for_the_other_applications_of_the_repository_is_named() {
+    let mut world = World::synced(&[config_map("a", "1")]);
+    world.peers_caught_up = false;
+    assert_eq!((world.delete_app().settle(), world.conditions()), (vec![], String::new()));
+    world.wait(5).settle();
+    assert_mentions(&world.conditions(), &["DeletionWarning", "share the repository"]);
+    world.peers_caught_up = true;
+    assert_eq!(world.settle(), ["delete a"]);
+}
