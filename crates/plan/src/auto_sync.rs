@@ -14,7 +14,7 @@ use crate::notice::Notice;
 use crate::observed::Observed;
 use crate::options::{Guard, SyncOptions};
 use crate::report::unless_empty;
-use crate::sync::{self, Again, Attempt};
+use crate::sync::{self, Again, Attempt, Earlier};
 use crate::time;
 use crate::windows::{self, Closed};
 
@@ -110,6 +110,9 @@ fn wish(app: &Application, observed: &Observed<'_>) -> Decision {
 
     let Some(policy) = app.spec.automated() else { return resume_for_author(app, observed) };
     let Some((rendered, comparison)) = observed.latest() else { return Hold(Reason::NotCompared) };
+    let earlier =
+        app.operation_state().and_then(|last| Some((last, Earlier::of(last, app, rendered, observed.settings)?)));
+    let failed_earlier = || Hold(Reason::LastAttemptFailed(Earlier::FAILURE.to_owned()));
     let changes_objects = fixable(app, comparison).next().is_some();
     if !changes_objects && !comparison.is_namespace_outdated {
         return match app.operation_state().filter(|state| Attempt::of(state).owes_hooks()) {
@@ -117,6 +120,7 @@ fn wish(app: &Application, observed: &Observed<'_>) -> Decision {
             Some(state) if Attempt::of(state).was_of_inputs(app, rendered, observed.settings) => {
                 after_failure(app, state, comparison, observed)
             }
+            Some(_) if matches!(earlier, Some((_, Earlier::Failed))) => failed_earlier(),
             Some(_) => Start(Cause::NewTarget),
         };
     }
@@ -128,14 +132,29 @@ fn wish(app: &Application, observed: &Observed<'_>) -> Decision {
     }
     let last = app.operation_state().filter(|state| Attempt::of(state).was_at(app, rendered, observed.settings));
     match last {
-        None => Start(Cause::NewTarget),
+        None => match earlier.filter(|_| !comparison.is_namespace_outdated) {
+            Some((state, Earlier::Succeeded)) if policy.self_heal == Some(true) => self_heal(state, observed.now),
+            Some((_, Earlier::Succeeded)) => Hold(Reason::SelfHealOff),
+            Some((_, Earlier::Failed)) => failed_earlier(),
+            None => Start(Cause::NewTarget),
+        },
         Some(state) if state.phase == Phase::Succeeded && policy.self_heal != Some(true) => Hold(Reason::SelfHealOff),
         // The cluster's kinds, a tool or a setting have changed the render. Without self-heal that is no reason to
         // undo what was done by hand since the last commit.
         Some(state) if Attempt::of(state).has_inputs_of(rendered) == Some(false) => Start(Cause::NewTarget),
         Some(state) if state.phase == Phase::Succeeded => self_heal(state, observed.now),
+        Some(state) if policy.self_heal == Some(true) && has_new_drift(app, state, comparison) => {
+            self_heal(state, observed.now)
+        }
         Some(state) => after_failure(app, state, comparison, observed),
     }
+}
+
+/// Whether `last` was a self-heal, and other objects have drifted than those that it failed on.
+fn has_new_drift(app: &Application, last: &OperationState, comparison: &Comparison) -> bool {
+    Attempt::of(last).healed().is_some_and(|tried| {
+        fixable(app, comparison).any(|resource| !tried.iter().any(|selection| selection.selects(&resource.key)))
+    })
 }
 
 /// A rollout's sync gets the further attempts that any automated one gets. Only here is it known when they are due.
@@ -217,8 +236,14 @@ pub fn operation(app: &Application, cause: &Cause, rendered: &Rendered, comparis
     } else {
         sync.revision = rendered.revisions.first().cloned();
     }
-    if let Cause::SelfHeal { attempt } = cause {
-        sync.self_heal_attempts = Some(*attempt);
+    let heal_attempt = match cause {
+        Cause::NewTarget => None,
+        Cause::SelfHeal { attempt } => Some(*attempt),
+        // A self-heal runs no hooks the second time either.
+        Cause::Again { .. } => app.operation_state().and_then(|last| last.operation.sync.as_ref()?.self_heal_attempts),
+    };
+    if let Some(attempt) = heal_attempt.filter(|attempt| *attempt > 0) {
+        sync.self_heal_attempts = Some(attempt);
         sync.resources = Some(fixable(app, comparison).map(select).collect());
     }
     let default_retry = || Retry { limit: Some(DEFAULT_RETRIES), ..Retry::default() };

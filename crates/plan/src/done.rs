@@ -10,7 +10,7 @@ use headway_model::desired::Rendered;
 use headway_model::names::annotation;
 use headway_model::settings::Settings;
 
-use crate::sync::{self, Attempt};
+use crate::sync::{self, Attempt, Earlier};
 
 /// Nothing announces the end of [`Standing::is_catching_up`].
 pub const RECHECK: Duration = Duration::from_millis(200);
@@ -81,8 +81,13 @@ impl Standing {
         let is_in_sync = status.and_then(|status| status.sync.as_ref()).is_some_and(|it| it.status == SyncCode::Synced);
         match last.filter(|state| Attempt::of(state).was_of_inputs(app, rendered, settings)) {
             Some(state) if state.phase == Phase::Succeeded => {}
+            // The drift that it could not undo is gone.
+            Some(state) if is_in_sync && Attempt::of(state).healed().is_some() => {}
             Some(_) => return Err(NotDone::SyncFailed(message())),
             None if is_in_sync && !last.is_some_and(|state| Attempt::of(state).owes_hooks()) => {}
+            None if last.and_then(|state| Earlier::of(state, app, rendered, settings)) == Some(Earlier::Failed) => {
+                return Err(NotDone::SyncFailed(Earlier::FAILURE.to_owned()));
+            }
             None => return Err(NotDone::NeedsSync),
         }
         let health = status.and_then(|status| status.health.clone()).unwrap_or_default();

@@ -4,19 +4,21 @@
 //! other place for it.
 
 use headway_model::Digester;
-use headway_model::application::{Application, NameValue, Operation, OperationState, Phase, Source};
+use headway_model::application::{
+    Application, NameValue, Operation, OperationState, Phase, SelectedResource, Source, SyncOperation,
+};
 use headway_model::desired::Rendered;
 use headway_model::settings::Settings;
 use jiff::Timestamp;
 
-use super::deadline;
+use super::{aside, deadline};
 
 /// The input digest of the render.
-const INPUTS: &str = "headway/inputs";
+pub(super) const INPUTS: &str = "headway/inputs";
 /// A digest of all its pins, which `syncResult` has only for the sources themselves.
-const PINS: &str = "headway/pins";
+pub(super) const PINS: &str = "headway/pins";
 /// A digest of the parts of the spec and the settings that decide what a sync writes.
-const SPEC: &str = "headway/spec";
+pub(super) const SPEC: &str = "headway/spec";
 /// A digest of the destination alone. What a sync has done in one says nothing of another.
 const DESTINATION: &str = "headway/destination";
 /// Why the attempt failed, where that decides whether there is another.
@@ -90,18 +92,19 @@ impl<'a> Attempt<'a> {
     }
 
     /// Whether it was a real attempt at the whole Application.
-    fn counts(self) -> bool {
-        let operation = &self.0.operation;
-        let is_whole = operation
-            .sync
-            .as_ref()
-            .is_some_and(|sync| !sync.is_dry_run() && (sync.selection().is_empty() || operation.is_automated()));
-        is_whole && !self.ended_by(EndedBy::Replacement)
+    pub(super) fn counts(self) -> bool {
+        is_whole(&self.0.operation) && !self.ended_by(EndedBy::Replacement)
+    }
+
+    /// The objects that it was to put back, if it was a self-heal. That follows a sync that has succeeded.
+    pub(crate) fn healed(self) -> Option<&'a [SelectedResource]> {
+        let sync = self.0.operation.sync.as_ref().filter(|sync| sync.self_heal_attempts.is_some_and(|count| count > 0));
+        sync.map(SyncOperation::selection).filter(|selection| !selection.is_empty())
     }
 
     /// Whether it had hooks and did not succeed. Objects that are in sync then do not show that all is well.
     pub(crate) fn owes_hooks(self) -> bool {
-        self.0.phase != Phase::Succeeded && self.has_hooks()
+        (self.0.phase != Phase::Succeeded && self.has_hooks()) || self.0.operation.info(aside::HOOKS_OWED).is_some()
     }
 
     pub(crate) fn is_for_another_destination(self, app: &Application) -> bool {
@@ -152,6 +155,11 @@ impl<'a> Attempt<'a> {
     }
 }
 
+pub(super) fn is_whole(operation: &Operation) -> bool {
+    let sync = operation.sync.as_ref();
+    sync.is_some_and(|sync| !sync.is_dry_run() && (sync.selection().is_empty() || operation.is_automated()))
+}
+
 pub(crate) fn record_inputs(operation: &mut Operation, app: &Application, rendered: &Rendered, settings: &Settings) {
     set_info(operation, INPUTS, Some(rendered.digest.to_string()));
     set_info(operation, PINS, Some(rendered.pins.to_string()));
@@ -180,7 +188,7 @@ pub(crate) fn without_records(requested: &Operation) -> Operation {
     let mut operation = requested.clone();
     let is_a_record = |name: &&str| [INPUTS, PINS, SPEC, DESTINATION, ENDED_BY, PRUNE_WAVES, HOOKS, ID].contains(name);
     let records = requested.info.iter().flatten().map(|item| item.name.as_str()).filter(is_a_record);
-    records.chain(deadline::RECORDS).for_each(|name| set_info(&mut operation, name, None));
+    records.chain(deadline::RECORDS).chain(aside::RECORDS).for_each(|name| set_info(&mut operation, name, None));
     operation
 }
 
@@ -206,7 +214,7 @@ fn destination_digest(app: &Application) -> String {
 }
 
 /// This is stored, so what goes into it must not change between releases: a different digest is a new target.
-fn spec_digest(app: &Application, settings: &Settings) -> String {
+pub(super) fn spec_digest(app: &Application, settings: &Settings) -> String {
     let (destination, tracking) = (&app.spec.destination, &settings.tracking);
     let flags = [
         app.spec.automated().is_some_and(|automated| automated.prune == Some(true)),

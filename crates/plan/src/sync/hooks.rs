@@ -7,6 +7,7 @@ use super::attempt::{Attempt, EndedBy};
 use super::results::{self, Entry, Results, describe, hook_phase_of, is_running};
 use crate::comparison::{Comparison, Presence, Resource};
 use crate::hook::{self, Run, Verdict};
+use crate::observed::Observed;
 use crate::work::Task;
 
 /// Records the hooks of this attempt as they stand, and lets go of those whose result is thereby recorded.
@@ -58,8 +59,12 @@ pub(super) fn running(state: &OperationState) -> impl Iterator<Item = ObjectKey>
 }
 
 /// Whether a hook of this attempt may still be at work. `comparison` is None while the cluster has yet to be read.
-pub(super) fn may_be_running(state: &OperationState, comparison: Option<&Comparison>) -> bool {
-    let Some(comparison) = comparison else { return Attempt::of(state).has_hooks() && state.finished_at.is_none() };
+pub(super) fn may_be_running(state: &OperationState, comparison: Option<&Comparison>, observed: &Observed<'_>) -> bool {
+    let Some(comparison) = comparison else {
+        // The cluster is not read for an Application that is invalid, so the record has to do.
+        let may_be_unrecorded = observed.admission.verdict().is_ok() && Attempt::of(state).has_hooks();
+        return state.finished_at.is_none() && (may_be_unrecorded || running(state).next().is_some());
+    };
     running(state).any(|key| {
         let mut known = comparison.find(&key).into_iter().chain(comparison.traced().filter(|it| it.key == key));
         known.any(|resource| !is_gone(resource))

@@ -4,6 +4,7 @@
 //! operation. The caller stores the state before it does the work, so a process may stop at any point.
 
 mod again;
+mod aside;
 mod attempt;
 mod awaiting;
 pub(crate) mod deadline;
@@ -24,6 +25,7 @@ use headway_model::desired::Rendered;
 use jiff::Timestamp;
 
 pub(crate) use again::{Again, again};
+pub(crate) use aside::Earlier;
 pub use attempt::Attempt;
 use attempt::EndedBy;
 pub(crate) use attempt::{record_outages, without_records};
@@ -77,12 +79,12 @@ pub(crate) fn advance(
             take_in(&mut state, outcomes);
             state
         }
-        (None, Some(requested)) => OperationState {
-            operation: attempt::without_records(requested),
-            phase: Phase::Running,
-            started_at: Some(time::recorded(observed.now)),
-            ..OperationState::default()
-        },
+        (None, Some(requested)) => {
+            let mut operation = attempt::without_records(requested);
+            app.operation_state().into_iter().for_each(|last| aside::carry_on(last, &mut operation));
+            let started_at = Some(time::recorded(observed.now));
+            OperationState { operation, phase: Phase::Running, started_at, ..OperationState::default() }
+        }
         (None, None) => return Progress::default(),
     };
     let comparison = if let SyncInputs::Ready(_, comparison) = inputs { Some(comparison) } else { observed.comparison };
@@ -92,7 +94,7 @@ pub(crate) fn advance(
         None => run(app, &mut state, observed, inputs).unwrap_or_else(Next::End),
     };
     let next = match next {
-        Next::End(end) if !end.is_abrupt && hooks::may_be_running(&state, comparison) => {
+        Next::End(end) if !end.is_abrupt && hooks::may_be_running(&state, comparison, observed) => {
             Next::Wait(Wait::HooksBeforeEnd(hooks::running(&state).collect(), end.message))
         }
         next => next,

@@ -2,6 +2,8 @@ use headway_model::application::{Phase, SyncCode};
 use serde_json::json;
 
 use super::world::*;
+use crate::done::NotDone;
+use crate::work::Cause;
 
 fn drift(world: &mut World) -> Vec<String> {
     world.edit("a", json!({"data": {"value": "edited"}})).settle()
@@ -132,4 +134,61 @@ fn a_render_that_changes_with_no_new_pin_is_synced_only_with_self_heal() {
         world.policy(json!({"automated": {"selfHeal": self_heal}})).render_again(&[config_map("a", "2")], by_a_pin);
         assert_eq!(!world.settle().is_empty(), syncs, "{self_heal} {by_a_pin}");
     }
+}
+
+#[test]
+fn a_dry_run_or_a_partial_sync_sets_off_no_other_sync() {
+    for sync in [json!({"dryRun": true}), json!({"resources": [{"kind": "ConfigMap", "name": "b"}]})] {
+        let commit = |value| [config_map("a", value), config_map("b", "1"), hook("migrate", "PreSync")];
+        let mut world = World::new();
+        world.policy(json!({"automated": {"selfHeal": null}})).commit(&commit("1")).settle();
+        world.finish("migrate", "Complete").settle();
+        drift(&mut world);
+        for _ in 0..2 {
+            assert_eq!(world.sync_by_hand(sync.clone()).settle(), NOTHING);
+        }
+        assert_eq!(world.policy(json!({"automated": {"selfHeal": true}})).settle(), ["apply a"]);
+        world.sync_by_hand(sync).settle();
+        assert_eq!(world.commit(&commit("2")).settle(), ["delete migrate", "run migrate"]);
+    }
+}
+
+#[test]
+fn a_dry_run_or_a_partial_sync_does_not_make_up_for_a_failed_hook() {
+    let mut world = World::new();
+    world.policy(json!({"retry": {"limit": 0}})).commit(&[config_map("a", "1"), hook("test", "PostSync")]).settle();
+    world.finish("test", "Failed").settle();
+    assert_eq!(world.sync_by_hand(json!({"dryRun": true})).settle(), NOTHING);
+    assert_mentions(&world.conditions(), &["SyncError"]);
+    assert!(matches!(world.standing().check(&world.settings), Err(NotDone::SyncFailed(_))));
+    let partial = json!({"resources": [{"kind": "ConfigMap", "name": "a"}]});
+    assert_eq!(world.sync_by_hand(partial).settle(), ["delete test", "run test"]);
+}
+
+fn after_a_failed_heal(cause: Cause) -> World {
+    let mut world = World::new();
+    let objects = [config_map("a", "1"), config_map("b", "1"), hook("migrate", "PreSync")];
+    world.policy(json!({"retry": {"limit": 0}})).commit(&objects).settle();
+    world.finish("migrate", "Complete").settle();
+    (world.refused, world.refusal) = (["a".to_owned()].into(), cause);
+    assert_eq!((drift(&mut world), world.phase()), (vec![], Phase::Failed));
+    world
+}
+
+#[test]
+fn a_self_heal_that_met_an_outage_runs_no_hooks_when_it_is_repeated() {
+    let mut world = after_a_failed_heal(Cause::Outage);
+    world.refused.clear();
+    assert_eq!(world.wait(10).settle(), ["apply a"]);
+}
+
+#[test]
+fn a_failed_self_heal_that_was_made_good_by_hand_holds_nothing_up() {
+    let mut world = after_a_failed_heal(Cause::Refused);
+    let writes = world.status_writes;
+    world.wait(600).settle();
+    assert_eq!(world.status_writes, writes);
+    world.edit("a", json!({"data": {"value": "1"}})).settle();
+    assert_eq!(world.standing().check(&world.settings), Ok(()));
+    assert_eq!(world.remove("b").settle(), ["apply b"]);
 }

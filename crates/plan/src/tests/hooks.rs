@@ -203,3 +203,12 @@ fn a_hook_that_the_project_forbids_stops_the_sync() {
     assert_eq!(world.commit(&[hook("post", "PostSync"), config_map("web", "1")]).settle(), NOTHING);
     assert_mentions(&world.message(), &["post", "not permitted"]);
 }
+
+#[test]
+fn a_sync_that_loses_its_project_waits_for_no_hook_that_has_not_started() {
+    let mut world = World::new();
+    world.commit(&[claim("data"), hook("post", "PostSync")]).settle();
+    world.project["spec"]["destinations"] = json!([]);
+    world.settle();
+    assert_eq!(world.phase(), Phase::Error);
+}

@@ -266,7 +266,8 @@ impl World {
         let desired = Desired { outcome, settled: true, outage: None };
         let compare = |outcome: Option<&Result<Arc<Rendered>, _>>| {
             let rendered = outcome.and_then(|outcome| outcome.as_deref().ok());
-            admission.placement().ok().map(|placement| self.compare(app, rendered, placement))
+            let placement = if app.is_being_deleted() { admission.placement().ok() } else { admission.verdict().ok() };
+            placement.map(|placement| self.compare(app, rendered, placement))
         };
         let for_sync = Wanted::local(app).map(|sync| local::render(app, sync)).or_else(|| {
             match Wanted::by(app)?.revisions[0].strip_prefix('r') {
