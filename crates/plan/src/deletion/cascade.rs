@@ -58,7 +58,8 @@ fn await_peers(app: &Application, now: Timestamp) -> Progress {
         app.metadata.deletion_timestamp.as_ref().is_some_and(|since| time::after(since.0, PATIENCE) <= now);
     let message =
         "waiting for the Applications that share the repository to render it, in case they declare its objects";
-    let progress = if is_overdue { Progress::waiting(message.to_owned()) } else { Progress::default() };
+    let progress =
+        if is_overdue { Progress::waiting(format!("{message}. {}", way_out())) } else { Progress::default() };
     Progress { wake_at: Some(time::after(now, PEER_RECHECK)), ..progress }
 }
 
