@@ -21,6 +21,8 @@ pub struct Facts {
     /// Kept only for an Application, which others read by another watch.
     pub resource_version: Option<Box<str>>,
     pub deletion: Option<Box<Deletion>>,
+    /// An ApplicationSet that deletes its Applications in an order, and stays until they are gone.
+    pub deletes_in_order: bool,
     pub directives: Directives,
     /// Set on an object that was created as a hook.
     pub trace: Option<Box<Trace>>,
@@ -48,6 +50,7 @@ impl Facts {
             is_uncompared: key.kind.is_application() && !is_compared(object),
             resource_version: metadata["resourceVersion"].as_str().filter(|_| key.kind.is_application()).map(Box::from),
             deletion: since.map(|since| Box::new(Deletion { since, finalizers: finalizers() })),
+            deletes_in_order: crate::set::deletes_in_order(key, object),
             directives: Directives::of(object),
             trace: Trace::of(metadata).map(Box::new),
             health: health::built_in(&key.kind, object),

@@ -40,9 +40,8 @@ impl Members {
 
     /// Looks through all Applications, so it is for when the generated ones have changed.
     pub fn find(&mut self, context: &Context, settings: &Settings, set: &ApplicationSet, generated: &Generated) {
-        let all: Vec<_> = context.slots.lock().values().filter_map(|slot| slot.latest()).collect();
-        let owned = all.iter().filter(|app| app.namespace() == set.namespace() && owns(set, app)).map(|app| app.name());
-        let names = owned.chain(self.created.keys().map(String::as_str));
+        let owned = owned(context, set);
+        let names = owned.iter().map(|app| app.name()).chain(self.created.keys().map(String::as_str));
         let names = names.chain(generated.applications.iter().map(Application::name));
         let names = names.chain(generated.skipped.iter().map(|skipped| skipped.name.as_str()));
         self.instances = names.map(|name| (name.to_owned(), settings.instance(set.namespace(), name))).collect();
@@ -121,4 +120,10 @@ impl Members {
     pub fn on_deleted(&mut self, app: &Application) {
         self.deleted.extend(app.metadata.uid.clone());
     }
+}
+
+pub(super) fn owned(context: &Context, set: &ApplicationSet) -> Vec<Arc<Application>> {
+    let mut all: Vec<_> = context.slots.lock().values().filter_map(|slot| slot.latest()).collect();
+    all.retain(|app| app.namespace() == set.namespace() && owns(set, app));
+    all
 }

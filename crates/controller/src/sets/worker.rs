@@ -18,7 +18,7 @@ use headway_plan::set::{self, Action, Observed, Plan, Refusal, Write};
 use jiff::Timestamp;
 
 use super::changes::Changes;
-use super::members::Members;
+use super::members::{self, Members};
 use super::writes::{self, Outcome};
 use super::{SetSlot, surroundings};
 use crate::context::Context;
@@ -142,7 +142,10 @@ impl Worker {
             return (Generation::Failed(failure), Standings::new());
         }
         let surroundings = surroundings::of(context, set);
-        let follow = || context.generators.follow(set, surroundings.clone(), self.slot.wake.clone());
+        let follow = || {
+            let owned = members::owned(context, set);
+            context.generators.resume(set, owned.iter().map(Arc::as_ref), surroundings.clone(), self.slot.wake.clone())
+        };
         let feed = &*self.feed.get_or_insert_with(follow);
         feed.update(set, surroundings);
         let wants_refresh = set.annotation(set_annotation::REFRESH).is_some();

@@ -11,7 +11,7 @@ use headway_plan::deletion::cascade;
 use headway_plan::hook::Hook;
 use headway_plan::options::{Guard, SyncOptions};
 use headway_plan::rollout::Steps;
-use headway_plan::set::Policy;
+use headway_plan::set::{Policy, preserves_resources};
 use headway_plan::target::Target;
 use headway_plan::write::Propagation;
 
@@ -128,6 +128,9 @@ impl<'a> Fates<'a> {
         let is_its_owner = target.key.kind.is_application() && target.key.name == app.name();
         match (options(app, target).delete, along_with(id, fate)) {
             _ if cascade(app).is_none() => Fate::Stays("its Application has no resources finalizer".to_owned()),
+            _ if self.head.set_of(owner).is_some_and(preserves_resources) => {
+                Fate::Stays("its set has `preserveResourcesOnDeletion`".to_owned())
+            }
             _ if self.is_unregistered(&owner.cluster) => Fate::Stays("its cluster is no longer registered".to_owned()),
             (_, fate) if is_its_owner => fate,
             _ if let Some(reason) = self.spared(id, target, owner) => Fate::Stays(reason),

@@ -31,6 +31,7 @@ mod orphans;
 mod preview;
 mod projects;
 mod render;
+mod set_safety;
 mod sets;
 mod signatures;
 mod sources;
@@ -54,6 +55,7 @@ fn main() -> std::process::ExitCode {
             orphans::SCENARIOS,
             at_rest::SCENARIOS,
             sources::SCENARIOS,
+            set_safety::SCENARIOS,
             sets::SCENARIOS,
             projects::SCENARIOS,
             signatures::SCENARIOS,

@@ -251,6 +251,13 @@ async fn a_preview_follows_a_sets_policy_and_its_clusters() {
         checkout.commit(files!["envs" => Content::Deleted]).await;
         assert_eq!(checkout.preview().await, lines(1, expected));
     }
+    let checkout = Checkout::of(files!["root.yaml" => fleet(), "envs/old/a.yaml" => config_map("old", "1")]).await;
+    let preserving = policy(json!({"preserveResourcesOnDeletion": true}));
+    checkout.commit(files!["root.yaml" => preserving, "envs" => Content::Deleted]).await;
+    assert_eq!(
+        checkout.preview().await,
+        lines(1, &["old: deleted", "old ConfigMap shop/old: stays", "fleet: changed"])
+    );
 
     let checkout = Checkout::of(files![
         "root.yaml" => application("root"), "root/set.yaml" => for_each_cluster(), "root/cluster.yaml" => cluster("eu"),

@@ -22,11 +22,11 @@ scenarios![
     a_reversed_set_is_deleted_from_its_last_step,
 ];
 
-const STEPS: [&str; 3] = ["dev", "staging", "prod"];
-const SET: &str = "ApplicationSet";
+pub const STEPS: [&str; 3] = ["dev", "staging", "prod"];
+pub const SET: &str = "ApplicationSet";
 
 /// One Application for each folder.
-async fn add_set(w: &World, changes: Value) {
+pub fn fleet(w: &World) -> Value {
     let folder = "{{ .path.basename }}";
     let template = json!({
         "metadata": {"name": w.full_name(folder), "labels": {"env": folder}},
@@ -35,19 +35,23 @@ async fn add_set(w: &World, changes: Value) {
     let generator = json!({"git": {"repoURL": w.repo.url(), "revision": "main", "directories": [{"path": "*"}]}});
     let spec = json!({"goTemplate": true, "generators": [generator], "template": template});
     let metadata = json!({"name": "fleet", "namespace": w.home});
-    w.apply(json!({"apiVersion": API_VERSION, "kind": SET, "metadata": metadata, "spec": spec}).with(changes)).await;
+    json!({"apiVersion": API_VERSION, "kind": SET, "metadata": metadata, "spec": spec})
 }
 
-fn rolling() -> Value {
+pub async fn add_set(w: &World, changes: Value) {
+    w.apply(fleet(w).with(changes)).await;
+}
+
+pub fn rolling() -> Value {
     let step = |env| json!({"matchExpressions": [{"key": "env", "operator": "In", "values": [env]}]});
     json!({"spec": {"strategy": {"type": "RollingSync", "rollingSync": {"steps": STEPS.map(step)}}}})
 }
 
-async fn publish(w: &World, version: &str) {
+pub async fn publish(w: &World, version: &str) {
     w.commit(STEPS.map(|env| (format!("{env}/web.yaml"), deployment(env, &format!("{env}:{version}")).into()))).await;
 }
 
-async fn versions(w: &World) -> Vec<String> {
+pub async fn versions(w: &World) -> Vec<String> {
     let mut versions = Vec::new();
     for env in STEPS {
         let image = w.get("Deployment", env).await["spec"]["template"]["spec"]["containers"][0]["image"].clone();
@@ -56,16 +60,16 @@ async fn versions(w: &World) -> Vec<String> {
     versions
 }
 
-async fn reach(w: &World, expected: [&str; 3]) {
+pub async fn reach(w: &World, expected: [&str; 3]) {
     eventually(&format!("the versions are {expected:?}"), async || versions(w).await == expected).await;
 }
 
-async fn says(w: &World, text: &str) {
+pub async fn says(w: &World, text: &str) {
     let conditions = async || w.get_in(&w.home, SET, "fleet").await["status"]["conditions"].to_string();
     eventually(&format!("the set says {text:?}"), async || conditions().await.contains(text)).await;
 }
 
-async fn rolled_out(w: &World, changes: Value) {
+pub async fn rolled_out(w: &World, changes: Value) {
     publish(w, "1").await;
     w.start().await;
     add_set(w, rolling().with(changes)).await;

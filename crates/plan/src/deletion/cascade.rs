@@ -124,6 +124,9 @@ pub(crate) fn application_before_project<'a>(
 }
 
 pub(crate) fn delete(resource: &Resource, propagation: Propagation) -> Option<Task> {
-    let uid = resource.facts()?.uid.clone();
+    let facts = resource.facts()?;
+    // In the foreground, Kubernetes would delete all that it owns at once.
+    let is_too_eager = facts.deletes_in_order && propagation == Propagation::Foreground;
+    let (uid, propagation) = (facts.uid.clone(), if is_too_eager { Propagation::Background } else { propagation });
     Some(Task::Delete { key: resource.key.clone(), version: resource.version.clone(), uid, propagation })
 }

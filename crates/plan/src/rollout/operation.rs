@@ -100,6 +100,11 @@ pub(crate) fn has_lost_its_inputs(
     settings: &Settings,
 ) -> bool {
     let attempt = Attempt::of(state);
+    // Argo CD's rollouts name no revision, so one that it left unbegun would take the newest commit out of turn.
+    let is_unpinned = state.operation.sync.as_ref().is_some_and(|sync| sync.revisions().iter().all(String::is_empty));
+    if is_ours(&state.operation) && admitted(&state.operation).is_none() && is_unpinned {
+        return attempt.pins().is_none();
+    }
     exceeds_admission(app, &state.operation, rendered)
         && (attempt.pins().is_none() || attempt.is_outdated(app, rendered, settings))
 }

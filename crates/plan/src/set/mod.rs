@@ -24,6 +24,8 @@ use jiff::Timestamp;
 
 pub use approval::Approval;
 pub use change::{Change, Difference, Draft, draft, is_alike, owns, shape};
+pub(crate) use deletion::deletes_in_order;
+pub use deletion::preserves_resources;
 pub use observed::{Candidate, Generated, Generation, Observed, Refusal};
 pub use policy::Policy;
 pub use status::events;

@@ -6,6 +6,7 @@ use headway_model::application_set::{ApplicationSet, SetConditionType, set_annot
 use super::status::{Findings, Progress};
 use super::{Action, Candidate, Change, Generated, Observed, Plan, Policy, Write, deletion, owns};
 use crate::admission::Unplaced;
+use crate::notice::name_some;
 use crate::rollout::{self, Gate, Member, Rollout, Spec, State, Steps};
 
 /// The generated Applications, apart from those that are skipped.
@@ -24,8 +25,12 @@ pub(super) fn reconcile(
     policy: Policy,
     plan: &mut Plan,
 ) -> Findings {
-    let may_delete = policy.may_delete && !generated.lacks_a_name;
-    let surplus = if may_delete { deletion::surplus(set, observed, generated) } else { Vec::new() };
+    let mut surplus = if policy.may_delete { deletion::surplus(set, observed, generated) } else { Vec::new() };
+    let mut spared = Vec::new();
+    if generated.lacks_a_name && !surplus.is_empty() {
+        let names = name_some(surplus.drain(..).map(Application::name));
+        spared.push(format!("until every name is valid, the set deletes nothing, and keeps {names}"));
+    }
     let sorted = sort(observed, generated, deletion::objection(set, observed, &surplus));
     let mut findings = Findings::default();
     findings.errors.extend(sorted.objection.clone().map(|message| ("DeleteApplicationError", message)));
@@ -37,6 +42,9 @@ pub(super) fn reconcile(
     if sorted.objection.is_some() {
         return findings;
     }
+    let live = sorted.valid.iter().filter_map(|candidate| observed.applications.get(candidate.app.name()));
+    spared.extend(deletion::spare_for_heirs(set, &mut surplus, live.map(|standing| &*standing.app)));
+    findings.errors.extend(spared.into_iter().map(|message| ("DeleteApplicationError", message)));
     for Candidate { app, change } in sorted.valid.iter().copied() {
         let action = match change {
             Change::Create(wanted) => Action::Create(wanted.clone()),
@@ -46,7 +54,7 @@ pub(super) fn reconcile(
         plan.writes.push(Write { name: app.name().to_owned(), action });
     }
     if !surplus.is_empty() && may_delete_now(observed, &sorted, plan) {
-        plan.writes.extend(surplus.into_iter().filter_map(|app| deletion::remove(app, observed)));
+        plan.writes.extend(deletion::remove_all(set, &surplus, observed));
     }
     findings
 }
