@@ -29,14 +29,17 @@ mod logins;
 mod order;
 mod orphans;
 mod preview;
+mod permissions;
 mod projects;
 mod render;
 mod set_safety;
 mod sets;
 mod signatures;
 mod sources;
+mod sso;
 mod sync_options;
 mod why;
+mod tls;
 
 fn main() -> std::process::ExitCode {
     runner::run(
@@ -49,6 +52,9 @@ fn main() -> std::process::ExitCode {
             faults::SCENARIOS,
             hooks::SCENARIOS,
             logins::SCENARIOS,
+            permissions::SCENARIOS,
+            sso::SCENARIOS,
+            tls::SCENARIOS,
             order::SCENARIOS,
             why::SCENARIOS,
             clusters::SCENARIOS,
