@@ -86,8 +86,8 @@ fn signed(claims: Value) -> String {
 async fn tokens_that_argo_cd_issued_keep_working(w: &World) {
     let data = json!({
         "server.secretkey": "old key",
-        // Of "U*U", from the test vectors of crypt_blowfish.
-        "admin.password": "$2a$05$CCCCCCCCCCCCCCCCCCCCC.E5YPO9kmyuRGyh0XouQYb4YMJKvyoeW",
+        // Of "U*U", by the C library's `crypt`.
+        "admin.password": "$2a$05$CCCCCCCCCCCCCCCCCCCCC.E5YPO9kmyuRGyh0XouQYb4YMJKvyOeW",
         "accounts.ci.tokens": r#"[{"id":"one","iat":1600000000}]"#,
     });
     let metadata = |name| json!({"name": name, "namespace": w.home});

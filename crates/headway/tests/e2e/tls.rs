@@ -37,7 +37,8 @@ async fn tls_is_on_until_a_parameter_turns_it_off_and_certificates_are_taken_up_
     assert_eq!(status(&trusting, "http", "/argo/api/version").await, Some(307));
     assert_eq!(status(&trusting, "https", "/api/version").await, Some(404));
     let credentials = json!({"username": "admin", "password": w.admin_password().await});
-    let login = trusting.post(format!("https://{address}/argo/api/v1/session")).json(&credentials).send().await.unwrap();
+    let login =
+        trusting.post(format!("https://{address}/argo/api/v1/session")).json(&credentials).send().await.unwrap();
     assert!(login.headers()["set-cookie"].to_str().unwrap().ends_with("; Path=/argo; SameSite=Lax; HttpOnly; Secure"));
 
     let is_served = async |client: &reqwest::Client| status(client, "https", "/argo/api/version").await == Some(200);
@@ -45,7 +46,10 @@ async fn tls_is_on_until_a_parameter_turns_it_off_and_certificates_are_taken_up_
     eventually("that of argocd-secret", async || is_served(&general).await).await;
     let dedicated = put_certificate(w, "argocd-server-tls").await;
     eventually("that of argocd-server-tls", async || is_served(&dedicated).await).await;
-    w.objects().patch("Secret", &w.home, "argocd-server-tls", &json!({"stringData": {"tls.key": "torn"}})).await.unwrap();
+    w.objects()
+        .patch("Secret", &w.home, "argocd-server-tls", &json!({"stringData": {"tls.key": "torn"}}))
+        .await
+        .unwrap();
     eventually("the complaint", async || w.log().contains("cannot use tls.crt")).await;
     assert!(is_served(&dedicated).await && !is_served(&general).await);
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Weak};
 
 use headway_model::project::AppProject;
-use headway_plan::rbac::{Grants, Policy, ProjectRoles, Resource};
+use headway_plan::rbac::{Grants, Policy, ProjectRoles, Resource, project_role};
 use parking_lot::Mutex;
 
 use super::{Authenticator, Caller, Login};
@@ -79,7 +79,10 @@ impl Authenticator {
             let outside_projects = compiled.policy.grants(&caller.subject, &groups, None);
             *resolved = Resolved { under: Arc::downgrade(&compiled), groups, outside_projects, ..Resolved::default() };
         }
-        let Some(project) = resource.project_of(object).and_then(|name| self.projects.get(name)) else {
+        let has_a_say =
+            |project: &Arc<AppProject>| project.spec.roles.is_some() || project_role(&caller.subject).is_some();
+        let Some(project) = resource.project_of(object).and_then(|name| self.projects.get(name)).filter(has_a_say)
+        else {
             return resolved.outside_projects.allow(resource, action, object);
         };
         if let Some(known) = resolved.in_projects.get(project.name()).filter(|known| known.is_of(&project)) {

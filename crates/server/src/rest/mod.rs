@@ -13,7 +13,7 @@ use axum::extract::{Request, State};
 use axum::http::{HeaderMap, Method, header};
 use axum::response::{IntoResponse, Response};
 
-use crate::api::{Api, Call, Reply, Rule, session};
+use crate::api::{Api, Call, Code, Reply, Rule, session};
 use crate::auth::Caller;
 pub(crate) use reply::Refusal;
 
@@ -43,7 +43,13 @@ pub(crate) async fn answer(api: Arc<Api>, request: Request, known: Option<Caller
     };
     let call = Call::new(api.clone(), caller);
     let input = request::read(&api, operation, parameters, &head, body).await?;
-    let reply = operation.run(call.clone(), input).await?;
+    let run = operation.run(call.clone(), input);
+    let reply = if head.method == Method::GET || operation.id == session::CREATE {
+        run.await?
+    } else {
+        // A caller that hangs up must not leave a change half made, or made and not recorded.
+        tokio::spawn(run).await.map_err(|_| Code::Internal.error("the call was cut short"))??
+    };
 
     let new_token = match (operation.id, &reply) {
         (session::CREATE, Reply::One(json)) => serde_json::from_slice(json).ok().map(|it: session::Session| it.token),

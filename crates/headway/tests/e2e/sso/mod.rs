@@ -33,9 +33,11 @@ async fn add_secret(w: &World, name: &str, data: Value) {
 }
 
 async fn start(w: &World, of_provider: Value, of_product: Value) -> Provider {
-    let many: Vec<_> = (0..300).map(|number| format!("a-group-with-the-number-{number}")).chain(["ops".into()]).collect();
+    let many: Vec<_> =
+        (0..300).map(|number| format!("a-group-with-the-number-{number}")).chain(["ops".into()]).collect();
     let groups = json!({"ann": ["ops"], "max": many});
-    let provider = Provider::start(w, json!({"clients": clients("headway", SECRET), "groups": groups}).with(of_provider)).await;
+    let provider =
+        Provider::start(w, json!({"clients": clients("headway", SECRET), "groups": groups}).with(of_provider)).await;
     add_secret(w, "sso", json!({"secret": SECRET})).await;
     w.configure_in("argocd-rbac-cm", &[("policy.csv", "g, ops, role:admin")]).await;
     let config = json!({
@@ -86,20 +88,25 @@ async fn a_browser_logs_in_with_its_groups_and_out_again(w: &World) {
 
 /// As a command line gets it, with the example of RFC 7636 for PKCE.
 async fn token_for(w: &World, provider: &Provider, client: &str) -> String {
-    let (issuer, own) = (format!("https://{}", provider.address), format!("client_id={client}&redirect_uri={CLI_CALLBACK}"));
+    let (issuer, own) =
+        (format!("https://{}", provider.address), format!("client_id={client}&redirect_uri={CLI_CALLBACK}"));
     let challenge = "code_challenge=E9Melhoa2OwvFrEMTJguCHaoeK1t8URWbuGJSstw-cM&code_challenge_method=S256";
     let start = format!("{issuer}/auth?{own}&response_type=code&scope=openid+groups&{challenge}");
     let back = Browser::new(w, provider).authorize(&start, "ann").await;
     let code = back.query_pairs().find(|(name, _)| name == "code").unwrap().1;
-    let form = format!("{own}&grant_type=authorization_code&code={code}&code_verifier=dBjftJeZ4CVP-mB92K27uhbUJU1p1r_wW1gFWFOEjXk");
-    let request = provider.http().post(format!("{issuer}/token")).header("Content-Type", "application/x-www-form-urlencoded");
+    let form = format!(
+        "{own}&grant_type=authorization_code&code={code}&code_verifier=dBjftJeZ4CVP-mB92K27uhbUJU1p1r_wW1gFWFOEjXk"
+    );
+    let request =
+        provider.http().post(format!("{issuer}/token")).header("Content-Type", "application/x-www-form-urlencoded");
     let tokens: Value = request.body(form).send().await.unwrap().json().await.unwrap();
     tokens["id_token"].as_str().unwrap_or_else(|| panic!("{tokens}")).to_owned()
 }
 
 async fn a_token_needs_our_audience_and_a_current_key(w: &World) {
     let provider = start(w, json!({}), json!({})).await;
-    let (old, other) = (w.client(&token_for(w, &provider, "cli").await), w.client(&token_for(w, &provider, "other").await));
+    let (old, other) =
+        (w.client(&token_for(w, &provider, "cli").await), w.client(&token_for(w, &provider, "other").await));
     assert!(old.may("projects/update/default").await);
     assert_eq!(other.status("GET account").await, 401);
     let spliced = format!("{}.{}", old.token.rsplit_once('.').unwrap().0, other.token.rsplit_once('.').unwrap().1);
@@ -114,7 +121,9 @@ async fn a_token_needs_our_audience_and_a_current_key(w: &World) {
 }
 
 async fn groups_can_come_from_userinfo(w: &World) {
-    let provider = start(w, json!({"groupsOnlyInUserInfo": true}), json!({"enableUserInfoGroups": true, "userInfoPath": "/me"})).await;
+    let provider =
+        start(w, json!({"groupsOnlyInUserInfo": true}), json!({"enableUserInfoGroups": true, "userInfoPath": "/me"}))
+            .await;
     let mut max = Browser::new(w, &provider);
     max.log_in("/auth/login", "max").await;
     assert_eq!(max.cookie("argocd.token-1"), None);
@@ -133,7 +142,10 @@ async fn dex_is_reached_through_us_with_the_secret_that_argo_cd_derives(w: &Worl
     w.start_with(NEVER, &[("url", PUBLIC_URL), ("dex.config", dex)]).await;
 
     let mut ann = Browser::new(w, &provider);
-    assert_eq!(ann.json("/api/v1/settings").await["dexConfig"], json!({"connectors": [{"name": "GitHub", "type": "github"}]}));
+    assert_eq!(
+        ann.json("/api/v1/settings").await["dexConfig"],
+        json!({"connectors": [{"name": "GitHub", "type": "github"}]})
+    );
     assert_eq!(ann.log_in("/auth/login", "ann").await, format!("{PUBLIC_URL}/"));
     assert_eq!(ann.json("/api/v1/session/userinfo").await["iss"], issuer);
     assert_eq!(may_update(&mut ann).await, "yes");
