@@ -38,8 +38,8 @@ mod signatures;
 mod sources;
 mod sso;
 mod sync_options;
-mod why;
 mod tls;
+mod why;
 
 fn main() -> std::process::ExitCode {
     runner::run(

@@ -90,7 +90,8 @@ fn request(w: &World, operation: &Operation) -> (String, Value) {
         (Some("applicationset"), _) => set,
         (Some("spec"), _) => app["spec"].clone(),
         (Some("patch" | "action"), _) | (_, "RepositoryService_ValidateAccess") => json!("{}"),
-        (Some(_), _) => json!({"repo": url, "url": url, "server": url, "name": name, "items": [], "keyData": HIDDEN}),
+        (Some("repo"), _) => json!({"repo": url}),
+        (Some(_), _) => json!({"url": url, "server": url, "name": name, "items": [], "keyData": HIDDEN}),
         (_, "ProjectService_Create" | "ProjectService_Update") => {
             json!({"project": {"metadata": {"name": name}, "spec": {"description": "new"}}})
         }
