@@ -185,6 +185,7 @@ fn describe(app: &Application) -> String {
 pub(super) struct RollbackRequest {
     #[serde(flatten)]
     app: Named,
+    #[serde(deserialize_with = "crate::api::whole_number")]
     id: i64,
     dry_run: bool,
     prune: bool,
