@@ -37,7 +37,7 @@ fn trusting(sandbox: &Sandbox) -> Value {
     json!({"tlsClientConfig": {"caData": encoded(&sandbox.endpoint().authority)}})
 }
 
-fn admin_of(sandbox: &Sandbox) -> Value {
+pub fn admin_of(sandbox: &Sandbox) -> Value {
     let kubeconfig: Value = serde_json::from_slice(&std::fs::read(sandbox.admin_kubeconfig()).unwrap()).unwrap();
     trusting(sandbox).with(json!({"bearerToken": kubeconfig["users"][0]["user"]["token"]}))
 }

@@ -26,6 +26,7 @@ mod generators;
 mod health;
 mod hooks;
 mod logins;
+mod manage;
 mod order;
 mod orphans;
 mod permissions;
@@ -55,6 +56,11 @@ fn main() -> std::process::ExitCode {
             permissions::SCENARIOS,
             sso::SCENARIOS,
             tls::SCENARIOS,
+            manage::clusters::SCENARIOS,
+            manage::projects::SCENARIOS,
+            manage::repositories::SCENARIOS,
+            manage::sets::SCENARIOS,
+            manage::trust::SCENARIOS,
             order::SCENARIOS,
             why::SCENARIOS,
             clusters::SCENARIOS,

@@ -24,13 +24,13 @@ scenarios![
 const LONG_AGO: &str = "--faked-system-time=20200101T000000";
 
 /// A key pair in a home of its own. GnuPG's agent ends when that is removed.
-struct Signer {
+pub struct Signer {
     home: TempDir,
     fingerprint: String,
 }
 
 impl Signer {
-    async fn new() -> Self {
+    pub async fn new() -> Self {
         Self::with("", "never").await
     }
 
@@ -50,11 +50,11 @@ impl Signer {
         self.home.path().join("gpg").display().to_string()
     }
 
-    fn id(&self) -> &str {
+    pub fn id(&self) -> &str {
         &self.fingerprint[24..]
     }
 
-    async fn gpg(&self, arguments: &[&str]) -> String {
+    pub async fn gpg(&self, arguments: &[&str]) -> String {
         let output = Command::new("sh").arg(self.program()).args(arguments).output().await.unwrap();
         assert!(output.status.success(), "gpg {arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap()
