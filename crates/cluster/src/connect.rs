@@ -26,14 +26,12 @@ pub enum ConnectError {
 ///
 /// Also returns the namespace that the credentials name, if they name one.
 pub async fn connect(kubeconfigs: &[PathBuf]) -> Result<(Api, Option<String>), ConnectError> {
-    let (mut config, namespace) = match kubeconfigs {
-        [] => {
-            let config = Config::incluster().map_err(ConnectError::NoCredentials)?;
-            let namespace = config.default_namespace.clone();
-            (config, Some(namespace))
-        }
-        [first, rest @ ..] => from_files(first, rest).await?,
-    };
+    connect_to(kubeconfigs, None).await
+}
+
+/// Like [`connect`], with this context in place of the current one.
+pub async fn connect_to(kubeconfigs: &[PathBuf], context: Option<&str>) -> Result<(Api, Option<String>), ConnectError> {
+    let (mut config, namespace) = configuration(kubeconfigs, context).await?;
     config.connect_timeout = Some(Duration::from_secs(10));
     // The client's own retries would repeat writes that may have happened, and hide an outage for minutes.
     config.default_retry = false;
@@ -41,7 +39,26 @@ pub async fn connect(kubeconfigs: &[PathBuf]) -> Result<(Api, Option<String>), C
     Ok((Api::new(Transport::own(config, client)), namespace))
 }
 
-async fn from_files(first: &Path, rest: &[PathBuf]) -> Result<(Config, Option<String>), ConnectError> {
+/// What [`connect_to`] connects with.
+pub async fn configuration(
+    kubeconfigs: &[PathBuf],
+    context: Option<&str>,
+) -> Result<(Config, Option<String>), ConnectError> {
+    match kubeconfigs {
+        [] => {
+            let config = Config::incluster().map_err(ConnectError::NoCredentials)?;
+            let namespace = config.default_namespace.clone();
+            Ok((config, Some(namespace)))
+        }
+        [first, rest @ ..] => from_files(first, rest, context).await,
+    }
+}
+
+async fn from_files(
+    first: &Path,
+    rest: &[PathBuf],
+    context: Option<&str>,
+) -> Result<(Config, Option<String>), ConnectError> {
     let blame = |path: &Path| {
         let path = path.to_owned();
         |source| match source {
@@ -53,6 +70,7 @@ async fn from_files(first: &Path, rest: &[PathBuf]) -> Result<(Config, Option<St
     for path in rest {
         merged = Kubeconfig::read_from(path).and_then(|next| merged.merge(next)).map_err(blame(path))?;
     }
+    merged.current_context = context.map(str::to_owned).or(merged.current_context);
     let current = merged.contexts.iter().find(|named| Some(&named.name) == merged.current_context.as_ref());
     let namespace = current.and_then(|named| named.context.as_ref()?.namespace.clone());
     let config = Config::from_custom_kubeconfig(merged, &KubeConfigOptions::default()).await.map_err(blame(first))?;

@@ -31,7 +31,7 @@ pub use api::{Api, Path, Reply};
 pub use census::Census;
 pub use cluster::Cluster;
 pub use collection::{Update, follow_collection, follow_collection_as};
-pub use connect::{ConnectError, connect};
+pub use connect::{ConnectError, configuration, connect, connect_to};
 pub use contact::Contact;
 pub use discovery::{Discovery, Served};
 pub use error::ApiError;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use anyhow::ensure;
 use futures::{StreamExt, stream};
+use headway_client::{Group, Host};
 use headway_generate::Skipped;
 use headway_model::names::API_VERSION;
 use headway_sandbox::Interrupts;
@@ -16,8 +17,10 @@ use crate::offline::{APPLICATIONS_AT_ONCE, Flags, Format, Workbench};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Print the Applications that ApplicationSets would make, with no cluster
+    /// Print the Applications that ApplicationSets would make, with no cluster unless --server or --core is given
     Generate(GenerateArgs),
+    #[command(flatten)]
+    Served(headway_client::appset::Command),
 }
 
 #[derive(clap::Args)]
@@ -31,9 +34,15 @@ pub struct GenerateArgs {
     flags: Flags,
 }
 
-pub async fn run(command: Command) -> anyhow::Result<ExitCode> {
+pub async fn run(Group { command, connection }: Group<Command>, host: &dyn Host) -> anyhow::Result<ExitCode> {
     match command {
+        Command::Generate(args) if connection.is_named() && !args.flags.are_given() => {
+            let applications =
+                headway_client::appset::generate(&args.file.to_string_lossy(), &connection, host).await?;
+            crate::print(&args.output.write(applications))
+        }
         Command::Generate(args) => generate(args).await,
+        Command::Served(command) => Ok(headway_client::appset::run(command, &connection, host).await),
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod admin;
 mod appset;
+mod client;
 mod demo;
 mod documents;
 mod k8s_auth;
@@ -10,21 +11,20 @@ mod offline;
 mod plugin_server;
 mod preview;
 mod render;
-mod rollout;
 mod serve;
 mod worker;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Continuous delivery for Kubernetes that replaces Argo CD in place.
 #[derive(Parser)]
-#[command(version)]
+#[command(version, args_override_self = true)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -36,11 +36,10 @@ enum Command {
     Serve(serve::Args),
     /// Print what Applications would deploy, with no cluster
     Render(render::Args),
-    /// Follow and approve the rollouts of ApplicationSets
-    Rollout(rollout::Args),
+    #[command(flatten)]
+    Client(Box<headway_client::Command>),
     /// Work with ApplicationSets
-    #[command(subcommand)]
-    Appset(appset::Command),
+    Appset(Box<headway_client::Group<appset::Command>>),
     /// Show what a change to a local repository would add, change and delete, with no cluster
     Preview(preview::Args),
     /// Print the CustomResourceDefinitions, for a cluster that does not have Argo CD's
@@ -53,16 +52,24 @@ enum Command {
     PluginServer(plugin_server::Args),
     /// Print a credential for a cluster of AWS, Google Cloud or Azure
     K8sAuth(k8s_auth::Args),
+    /// Print the script that lets a shell complete these commands
+    Completion { shell: clap_complete::Shell },
     #[command(hide = true)]
     Worker,
 }
 
 fn main() -> ExitCode {
-    let result = match Cli::parse_from(plugin_server::command_line()).command {
+    let options = std::env::var("ARGOCD_OPTS").unwrap_or_default();
+    let words = match headway_client::normalize(&Cli::command(), plugin_server::command_line(), &options) {
+        Ok(words) => words,
+        Err(error) => return complain(&error, 2),
+    };
+    let result = match Cli::parse_from(words).command {
         Command::Serve(args) => block_on(serve::run(args)),
         Command::Render(args) => block_on(render::run(args)),
-        Command::Rollout(args) => block_on(rollout::run(args)),
-        Command::Appset(command) => block_on(appset::run(command)),
+        Command::Client(command) => block_on(client::run(async |host| Ok(headway_client::run(*command, host).await))),
+        Command::Appset(group) => block_on(client::run(async |host| appset::run(*group, host).await)),
+        Command::Completion { shell } => print_completion(shell),
         Command::Preview(args) => {
             Ok(block_on(preview::run(args)).unwrap_or_else(|error| complain(&error, preview::TROUBLE)))
         }
@@ -92,9 +99,20 @@ fn print_crds() -> anyhow::Result<ExitCode> {
     print(&documents.join("---\n"))
 }
 
+fn print_completion(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "headway", &mut script);
+    print(&String::from_utf8_lossy(&script))
+}
+
 fn print(text: &str) -> anyhow::Result<ExitCode> {
     match std::io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(ExitCode::SUCCESS),
     }
+}
+
+#[test]
+fn no_two_flags_of_a_command_clash() {
+    Cli::command().debug_assert();
 }

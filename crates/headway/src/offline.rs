@@ -60,6 +60,11 @@ fn url_and_folder(text: &str) -> Result<(String, PathBuf), String> {
 }
 
 impl Flags {
+    pub fn are_given(&self) -> bool {
+        let has_files = !self.repos.is_empty() || !self.with.is_empty() || self.argocd_cm_path.is_some();
+        has_files || self.offline || self.app.is_some()
+    }
+
     /// Those that the flags name.
     pub fn documents(&self) -> anyhow::Result<Documents> {
         let mut documents = Documents::default();

@@ -17,6 +17,7 @@ mod application_api;
 mod apply;
 mod at_rest;
 mod clusters;
+mod command_line;
 mod deletion;
 mod demo;
 mod deploy;
@@ -79,6 +80,7 @@ fn main() -> std::process::ExitCode {
             health::admin::SCENARIOS,
             generators::SCENARIOS,
             preview::SCENARIOS,
+            command_line::SCENARIOS,
             demo::SCENARIOS,
         ]
         .concat(),
