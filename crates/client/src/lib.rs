@@ -41,6 +41,10 @@ const TROUBLE: u8 = 20;
 pub trait Host {
     /// The API, running in this process.
     fn core<'a>(&'a self, kube: &'a Kube) -> LocalBoxFuture<'a, Result<Box<dyn Transport>>>;
+    /// What the API would answer, from the ApplicationSet alone.
+    fn rollout<'a>(&'a self, kube: &'a Kube, set: &'a str) -> LocalBoxFuture<'a, Result<Value>>;
+    /// Likewise.
+    fn approve<'a>(&'a self, kube: &'a Kube, set: &'a str, only: Option<&'a str>) -> LocalBoxFuture<'a, Result<Value>>;
     fn render(&self, request: LocalSource) -> LocalBoxFuture<'_, Result<LocalRender>>;
     /// The `server` and `config` of a cluster, as the API takes them.
     fn enrol<'a>(&'a self, kube: &'a Kube, access: Access<'a>) -> LocalBoxFuture<'a, Result<Value>>;

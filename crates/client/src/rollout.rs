@@ -6,10 +6,10 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::api::{Client, Refusal, Route};
+use crate::api::{Refusal, Route};
 use crate::fields::Fields;
 use crate::output::{self, Format, Shown, Spinner, abbreviated};
-use crate::{Connection, Host};
+use crate::{Connection, Host, Kube};
 
 const HEADER: &str = "STEP,APPLICATION,STATUS,REVISION,MESSAGE";
 const PAUSE: Duration = Duration::from_millis(500);
@@ -44,35 +44,41 @@ pub struct Set {
     appset_namespace: Option<String>,
 }
 
-pub async fn run(command: Command, mut connection: Connection, host: &dyn Host) -> Result<()> {
+pub async fn run(command: Command, connection: Connection, host: &dyn Host) -> Result<()> {
     let (Command::Status { set, .. } | Command::Approve { set, .. }) = &command;
     let (namespace, name) = match set.name.split_once('/') {
         Some((namespace, name)) => (Some(namespace.to_owned()), name),
         None => (set.appset_namespace.clone(), set.name.as_str()),
     };
     let names_a_cluster = connection.kube.kubeconfig.is_some() || connection.kube.kube_context.is_some();
-    connection.core |= !connection.is_named() && (names_a_cluster || connection.config()?.current().is_empty());
-    let kube = &mut connection.kube;
-    let namespace = namespace.or(kube.control_namespace.clone()).unwrap_or_default();
-    kube.control_namespace = kube.control_namespace.take().or(Some(namespace.clone()).filter(|it| !it.is_empty()));
-    let client = connection.open(host).await?;
+    let is_direct = !connection.is_named() && (names_a_cluster || connection.config()?.current().is_empty());
+    let client = if is_direct { None } else { Some(connection.open(host).await?) };
+    let kube = Kube { control_namespace: namespace.or(connection.kube.control_namespace), ..connection.kube };
+    let namespace = kube.control_namespace.as_deref().unwrap_or_default();
     match &command {
         Command::Status { watch, shown, .. } => {
             let route = Route::own("applicationsets", name, "rollout").with("appsetNamespace", namespace);
-            let mut rollout = client.get(route.clone()).await?;
+            let read = async || match &client {
+                Some(client) => client.get(route.clone()).await,
+                None => host.rollout(&kube, name).await,
+            };
+            let mut rollout = read().await?;
             let is_wide = shown.output == Format::Wide;
             if is_wide {
                 describe(&rollout);
             }
             if watch.unwrap_or(is_wide && stdout().is_terminal()) {
-                rollout = follow(&client, route, rollout, is_wide).await?;
+                rollout = follow(read, rollout, is_wide).await?;
             }
             shown.output.print(&rollout, || ());
         }
         Command::Approve { only, .. } => {
             let mut request = json!({"appsetNamespace": namespace});
             request.set_some("only", only.as_deref());
-            let approval = client.post(Route::own("applicationsets", name, "approve"), &request).await?;
+            let approval = match &client {
+                Some(client) => client.post(Route::own("applicationsets", name, "approve"), &request).await?,
+                None => host.approve(&kube, name, only.as_deref()).await?,
+            };
             say!("{}\nApproved {}.", approval.text("message"), approval.text("id"));
         }
     }
@@ -121,11 +127,11 @@ fn describe(rollout: &Value) {
     }
 }
 
-async fn follow(client: &Client, route: Route, mut last: Value, prints: bool) -> Result<Value> {
+async fn follow(read: impl AsyncFn() -> Result<Value>, mut last: Value, prints: bool) -> Result<Value> {
     let spinner = Spinner::new();
     while condition(&last, "RolloutProgressing").text("status") == "True" && !output::is_closed() {
         tokio::time::sleep(PAUSE).await;
-        let now = match client.get(route.clone()).await {
+        let now = match read().await {
             Err(error) if Refusal::may_pass(&error) => {
                 spinner.show(&format!("trying again: {error}"));
                 continue;

@@ -1,6 +1,7 @@
 //! Gives the client commands what only the whole program has: the API in this process, and the renderer.
 
 mod enrol;
+mod rollouts;
 
 use std::cell::RefCell;
 use std::process::ExitCode;
@@ -85,6 +86,14 @@ async fn render(LocalSource { app, root, kustomize_options }: LocalSource) -> Re
 impl Host for Program {
     fn core<'a>(&'a self, kube: &'a Kube) -> LocalBoxFuture<'a, Result<Box<dyn Transport>>> {
         self.start_core(kube).boxed_local()
+    }
+
+    fn rollout<'a>(&'a self, kube: &'a Kube, set: &'a str) -> LocalBoxFuture<'a, Result<Value>> {
+        rollouts::status(kube, set).boxed_local()
+    }
+
+    fn approve<'a>(&'a self, kube: &'a Kube, set: &'a str, only: Option<&'a str>) -> LocalBoxFuture<'a, Result<Value>> {
+        rollouts::give_approval(kube, set, only).boxed_local()
     }
 
     fn render(&self, source: LocalSource) -> LocalBoxFuture<'_, Result<LocalRender>> {
