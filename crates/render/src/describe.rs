@@ -3,7 +3,7 @@
 use headway_model::application::Source;
 use headway_model::desired::RenderFailure;
 use headway_model::repository::Access;
-use headway_source::{Artifact, CommitDetails, Remote, Revision, SnapshotError};
+use headway_source::{Artifact, CommitDetails, CommitId, Remote, Revision, SnapshotError, Subscription};
 use serde_json::Value;
 
 use crate::Renderer;
@@ -11,12 +11,25 @@ use crate::recipe::Kind;
 
 const MAX_CHART_YAML_BYTES: u64 = 1 << 20;
 
-fn lasting(cause: impl ToString) -> RenderFailure {
+pub(crate) fn lasting(cause: impl ToString) -> RenderFailure {
     RenderFailure { message: cause.to_string(), transient: false }
 }
 
-fn passing(cause: impl ToString) -> RenderFailure {
+pub(crate) fn passing(cause: impl ToString) -> RenderFailure {
     RenderFailure { message: cause.to_string(), transient: true }
+}
+
+pub(crate) async fn pinned(subscription: &mut Subscription) -> Result<CommitId, RenderFailure> {
+    loop {
+        match subscription.status().known.map(|state| (state.pin, state.outage)) {
+            Some((Some(Ok(commit)), _)) => return Ok(commit),
+            Some((_, Some(outage))) => return Err(passing(outage)),
+            Some((Some(Err(why)), None)) => {
+                return Err(lasting(why.explain(subscription.remote(), subscription.revision())));
+            }
+            _ => subscription.changed().await,
+        }
+    }
 }
 
 impl Renderer {
@@ -32,14 +45,8 @@ impl Renderer {
         let remote = Remote::new(source.repo_url.trim(), access).map_err(lasting)?;
         let revision = Revision::new(revision, source.tag_prefix.as_deref().unwrap_or_default());
         let mut subscription = self.0.repositories.subscribe(&remote, &revision);
-        loop {
-            match subscription.status().known.map(|state| (state.pin, state.outage)) {
-                Some((Some(Ok(commit)), _)) => return subscription.describe(commit).await.map_err(passing),
-                Some((_, Some(outage))) => return Err(passing(outage)),
-                Some((Some(Err(unresolved)), None)) => return Err(lasting(unresolved.explain(&remote, &revision))),
-                _ => subscription.changed().await,
-            }
-        }
+        let commit = pinned(&mut subscription).await?;
+        subscription.describe(commit).await.map_err(passing)
     }
 
     /// The content of its `Chart.yaml`.

@@ -12,6 +12,7 @@
 mod cache;
 mod describe;
 mod directory;
+mod discover;
 mod engine;
 mod fault;
 mod feed;

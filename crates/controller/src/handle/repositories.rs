@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use headway_model::application::SourceType;
 use headway_model::repository::{Access, Repositories};
 use headway_model::signatures::Keyring;
 use headway_source::{PublicKey, Refs, Remote};
@@ -12,6 +13,7 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use super::Handle;
+use crate::Trouble;
 
 const DEADLINE: Duration = Duration::from_secs(60);
 const SUCCESS_HOLDS: Duration = Duration::from_secs(3600);
@@ -73,6 +75,18 @@ impl Handle {
 
     pub async fn chart_versions(&self, repository: &Repository) -> Result<BTreeMap<String, Vec<String>>, String> {
         in_time(self.0.renderer.artifacts().charts(&repository.url, &repository.access)).await
+    }
+
+    /// The folders that hold a chart or a kustomization, if the project may deploy from there.
+    pub async fn discover(
+        &self,
+        Repository { url, access, .. }: &Repository,
+        revision: &str,
+        project: &str,
+    ) -> Option<Result<BTreeMap<String, SourceType>, Trouble>> {
+        self.0.configuration.read().project(project).filter(|policy| policy.permits_repository(url))?;
+        let found = self.0.renderer.discover(url, revision, access, self.settings().rendering.clone());
+        Some(self.0.inspections.consult_sources(found).await)
     }
 
     pub async fn try_repository(&self, repository: &Repository) -> Result<(), String> {

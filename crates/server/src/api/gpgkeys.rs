@@ -35,6 +35,8 @@ struct Query {
 #[serde(default)]
 struct Create {
     publickey: GpgKey,
+    /// Replace the keys that are stored already, as after a revocation.
+    upsert: bool,
 }
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -92,14 +94,17 @@ async fn get(call: Call, query: Query) -> Result<GpgKey> {
 }
 
 /// Stores what GnuPG exports of each key, so a private key that is sent by mistake is not kept.
-async fn create(call: Call, Create { publickey }: Create) -> Result<Value> {
+async fn create(call: Call, Create { publickey, upsert }: Create) -> Result<Value> {
     call.require(GpgKeys, "create", "")?;
     let keys = read(&call, &[(String::new(), publickey.key_data)].into(), |_| true).await?;
     if keys.is_empty() || keys.iter().any(|key| key.armored.is_empty()) {
         return invalid("`keyData` holds no public key; send what `gpg --armor --export` prints");
     }
     edit_config_map(&call, GPG_KEYS_CONFIG_MAP, |data| {
-        let (skipped, created): (Vec<_>, Vec<_>) = keys.iter().cloned().partition(|key| data.contains_key(&key.id));
+        let (skipped, created): (Vec<_>, Vec<_>) = keys
+            .iter()
+            .cloned()
+            .partition(|key| data.get(&key.id).is_some_and(|stored| !upsert || *stored == key.armored));
         data.extend(created.iter().map(|key| (key.id.clone(), key.armored.clone())));
         let ids = |keys: &[PublicKey]| keys.iter().map(|key| key.id.clone()).collect::<Vec<_>>();
         let did = format!("added GnuPG keys {}", ids(&created).join(", "));

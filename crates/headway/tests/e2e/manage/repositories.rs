@@ -130,6 +130,11 @@ async fn a_projects_repositories_are_its_own(w: &World) {
     assert_eq!(each(&user.get("repositories").await, "/project"), json!(["ours"]));
     refused(&user, &format!("GET {path}/refs?appProject=ours"), Value::Null, 500, "authentication failed").await;
     refused(&admin, &format!("DELETE {path}"), Value::Null, 404, "name its project").await;
+    denied(&user, &format!("GET {path}/apps?appProject=ours"), Value::Null).await;
+    refused(&admin, &format!("GET {path}/apps?appProject=theirs"), Value::Null, 403, "not permitted in project").await;
+    admin.ok("POST projects", json!({"project": {"metadata": {"name": "theirs"}}})).await;
+    let found = json!([{"path": ".", "type": "Kustomize"}, {"path": "charts/web", "type": "Helm"}]);
+    assert_eq!(admin.get(&format!("{path}/apps?appProject=theirs&revision=main")).await["items"], found);
     user.ok(&format!("DELETE {path}"), Value::Null).await;
     assert_eq!(each(&admin.get("repositories").await, "/project"), json!(["theirs"]));
 }

@@ -1,13 +1,16 @@
 //! What a repository holds. It need not be registered.
 
 use headway_controller::{Repository, RepositoryKind};
+use headway_model::redact_repo_url;
+use schemars::JsonSchema;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::reach::{Credentials, unreachable};
 use super::settings::is_at;
 use super::{Query, policy_object, stored};
 use crate::api::secrets::Entry;
-use crate::api::{Call, Result};
+use crate::api::{Call, Code, Error, Result};
 use crate::auth::Resource;
 
 /// By the project's own Secret, or else by the one for all projects, or else by a template alone.
@@ -39,5 +42,29 @@ pub(super) async fn charts(call: Call, query: Query) -> Result<Value> {
     let charts =
         call.api.controller.chart_versions(&repository).await.map_err(|cause| unreachable(&repository, &cause))?;
     let items: Vec<_> = charts.iter().map(|(name, versions)| json!({"name": name, "versions": versions})).collect();
+    Ok(json!({"items": items}))
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct AppsQuery {
+    repo: String,
+    revision: String,
+    app_name: String,
+    app_project: String,
+}
+
+/// It fetches the repository and shows its paths, so it is only for someone who could deploy from there.
+pub(super) async fn apps(call: Call, AppsQuery { repo, revision, app_name, app_project }: AppsQuery) -> Result<Value> {
+    let (app, query) = (format!("{app_project}/{app_name}"), Query { repo, app_project, force_refresh: false });
+    let repository = open(&call, &query).await?;
+    if !["create", "update"].iter().any(|action| call.may(Resource::Applications, action, &app)) {
+        return Err(Error::permission_denied());
+    }
+    let Some(found) = call.api.controller.discover(&repository, &revision, &query.app_project).await else {
+        let (url, project) = (redact_repo_url(&query.repo), query.app_project);
+        return Err(Code::PermissionDenied.error(format!("repository '{url}' not permitted in project '{project}'")));
+    };
+    let items: Vec<_> = found?.iter().map(|(path, tool)| json!({"path": path, "type": tool})).collect();
     Ok(json!({"items": items}))
 }

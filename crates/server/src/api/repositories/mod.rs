@@ -51,6 +51,12 @@ pub(super) fn operations() -> Vec<Operation> {
         )
         .with_body("repo"),
         Operation::new(
+            "RepositoryService_ListApps",
+            "GET /api/v1/repositories/{repo}/apps",
+            rule("get"),
+            contents::apps,
+        ),
+        Operation::new(
             "RepositoryService_ListRefs",
             "GET /api/v1/repositories/{repo}/refs",
             rule("get"),
