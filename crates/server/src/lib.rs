@@ -42,17 +42,8 @@ pub async fn serve(listener: TcpListener, options: Options, controller: Handle) 
 }
 
 async fn warn_of_parameters(api: &api::Api) {
-    const WITHOUT_EFFECT: [&str; 4] =
-        ["server.http.cookie.maxnumber", "server.tls.ciphers", "server.tls.maxversion", "server.tls.minversion"];
     api.controller.started().await;
     let parameters = &api.controller.settings().parameters;
-    let keys: Vec<_> = WITHOUT_EFFECT.into_iter().filter(|key| parameters.text(key).is_some()).collect();
-    if !keys.is_empty() {
-        tracing::warn!(
-            keys = keys.join(", "),
-            "these keys of argocd-cmd-params-cm are not supported, and have no effect"
-        );
-    }
     if parameters.flag("server.disable.auth") == Some(true) {
         tracing::warn!("server.disable.auth is set: whoever reaches the server may do everything");
     }

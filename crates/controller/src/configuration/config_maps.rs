@@ -25,7 +25,12 @@ pub(super) async fn follow(context: &Context) {
             Settings::from_config_map(data)
         )),
         follow_one(context, PARAMETERS_CONFIG_MAP, Input::Parameters, |data| {
-            Arc::make_mut(&mut context.configuration.write().settings).parameters = Parameters::new(data.clone());
+            let parameters = Parameters::new(data.clone());
+            let keys = parameters.unsupported_keys().join(", ");
+            if !keys.is_empty() {
+                tracing::warn!(keys, "these keys of {PARAMETERS_CONFIG_MAP} are not supported, and have no effect");
+            }
+            Arc::make_mut(&mut context.configuration.write().settings).parameters = parameters;
             context.configuration.read().parameter_changes.send_replace(());
             context.wake_where(|_| true);
         }),
