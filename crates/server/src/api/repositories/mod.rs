@@ -17,7 +17,7 @@ use self::settings::{Settings, Sort, is_at};
 use super::records::{List, invalid, needs_upsert, retrying, scoped};
 use super::secrets::{self, ConnectionState, Entry};
 use super::{Call, Code, Empty, Error, Operation, Result, Rule};
-use crate::auth::Resource::Repositories;
+use crate::auth::Resource::{Applications, Repositories};
 
 /// A repository that takes longer is reported as Unknown, and its outcome is in a later reply.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -53,7 +53,7 @@ pub(super) fn operations() -> Vec<Operation> {
         Operation::new(
             "RepositoryService_ListApps",
             "GET /api/v1/repositories/{repo}/apps",
-            rule("get"),
+            Rule::Policy(Applications, "create"),
             contents::apps,
         ),
         Operation::new(
