@@ -46,7 +46,7 @@ pub use scripts::{ActionError, Customizations, FolderError, Verdict, read_custom
 const GRACE: Duration = Duration::from_secs(5);
 
 #[derive(Debug, thiserror::Error)]
-#[error("cannot set up the cache of repositories in {path}; it takes `git` on the PATH, and a writable --data-dir")]
+#[error("cannot set up the cache of repositories in {path}")]
 pub struct StartError {
     path: String,
     source: Box<dyn std::error::Error + Send + Sync>,
