@@ -1,0 +1,30 @@
+/** Who is logged in, and what the server is set up to do. */
+
+import { createContext, use } from 'react';
+
+export interface User {
+  loggedIn?: boolean;
+  username?: string;
+  iss?: string;
+  groups?: string[];
+}
+
+export interface Settings {
+  /** Told only to callers that the server admits. */
+  controllerNamespace?: string;
+  appsInAnyNamespaceEnabled?: boolean;
+  syncWithReplaceAllowed?: boolean;
+  userLoginsDisabled?: boolean;
+  passwordPattern?: string;
+  oidcConfig?: { name?: string };
+  dexConfig?: { connectors?: { name?: string }[] };
+}
+
+export interface Session {
+  user: User;
+  settings: Settings;
+}
+
+export const SessionContext = createContext<Session>({ user: {}, settings: {} });
+
+export const useSession = () => use(SessionContext);
