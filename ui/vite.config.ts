@@ -1,12 +1,28 @@
 import react from '@vitejs/plugin-react';
-import { defineConfig } from 'vite';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { defineConfig, type Plugin } from 'vite';
 
-const server = { target: process.env.HEADWAY_URL ?? 'http://127.0.0.1:8080', secure: false };
+/** The server sends `name.gz` in place of `name` to browsers that take it. */
+const compress: Plugin = {
+  name: 'compress',
+  writeBundle({ dir = '' }, bundle) {
+    for (const file of Object.values(bundle).filter(({ fileName }) => /\.(js|css)$/.test(fileName))) {
+      writeFileSync(
+        join(dir, `${file.fileName}.gz`),
+        gzipSync(file.type === 'chunk' ? file.code : file.source, { level: 9 }),
+      );
+    }
+  },
+};
+
+const server = { target: process.env.HEADWAY_SERVER ?? 'http://127.0.0.1:8080', secure: false };
 
 export default defineConfig({
   // Relative to the page's <base>, which the server sets to its root path.
   base: './',
-  plugins: [react()],
+  plugins: [react(), compress],
   // The Content-Security-Policy allows no data: URLs.
   build: {
     assetsInlineLimit: 0,
