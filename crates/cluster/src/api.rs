@@ -94,7 +94,14 @@ impl Api {
 
     /// A connection to a destination, which refuses every request until its monitor opens the gate.
     pub(crate) fn to(&self, cluster: &RegisteredCluster) -> Self {
-        Self { link: Arc::new(Link::new(self.link.transport.to(cluster), false)), is_gated: true, impersonated: None }
+        let link = Link::new(self.link.transport.to(cluster), false);
+        *link.watch_silence.lock() = *self.link.watch_silence.lock();
+        Self { link: Arc::new(link), is_gated: true, impersonated: None }
+    }
+
+    /// How long a watch may be silent before it is opened anew. Destinations that are connected to later inherit it.
+    pub fn set_watch_silence(&self, limit: Duration) {
+        *self.link.watch_silence.lock() = limit;
     }
 
     pub(crate) fn ungated(&self) -> Self {
@@ -146,7 +153,13 @@ impl Api {
 
     pub(crate) async fn send(&self, method: Method, path: &Path, media: &str, body: &Value) -> Result<Reply, ApiError> {
         let body = Bytes::from(body.to_string());
-        self.bounded(async { read(self.open(method, path, JSON, media, body).await?).await }).await
+        let sent = tokio::time::Instant::now();
+        let reply = self.bounded(async { read(self.open(method, path, JSON, media, body).await?).await }).await;
+        // A conflict says as much: there is a change that the watch has yet to deliver.
+        if reply.as_ref().err().is_none_or(|error| error.is_in_transit() || error.is_conflict()) {
+            self.link.echoes.expect(path, sent);
+        }
+        reply
     }
 
     /// Opens a watch. Only its start has a deadline.

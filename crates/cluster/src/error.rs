@@ -69,6 +69,12 @@ impl ApiError {
         matches!(self, Self::Unreachable(_) | Self::TimedOut(_) | Self::NoClient(_))
     }
 
+    /// The server or the way to it is in trouble, so the same request may succeed in a moment. A write that fails so
+    /// may also have been made.
+    pub fn may_pass(&self) -> bool {
+        self.code().is_none_or(|code| matches!(code, 408 | 429 | 500..))
+    }
+
     pub fn is_not_found(&self) -> bool {
         self.code() == Some(404)
     }

@@ -2,13 +2,17 @@
 
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
 
 use crate::ApiError;
+use crate::echo::Echoes;
 use crate::transport::Transport;
 
 /// A request that takes longer has the cluster probed.
 pub(crate) const SLOW: Duration = Duration::from_secs(2);
+/// The server sends a bookmark every minute, so a watch that is silent for longer has stalled.
+pub const WATCH_SILENCE: Duration = Duration::from_secs(90);
 
 pub(crate) struct Link {
     pub transport: Transport,
@@ -16,11 +20,14 @@ pub(crate) struct Link {
     pub is_open: watch::Sender<bool>,
     /// Asks for a probe.
     pub suspicion: Notify,
+    pub echoes: Echoes,
+    pub watch_silence: Mutex<Duration>,
 }
 
 impl Link {
     pub fn new(transport: Transport, is_open: bool) -> Self {
-        Self { transport, is_open: watch::Sender::new(is_open), suspicion: Notify::new() }
+        let (is_open, watch_silence) = (watch::Sender::new(is_open), Mutex::new(WATCH_SILENCE));
+        Self { transport, is_open, suspicion: Notify::new(), echoes: Echoes::default(), watch_silence }
     }
 
     /// Fails a request as soon as the gate is shut, so that nobody waits out a deadline on a lost cluster.

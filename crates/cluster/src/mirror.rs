@@ -16,12 +16,14 @@ use crate::{Api, ApiError, Path, ResourceVersion};
 
 /// Bounds the memory that a list takes, whatever the size of the collection.
 const PAGE_SIZE: &str = "250";
-/// The server sends a bookmark every minute, so a watch that is silent for longer has stalled.
-const WATCH_SILENCE: Duration = Duration::from_secs(90);
 const WATCH_SECONDS: std::ops::Range<u32> = 1200..1800;
 const MAX_EVENT_BYTES: usize = 64 << 20;
 const FIRST_RETRY: Duration = Duration::from_millis(250);
 const LAST_RETRY: Duration = Duration::from_secs(10);
+/// A watch that stays open for so long has worked, however it ends.
+const WORKING: Duration = Duration::from_secs(1);
+/// This many failures in a row that may pass are over within a second, and nobody is told of them.
+const ROUTINE_FAILURES: u32 = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Detail {
@@ -67,13 +69,13 @@ pub(crate) async fn mirror(api: &Api, path: &Path, detail: Detail, mut sink: imp
     let mut pause = FIRST_RETRY;
     let mut failures = 0;
     loop {
-        let began = Instant::now();
+        let mut opened = None;
         let result = match &mut reached {
             None => list(api, path, detail, &mut sink).await.map(|version| reached = Some(version)),
-            Some(version) => watch(api, path, detail, version, &mut sink).await,
+            Some(version) => watch(api, path, detail, version, &mut opened, &mut sink).await,
         };
         let was_list = reached.is_none();
-        if began.elapsed() > LAST_RETRY {
+        if opened.is_some_and(|opened| opened.elapsed() >= WORKING) {
             (pause, failures) = (FIRST_RETRY, 0);
         }
         if result == Err(ApiError::Lost) {
@@ -82,13 +84,13 @@ pub(crate) async fn mirror(api: &Api, path: &Path, detail: Detail, mut sink: imp
             let _ = sink(Change::Failed(&ApiError::Lost));
             api.link().reaches(true).await;
         } else if let Err(error) = result {
-            let expired = error.code() == Some(410);
-            if !error.is_in_transit() {
+            // A list is the last thing that an overloaded server needs.
+            if !error.is_in_transit() && !matches!(error.code(), Some(429 | 502 | 503)) {
                 reached = None;
             }
             failures += 1;
-            // One dropped connection is routine, and the watch goes on where it was.
-            if !expired && (was_list || failures > 1) {
+            let may_pass = error.may_pass() || error.code() == Some(410);
+            if failures > if may_pass { ROUTINE_FAILURES } else { u32::from(!was_list) } {
                 let _ = sink(Change::Failed(&error));
             }
             sleep(pause.mul_f64(0.75 + fastrand::f64() / 2.0)).await;
@@ -129,6 +131,7 @@ async fn watch(
     path: &Path,
     detail: Detail,
     version: &mut String,
+    opened: &mut Option<Instant>,
     sink: &mut impl Sink,
 ) -> Result<(), ApiError> {
     let request = path
@@ -138,13 +141,15 @@ async fn watch(
         .query("timeoutSeconds", &fastrand::u32(WATCH_SECONDS).to_string())
         .query("resourceVersion", version);
     let mut gate = api.link().is_open.subscribe();
+    let (mut echo, silence) = (api.link().echoes.listen(path), *api.link().watch_silence.lock());
     let mut body = api.stream(&request, &detail.accept("PartialObjectMetadata")).await?;
-    let opened = Instant::now();
+    let opened = *opened.insert(Instant::now());
     sink(Change::Resumed)?;
     let mut line = Vec::new();
     loop {
         let frame = tokio::select! {
-            frame = timeout(WATCH_SILENCE, body.frame()) => frame,
+            frame = timeout(silence, body.frame()) => frame,
+            () = echo.misses_a_write(Instant::now()) => return Ok(()),
             _ = gate.changed() => return Ok(()),
         };
         let Ok(Some(frame)) = frame else { break };

@@ -14,6 +14,8 @@ use crate::{Api, ApiError, Path};
 
 const KINDS_AT_ONCE: usize = 8;
 const KIND_TIMEOUT: Duration = Duration::from_secs(60);
+const ATTEMPTS: usize = 4;
+const BETWEEN_ATTEMPTS: Duration = Duration::from_millis(100);
 
 /// For each Application, the kinds in which some object carries its marks.
 #[derive(Default)]
@@ -61,10 +63,16 @@ async fn owners_in(
         }
         Ok(())
     };
+    let mut attempts = 1;
     loop {
         match timeout(KIND_TIMEOUT, list(api, &path, Detail::MetadataOnly, &mut note_owner)).await {
             Ok(Err(ApiError::Lost)) => {
                 api.link().reaches(true).await;
+                continue;
+            }
+            Ok(Err(error)) if attempts < ATTEMPTS && (error.may_pass() || error.code() == Some(410)) => {
+                attempts += 1;
+                tokio::time::sleep(BETWEEN_ATTEMPTS).await;
                 continue;
             }
             Ok(Ok(_)) => {}

@@ -39,6 +39,10 @@ pub struct Args {
     /// Where repositories are cached; it may be lost at any time [default: headway/data in the user's cache folder]
     #[arg(long, env = "HEADWAY_DATA_DIR", value_name = "DIR")]
     data_dir: Option<PathBuf>,
+    /// Open a watch anew after this many seconds of silence; lower it if something on the way drops idle connections
+    #[arg(long, env = "HEADWAY_WATCH_SILENCE_SECONDS", value_name = "N")]
+    #[arg(default_value_t = headway_cluster::WATCH_SILENCE.as_secs(), value_parser = clap::value_parser!(u64).range(1..=3600))]
+    watch_silence_seconds: u64,
     #[command(flatten)]
     server: ServerFlags,
     #[command(flatten)]
@@ -83,6 +87,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let customizations = args.customizations.read()?;
     let stop = stop_on_signal()?;
     let (api, own_namespace) = headway_cluster::connect(&kubeconfigs(args.kubeconfig)).await?;
+    api.set_watch_silence(Duration::from_secs(args.watch_silence_seconds));
     let namespace = args.namespace.or(own_namespace).unwrap_or_else(|| DEFAULT_NAMESPACE.to_owned());
     anyhow::ensure!(!namespace.is_empty(), "--namespace is empty; name the namespace that holds the Applications");
     let data_dir = args.data_dir.unwrap_or_else(default_data_dir);

@@ -164,7 +164,10 @@ impl Store {
         match change {
             Change::ListBegan(version) => self.begin_list(version),
             Change::Listed(raw) => {
-                self.put(self.header(raw.get())?, raw.get());
+                let header = self.header(raw.get())?;
+                let name = name_of(&header.key);
+                self.put(header, raw.get());
+                self.entries.get_mut(name.as_str()).into_iter().for_each(|entry| entry.list = self.list.0);
             }
             Change::ListEnded => self.end_list(),
             Change::Put(raw) => {
@@ -221,9 +224,10 @@ impl Store {
     fn put(&mut self, header: Header, json: &str) {
         let name = name_of(&header.key);
         let is_of_interest = header.owner.is_some() || self.wanted_by.contains_key(name.as_str());
-        let mut deleted_uid = None;
-        if let Some(known) = self.entries.get_mut(name.as_str()) {
-            known.list = self.list.0;
+        // A reply that arrives during a list does not show that the list holds its object.
+        let (mut deleted_uid, mut list) = (None, self.list.0.wrapping_sub(1));
+        if let Some(known) = self.entries.get(name.as_str()) {
+            list = known.list;
             let fills_a_gap = is_of_interest && matches!(known.content, Content::NotLoaded);
             if known.version.is_after(header.version) || (known.version.includes(header.version) && !fills_a_gap) {
                 return;
@@ -239,7 +243,7 @@ impl Store {
             Some(Ok(object)) if deleted_uid.as_ref() == Some(&object.uid) => Content::Deleted(object.uid),
             Some(Ok(object)) => Content::Loaded(Arc::new(object)),
         };
-        self.replace(&name, Some(Entry { version: header.version, content, list: self.list.0 }));
+        self.replace(&name, Some(Entry { version: header.version, content, list }));
     }
 
     fn begin_list(&mut self, version: ResourceVersion) {

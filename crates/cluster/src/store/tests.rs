@@ -110,3 +110,15 @@ fn a_change_wakes_only_its_old_and_new_owner() {
     assert_eq!(woken, [true, true, false]);
     assert_eq!(subscribers.map(|(id, _)| store.owned(id).len()), [0, 1, 0]);
 }
+
+#[test]
+fn a_late_reply_during_a_list_does_not_keep_what_the_list_lacks() {
+    for known in [vec![ours("u1", 5)], vec![]] {
+        let mut store = listed(&known);
+        store.on_watch(Change::ListBegan(ResourceVersion::parse("20"))).unwrap();
+        store.on_reply(ours("u1", 15).get()).unwrap();
+        store.on_reply(object("b", "u2", 21, Some("web")).get()).unwrap();
+        store.on_watch(Change::ListEnded).unwrap();
+        assert_eq!([seen(&store, "a"), seen(&store, "b")], ["absent", "u2@21"]);
+    }
+}
