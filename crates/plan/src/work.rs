@@ -88,6 +88,8 @@ pub enum Cause {
     Refused,
     /// It may pass without anyone changing the Application: a server or webhook is down, a namespace is yet to come.
     Outage,
+    /// The request met a conflict or a server in trouble, or got no answer. It is worth sending again in a moment.
+    Mishap,
 }
 
 /// The outcomes of the last work.

@@ -9,6 +9,7 @@ use headway_plan::work::{Cause, Failure, Outcome, Task, Work};
 use headway_script::Pool;
 
 use super::compare::{Comparer, REQUESTS_AT_ONCE};
+use super::mishaps::mishap;
 use crate::context::Context;
 
 const TERMINATING: [&str; 2] = ["because it is being terminated", "custom resource definition is terminating"];
@@ -24,9 +25,10 @@ pub(super) fn failure(error: &ApiError) -> Failure {
         ApiError::Refused { code: 403 | 405, message } if TERMINATING.iter().any(|words| message.contains(words)) => {
             Cause::Outage
         }
-        ApiError::Refused { code: 404 | 409 | 429 | 500.., .. } => Cause::Outage,
-        ApiError::Refused { .. } => Cause::Refused,
-        _ => Cause::Outage,
+        ApiError::Refused { code: 500, message } if message.contains("failed calling webhook") => Cause::Outage,
+        _ if error.is_not_found() => Cause::Outage,
+        _ if error.is_conflict() || error.may_pass() => Cause::Mishap,
+        _ => Cause::Refused,
     };
     Failure { message: error.to_string(), cause }
 }
@@ -50,6 +52,7 @@ pub(super) struct Actor<'a> {
     pub spec_options: SyncOptions,
 }
 
+/// With `stops_at_a_mishap`, later stages wait for the next plan: a Deployment must not overtake its ConfigMap.
 pub(super) async fn carry_out(
     context: &Context,
     cluster: &Cluster,
@@ -57,6 +60,7 @@ pub(super) async fn carry_out(
     app: &Application,
     account: &Account,
     work: &Work,
+    stops_at_a_mishap: bool,
 ) -> Vec<Outcome> {
     let as_user = match account.user() {
         Ok(user) => user,
@@ -75,11 +79,19 @@ pub(super) async fn carry_out(
         options: work.options,
         spec_options: SyncOptions::parse(app.spec.sync_options()),
     };
-    let mut results = actor.run_all(&work.check_first, true).await;
+    let checked = actor.run_all(&work.check_first, true).await;
+    let unanswered = checked.iter().filter(|(_, result)| mishap(result).is_some());
+    let unanswered: Vec<Task> = unanswered.map(|(task, _)| Task::clone(task)).collect();
+    // Once more, and then the writes go ahead without an answer.
+    let mut results = actor.run_all(&unanswered, true).await;
+    results.extend(checked);
     results.retain(|(_, result)| result.as_ref().is_err_and(|failure| failure.cause == Cause::Invalid));
     if results.is_empty() {
         for stage in &work.stages {
             results.extend(actor.run_all(stage, work.dry_run).await);
+            if stops_at_a_mishap && results.iter().any(|(_, result)| mishap(result).is_some()) {
+                break;
+            }
         }
     }
     let outcome = |(task, result): (&Task, Result<Success, Failure>)| Outcome {
@@ -124,6 +136,8 @@ mod tests {
             (500, "failed to create typed patch object (a/b; apps/v1, Kind=Deployment): .spec.x", Cause::Invalid),
             (500, "Internal error occurred: failed calling webhook", Cause::Outage),
             (403, "unable to create new content in namespace a because it is being terminated", Cause::Outage),
+            (500, "etcdserver: request timed out", Cause::Mishap),
+            (409, "the object has been modified", Cause::Mishap),
             (403, "User cannot create resource", Cause::Refused),
         ] {
             assert_eq!(failure(&ApiError::Refused { code, message: message.to_owned() }).cause, cause, "{message}");

@@ -67,7 +67,7 @@ impl Actor<'_> {
         }
         Err(Failure {
             message: "something else keeps creating, changing or deleting it".to_owned(),
-            cause: Cause::Outage,
+            cause: Cause::Mishap,
         })
     }
 
@@ -115,8 +115,12 @@ impl Actor<'_> {
         let was_absent = matches!(subscription.lookup(&key), Lookup::Absent);
         let options = WriteOptions { dry_run, validate: false, as_user: self.as_user };
         match subscription.write(&key, &namespace::write(self.app), options).await {
-            Err(error) if !error.is_conflict() => Err(failure(&error)),
-            result => Ok(Success { created: was_absent && result.is_ok(), ..Success::default() }),
+            Ok(_) => Ok(Success { created: was_absent, ..Success::default() }),
+            // Another Application has just made it.
+            Err(ApiError::Refused { code: 409, message }) if message.contains("already exists") => {
+                Ok(Success::default())
+            }
+            Err(error) => Err(failure(&error)),
         }
     }
 

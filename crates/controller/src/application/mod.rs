@@ -12,18 +12,20 @@ mod health;
 mod hooks;
 mod ignored;
 mod kinds;
+mod mishaps;
 mod observe;
 mod record;
 mod sources;
 mod targets;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use headway_cluster::Cluster;
 use headway_model::application::Application;
 use headway_plan::Plan;
 use headway_plan::account::Account;
+use headway_plan::sync::Attempt;
 use headway_plan::work::{Done, Work};
 use jiff::Timestamp;
 
@@ -35,6 +37,7 @@ use claim::Claim;
 use compare::Comparer;
 use destination::Destination;
 pub(crate) use ignored::Finder;
+use mishaps::{Mishaps, mishap};
 use sources::Sources;
 pub(crate) use targets::TargetCache;
 
@@ -42,6 +45,7 @@ pub(crate) use targets::TargetCache;
 const PASSES_IN_A_TURN: usize = 8;
 const FIRST_RETRY: Duration = Duration::from_millis(500);
 const LAST_RETRY: Duration = Duration::from_secs(30);
+const LAST_WILL_TRIES: usize = 5;
 /// Wall-clock times are checked at least this often, since the clock may be set.
 const LONGEST_SLEEP: Duration = Duration::from_secs(3600);
 
@@ -75,6 +79,9 @@ pub(crate) struct Worker {
     peer: Peer,
     /// The outcomes of the last work, for as long as the planner needs them.
     done: Option<Done>,
+    mishaps: Mishaps,
+    /// The pause after the next failure to write the status.
+    retry: Duration,
     awaited: Awaited,
     last_will: Option<Box<LastWill>>,
 }
@@ -89,6 +96,8 @@ impl Worker {
             comparer: Comparer::default(),
             peer: context.peers.join(claim.claimant.server(), app.spec.sources()),
             done: None,
+            mishaps: Mishaps::default(),
+            retry: FIRST_RETRY,
             awaited: Awaited::new(context.followers.join(slot.wake.clone())),
             last_will: None,
             destination: Destination::new(&context, &instance, &slot.wake),
@@ -102,7 +111,6 @@ impl Worker {
     pub async fn run(mut self: Box<Self>) {
         let (context, slot) = (self.context.clone(), self.slot.clone());
         context.stopping.run_until_cancelled(context.started.cancelled()).await;
-        let mut retry = FIRST_RETRY;
         let mut leave = None;
         while !context.stopping.is_cancelled() && slot.latest().is_some() {
             let next = context.turns.take(|| self.take_turn(leave.is_some())).await;
@@ -120,16 +128,23 @@ impl Worker {
                 Next::At(time) => {
                     Duration::try_from(time.duration_since(Timestamp::now())).unwrap_or_default().min(LONGEST_SLEEP)
                 }
-                Next::AfterFailure => retry,
+                Next::AfterFailure => self.retry,
             };
-            retry = if matches!(next, Next::AfterFailure) { (retry * 2).min(LAST_RETRY) } else { FIRST_RETRY };
+            self.retry =
+                if matches!(next, Next::AfterFailure) { (self.retry * 2).min(LAST_RETRY) } else { FIRST_RETRY };
             context.stopping.run_until_cancelled(tokio::time::timeout(pause, slot.wake.notified())).await;
         }
         context.followers.announce(&self.instance);
         if let Some(LastWill { work, cluster, app, account }) =
             self.last_will.as_deref().filter(|_| slot.latest().is_none())
         {
-            Box::pin(act::carry_out(&context, cluster, &self.comparer, app, account, work)).await;
+            for _ in 0..LAST_WILL_TRIES {
+                let work = Box::pin(act::carry_out(&context, cluster, &self.comparer, app, account, work, false));
+                if work.await.iter().all(|outcome| mishap(&outcome.result).is_none()) {
+                    break;
+                }
+                tokio::time::sleep(FIRST_RETRY).await;
+            }
         }
     }
 
@@ -180,9 +195,14 @@ impl Worker {
             if app.requested_refresh().is_some() && planned.requested_refresh().is_none() {
                 self.sources.refresh_answered();
             }
+            // Should the reply be lost, the outcomes of one attempt must not be taken for those of the next.
+            if attempt_of(&planned) != attempt_of(app) {
+                self.done = None;
+            }
             if let Err(next) = record::store(&self.context, &self.slot, app, planned, &released).await {
                 return next;
             }
+            self.retry = FIRST_RETRY;
         }
         self.slot.set_status_current(is_informed);
         if !Done::outlasts_a_plan_of(app) {
@@ -190,11 +210,13 @@ impl Worker {
         }
         match work.zip(reach.connected).zip(admission.placement().ok()) {
             Some(((work, connected), placement)) => {
-                let outcomes =
-                    act::carry_out(&self.context, &connected.cluster, &self.comparer, app, &placement.account, &work)
-                        .await;
-                self.done = Some(Done { outcomes, at: Timestamp::now() });
-                Next::Now
+                let (cluster, account, began) = (&connected.cluster, &placement.account, Instant::now());
+                let is_patient = self.mishaps.are_tolerated(began);
+                let mut outcomes =
+                    act::carry_out(&self.context, cluster, &self.comparer, app, account, &work, is_patient).await;
+                let (pause, at) = (self.mishaps.withhold(app, &mut outcomes, began), Timestamp::now());
+                self.done = Some(Done { outcomes, at });
+                pause.and_then(|pause| at.checked_add(pause).ok()).map_or(Next::Now, Next::At)
             }
             None if changed => Next::Now,
             None => wake_at.map_or(Next::WhenWoken, Next::At),
@@ -207,4 +229,8 @@ impl Worker {
             self.context.followers.announce(&self.instance);
         }
     }
+}
+
+fn attempt_of(app: &Application) -> Option<&str> {
+    Attempt::of(app.operation_state()?).id()
 }

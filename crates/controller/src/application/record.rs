@@ -28,10 +28,12 @@ pub(super) async fn store(
     let path = Path::collection(GROUP, "v1alpha1", before.namespace(), "applications").join(before.name());
     let reply =
         api.json_patch(&path.clone().query("fieldManager", STATUS_FIELD_MANAGER), &patch(before, &planned)).await;
+    let announce = |planned: &Application| {
+        events::between(before, planned, released).into_iter().for_each(|event| context.events.record(before, event));
+    };
     let error = match reply.and_then(|reply| reply.json::<Stored>()) {
         Ok(Stored { metadata }) => {
-            let events = events::between(before, &planned, released);
-            events.into_iter().for_each(|event| context.events.record(before, event));
+            announce(&planned);
             let is_gone = planned.is_being_deleted() && planned.finalizers().is_empty();
             // We keep our own version of the status: an older CRD drops fields, and we would write them for ever.
             slot.on_reply(Application { metadata, ..planned });
@@ -42,6 +44,10 @@ pub(super) async fn store(
     match api.get(&path).await.and_then(|reply| reply.json::<Application>()) {
         Ok(app) if app.metadata.uid != before.metadata.uid => Err(Next::WhenWoken),
         Ok(app) if app.metadata.resource_version != before.metadata.resource_version => {
+            // Only the reply was lost.
+            if error.may_pass() && app.status == planned.status {
+                announce(&planned);
+            }
             slot.on_reply(app);
             Err(Next::Now)
         }

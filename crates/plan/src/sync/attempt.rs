@@ -115,7 +115,7 @@ impl<'a> Attempt<'a> {
         self.0.operation.info(HOOKS).is_some()
     }
 
-    pub(crate) fn id(self) -> Option<&'a str> {
+    pub fn id(self) -> Option<&'a str> {
         self.0.operation.info(ID)
     }
 

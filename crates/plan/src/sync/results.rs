@@ -115,7 +115,7 @@ impl<'a> Results<'a> {
             _ => Entry(&key, None),
         };
         match (task, result) {
-            (_, Err(failure)) if failure.cause == Cause::Outage => {
+            (_, Err(failure)) if matches!(failure.cause, Cause::Outage | Cause::Mishap) => {
                 self.record_error(entry, &version, failure.message.clone());
             }
             (_, Err(failure)) => self.record(entry, &version, ResultCode::SyncFailed, failure.message.clone()),
