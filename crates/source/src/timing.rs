@@ -13,7 +13,7 @@ pub struct Timing {
     pub transfer: Duration,
     pub first_retry: Duration,
     pub longest_retry: Duration,
-    /// The least time between two checks, or two rebuilds, of one mirror.
+    /// What the pause between checks, or rebuilds, of one mirror grows to.
     pub repair_pause: Duration,
 }
 

@@ -7,6 +7,7 @@ use headway_source::{SnapshotError, Timing};
 use tokio::time::Instant;
 
 use crate::fault::Fault;
+use crate::run::RunError;
 
 /// A program that fails is likely to fail again, and costs more than a look at the disk.
 const PROGRAMS_WAIT_LONGER_BY: u32 = 20;
@@ -33,7 +34,9 @@ impl Streak {
         let (count, first) = earlier.as_ref().map_or((1, now), |it| (it.count.saturating_add(1), it.first));
         let (pause, quiet) = match fault {
             Fault::Snapshot(SnapshotError::Fetching(_)) => (timing.first_retry / 2, timing.overdue),
-            Fault::Snapshot(SnapshotError::Damaged) | Fault::Crashed(_) => (timing.back_off(count), timing.back_off(3)),
+            Fault::Snapshot(SnapshotError::Damaged) | Fault::Crashed(_) | Fault::Run(RunError::InputsLost) => {
+                (timing.back_off(count), timing.back_off(3))
+            }
             // Its subscription retries.
             Fault::Pin { .. } => return None,
             _ if fault.is_transient() => (timing.back_off(count), Duration::ZERO),
@@ -63,7 +66,6 @@ impl Streak {
 mod tests {
     use super::*;
     use crate::job::Program;
-    use crate::run::RunError;
 
     #[test]
     fn each_fault_has_its_pace() {

@@ -68,6 +68,10 @@ impl Runner {
         }
         let printed = workspace.run(&self.definition.generate, task, self.time).await;
         let printed = printed.map_err(|error| format!("`generate` {error}"))?;
+        // What a command makes of an empty folder must not pass for its manifests.
+        if !workspace.folder.is_dir() {
+            return Err("its files were removed while it ran".to_owned());
+        }
         spawn_blocking(move || output::read(&printed)).await.map_err(|error| error.to_string())?
     }
 

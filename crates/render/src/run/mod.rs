@@ -66,6 +66,8 @@ pub(crate) enum RunError {
     Scratch(String),
     #[error("the data folder has no room for the render; give it more space")]
     DiskFull,
+    #[error("the data folder lost files while they were rendered; Headway tries again")]
+    InputsLost,
     #[error("`{command}` failed: {message}")]
     Exited { command: String, message: String },
     #[error("`{command}` was ended by signal {signal}; it may have run out of memory")]
@@ -79,7 +81,10 @@ pub(crate) enum RunError {
 impl RunError {
     /// Whether this machine is at fault, and not the inputs.
     pub fn is_transient(&self) -> bool {
-        matches!(self, Self::NotOnPath(_) | Self::Unusable { .. } | Self::Scratch(_) | Self::DiskFull)
+        matches!(
+            self,
+            Self::NotOnPath(_) | Self::Unusable { .. } | Self::Scratch(_) | Self::DiskFull | Self::InputsLost
+        )
     }
 }
 
@@ -158,7 +163,10 @@ impl Runner {
                 break;
             }
         }
-        self.disk.run(move || drop(scratch)).await?;
+        // Helm renders a chart without the templates that it cannot find, and their objects would be pruned.
+        if !self.disk.run(move || scratch.is_intact(&prepared.build.layout)).await? {
+            return Err(RunError::InputsLost.into());
+        }
         Ok(output?)
     }
 }
@@ -182,6 +190,9 @@ async fn run_step(
     let command = format!("{} {}", step.program, step.arguments.first().map_or("", String::as_str));
     match ending {
         Ok(Ending::Succeeded { stdout }) => Ok(stdout),
+        Ok(Ending::Failed { stderr, .. }) if String::from_utf8_lossy(&stderr).contains("no space left on device") => {
+            Err(RunError::DiskFull)
+        }
         Ok(Ending::Failed { stderr, code }) => {
             let message = tell(&stderr, scratch.root(), &prepared.build.layout);
             let message = if message.is_empty() { format!("exit status {code}") } else { message };

@@ -83,6 +83,12 @@ impl Scratch {
         Ok(Self { folder, _lock: lock })
     }
 
+    /// Whether every file of the layout is still there. Blocks.
+    pub fn is_intact(&self, layout: &Layout) -> bool {
+        let mut files = layout.items().filter(|(_, item)| matches!(item, Item::Written(_) | Item::File { .. }));
+        self.root().is_dir() && files.all(|(dest, _)| self.place(dest).exists())
+    }
+
     pub fn root(&self) -> &Path {
         self.folder.path()
     }

@@ -131,6 +131,17 @@ async fn a_failure_is_told_in_the_programs_words_and_goes_with_its_cause() {
 }
 
 #[tokio::test]
+async fn what_a_program_makes_of_a_wiped_or_full_folder_is_not_believed() {
+    let world = World::with_a_script().await;
+    world.commit_script("web", &format!("rm chart/Chart.yaml; {}", print("partial"))).await;
+    let app = world.follow_web(Recorded::default());
+    assert_fault(&app.settled().await, "lost files while they were rendered");
+
+    world.commit_script("web", "echo 'write a: no space left on device' >&2; exit 1").await;
+    assert_fault(&app.refreshed().await, "the data folder has no room");
+}
+
+#[tokio::test]
 async fn a_failure_is_retried_without_a_stir() {
     let world = World::with_a_script().await;
     world.commit_script("web", "sleep 0.1; echo run $$ in $PWD >&2; exit 1").await;

@@ -43,6 +43,11 @@ pub(crate) fn blames_the_mirror(stderr: &str) -> bool {
     own_lines(stderr).any(|line| !line.contains("remote") && (line.contains("corrupt") || line.contains("inflate")))
 }
 
+pub(crate) fn blames_the_disk(stderr: &str) -> bool {
+    const WORDS: [&str; 3] = ["No space left on device", "Out of diskspace", "Disk quota exceeded"];
+    own_lines(stderr).any(|line| !line.contains("remote") && WORDS.iter().any(|words| line.contains(words)))
+}
+
 /// Leaves out progress, advice, and the server's free text, which often holds a request id.
 fn own_lines(stderr: &str) -> impl Iterator<Item = &str> {
     const NOISE: [&str; 7] = ["remote:", "hint:", "warning:", "Warning:", "From ", " ", "**"];

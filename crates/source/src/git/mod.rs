@@ -215,6 +215,9 @@ impl Client<'_> {
             Failure::Exited { stderr } if let Some(cause) = denial::explain(&stderr, self.remote) => {
                 GitError::denied(cause)
             }
+            Failure::Exited { stderr } if complaint::blames_the_disk(&stderr) => {
+                GitError::no_answer("the data folder is full; give it more space")
+            }
             Failure::Exited { stderr } => GitError {
                 cause: complaint::cause(&stderr, self.remote),
                 kind: if complaint::blames_the_mirror(&stderr) { GitErrorKind::Corrupt } else { GitErrorKind::Refused },

@@ -5,6 +5,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::{PinState, Watcher};
+use crate::Timing;
 use crate::git::{Client, GitError, GitErrorKind};
 use crate::mirror::Damage;
 use crate::mirror::folder::{self, Upkeep};
@@ -12,8 +13,8 @@ use crate::mirror::folder::{self, Upkeep};
 /// Spaces out checks and rebuilds, which are costly and may not help.
 #[derive(Default)]
 pub(super) struct Repairs {
-    checked: Option<Instant>,
-    rebuilt: Option<Instant>,
+    checked: Option<(Instant, Duration)>,
+    rebuilt: Option<(Instant, Duration)>,
 }
 
 impl Repairs {
@@ -22,7 +23,7 @@ impl Repairs {
         let has = |kind| errors.iter().any(|error| error.kind == kind);
         let is_corrupt = has(GitErrorKind::Corrupt)
             || has(GitErrorKind::Refused)
-                && take_turn(&mut self.checked, watcher.shared.timing.repair_pause)
+                && take_turn(&mut self.checked, &watcher.shared.timing)
                 && client.check().await.is_err_and(|error| error.kind != GitErrorKind::NoAnswer);
         if is_corrupt {
             watcher.mirror.report(Damage::Corrupt);
@@ -36,7 +37,7 @@ impl Repairs {
         if watcher.mirror.damage() != Some(Damage::Corrupt) {
             return true;
         }
-        if !take_turn(&mut self.rebuilt, watcher.shared.timing.repair_pause) {
+        if !take_turn(&mut self.rebuilt, &watcher.shared.timing) {
             return false;
         }
         let path = watcher.mirror.path().to_owned();
@@ -52,12 +53,15 @@ impl Repairs {
     }
 }
 
-fn take_turn(last: &mut Option<Instant>, pause: Duration) -> bool {
-    let is_due = last.is_none_or(|last| last.elapsed() >= pause);
-    if is_due {
-        *last = Some(Instant::now());
-    }
-    is_due
+/// `last` is the last turn, and the pause after it. That starts short, since a wipe may catch the first repair too.
+fn take_turn(last: &mut Option<(Instant, Duration)>, timing: &Timing) -> bool {
+    let pause = match *last {
+        Some((at, pause)) if at.elapsed() < pause => return false,
+        Some((at, pause)) if at.elapsed() < pause + timing.repair_pause => pause * 2,
+        _ => timing.first_retry,
+    };
+    *last = Some((Instant::now(), pause.min(timing.repair_pause)));
+    true
 }
 
 /// Repacks the mirror if that is due. A failure costs only room, and the next fetch tries again.
