@@ -14,11 +14,22 @@ use crate::{Error, Result, user};
 pub(crate) const LOG: &str = "audit.log";
 
 pub(crate) fn policy() -> Value {
+    let writes = ["create", "update", "patch", "delete"];
+    let workloads = json!([
+        {"group": "apps", "resources": ["deployments/status"]},
+        {"group": "batch", "resources": ["jobs/status"]},
+    ]);
     json!({
         "apiVersion": "audit.k8s.io/v1",
         "kind": "Policy",
         "omitStages": ["RequestReceived"],
-        "rules": [{"level": "Metadata", "userGroups": [user::group()]}, {"level": "None"}],
+        "omitManagedFields": true,
+        "rules": [
+            {"level": "RequestResponse", "verbs": writes, "userGroups": [user::group(user::RECORDED)]},
+            {"level": "RequestResponse", "verbs": writes, "resources": workloads},
+            {"level": "Metadata", "userGroups": user::NAMESPACES.map(user::group)},
+            {"level": "None"},
+        ],
     })
 }
 
@@ -41,6 +52,18 @@ pub struct AuditedRequest {
     pub name: String,
     /// The HTTP status of the answer.
     pub code: u16,
+}
+
+/// A write that the server made, with its result.
+#[derive(Clone, Debug)]
+pub struct RecordedWrite {
+    pub request: AuditedRequest,
+    /// If not, it is a controller's report on a Deployment or a Job.
+    pub is_by_the_user: bool,
+    /// Before it took effect, and after whatever led to it.
+    pub received: Timestamp,
+    /// The object as it was stored. For a deletion it may be a `Status`.
+    pub object: Value,
 }
 
 impl AuditedRequest {
@@ -66,18 +89,37 @@ impl AuditMark {
     }
 
     pub(crate) fn requests_of(self, username: &str, log: &Path) -> Result<Vec<AuditedRequest>> {
+        let is_wanted = |entry: &Entry| entry.user.username == username && !entry.ends_a_watch();
+        self.read(log, |entry, _| is_wanted(&entry).then(|| entry.into()))
+    }
+
+    pub(crate) fn history_of(self, username: &str, log: &Path) -> Result<Vec<RecordedWrite>> {
+        let mut writes = self.read(log, |entry, line| {
+            let (is_by_the_user, received) = (entry.user.username == username, entry.received);
+            let is_a_report = entry.object_ref.subresource == "status";
+            let request = AuditedRequest::from(entry);
+            if !((is_by_the_user || is_a_report) && request.is_write() && request.code < 300) {
+                return None;
+            }
+            let object = serde_json::from_slice::<Value>(line).ok()?.get_mut("responseObject")?.take();
+            Some(RecordedWrite { request, is_by_the_user, received, object })
+        })?;
+        writes.sort_by_key(|write| write.received);
+        Ok(writes)
+    }
+
+    fn read<T>(self, log: &Path, pick: impl Fn(Entry, &[u8]) -> Option<T>) -> Result<Vec<T>> {
         let read = || -> io::Result<_> {
             let mut file = File::open(log)?;
             file.seek(SeekFrom::Start(self.offset))?;
-            let mut requests = Vec::new();
+            let mut picked = Vec::new();
             for line in BufReader::new(file).split(b'\n') {
+                let line = line?;
                 // The first and the last line may be partial.
-                let Ok(entry) = serde_json::from_slice::<Entry>(&line?) else { continue };
-                if entry.user.username == username && entry.received >= self.time && !entry.ends_a_watch() {
-                    requests.push(entry.into());
-                }
+                let entry = serde_json::from_slice::<Entry>(&line).ok().filter(|entry| entry.received >= self.time);
+                picked.extend(entry.and_then(|entry| pick(entry, &line)));
             }
-            Ok(requests)
+            Ok(picked)
         };
         read().map_err(Error::file("read", log))
     }
@@ -108,6 +150,7 @@ struct Identity {
 #[serde(default)]
 struct Target {
     resource: String,
+    subresource: String,
     namespace: String,
     name: String,
 }
@@ -127,7 +170,7 @@ impl Entry {
 
 impl From<Entry> for AuditedRequest {
     fn from(entry: Entry) -> Self {
-        let Target { resource, namespace, name } = entry.object_ref;
+        let Target { resource, namespace, name, .. } = entry.object_ref;
         Self { verb: entry.verb, uri: entry.uri, resource, namespace, name, code: entry.response_status.code }
     }
 }

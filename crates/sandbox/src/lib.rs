@@ -7,6 +7,7 @@
 //! - [`git`] makes repositories and serves them over HTTP.
 //! - [`artifacts`] serves charts and plain files, and runs an OCI registry.
 //! - [`Relay`] stands in front of a server, and can be cut or stalled.
+//! - [`faults`] has a proxy that makes the API server misbehave, and a disk that can be filled.
 //! - [`Product`] is a `headway serve` process.
 //!
 //! Whatever is started here stops when its owner is dropped, or dies. Every future may be cancelled.
@@ -15,6 +16,7 @@ pub mod artifacts;
 mod audit;
 mod control_plane;
 mod error;
+pub mod faults;
 pub mod git;
 mod interrupts;
 mod node;
@@ -31,7 +33,7 @@ pub mod tools;
 mod user;
 mod wait;
 
-pub use audit::{AuditMark, AuditedRequest};
+pub use audit::{AuditMark, AuditedRequest, RecordedWrite};
 pub use error::{Error, Result};
 pub use interrupts::{Interrupt, Interrupts};
 pub use node::Node;

@@ -40,8 +40,13 @@ pub struct Product {
 impl Launch {
     /// Returns when `/readyz` answers 200.
     pub async fn start(&self) -> Result<Product> {
+        self.start_under(&[]).await
+    }
+
+    /// `wrapper` is a command that becomes its further arguments, such as `env NAME=value`.
+    pub async fn start_under(&self, wrapper: &[OsString]) -> Result<Product> {
         create_folder(&self.folder)?;
-        retry_if_taken(|| self.start_once()).await
+        retry_if_taken(|| self.start_once(wrapper)).await
     }
 
     pub fn log(&self) -> PathBuf {
@@ -61,9 +66,12 @@ impl Launch {
         log_tail(&self.log(), 0)
     }
 
-    async fn start_once(&self) -> Result<Product> {
+    async fn start_once(&self, wrapper: &[OsString]) -> Result<Product> {
         let [address] = free_addresses()?;
-        let mut command = Command::new(&self.binary);
+        let mut command = Command::new(wrapper.first().unwrap_or(&self.binary.clone().into()));
+        if let Some((_, arguments)) = wrapper.split_first() {
+            command.args(arguments).arg(&self.binary);
+        }
         command.arg("serve").arg("--kubeconfig").arg(&self.kubeconfig).arg("--data-dir").arg(self.data_dir());
         command.args(["--namespace", &self.namespace, "--listen", &address.to_string(), "--insecure"]);
         command.env("PATH", search_path(&self.programs));

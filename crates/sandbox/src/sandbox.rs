@@ -61,7 +61,17 @@ impl Sandbox {
 
     /// `name` must be fit for a Kubernetes object.
     pub async fn add_user(&self, name: &str) -> Result<User> {
-        User::add(name, &self.control_plane, self.folder()).await
+        User::add(user::PLAIN, name, &self.control_plane, self.folder()).await
+    }
+
+    /// A user for whom the audit log also keeps each object that it writes.
+    pub async fn add_recorded_user(&self, name: &str) -> Result<User> {
+        User::add(user::RECORDED, name, &self.control_plane, self.folder()).await
+    }
+
+    /// Stops the API server, and returns when a new one is ready at the same address.
+    pub async fn restart_api_server(&self) -> Result<()> {
+        self.control_plane.restart_api_server().await
     }
 
     /// Resolves when a program of the control plane stops.

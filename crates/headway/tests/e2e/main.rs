@@ -16,6 +16,7 @@ mod world;
 mod application_api;
 mod apply;
 mod at_rest;
+mod chaos;
 mod clusters;
 mod command_line;
 mod deletion;
@@ -46,6 +47,8 @@ mod why;
 fn main() -> std::process::ExitCode {
     runner::run(
         [
+            chaos::restart::SCENARIOS,
+            chaos::SCENARIOS,
             deploy::SCENARIOS,
             apply::SCENARIOS,
             diffing::SCENARIOS,

@@ -20,7 +20,11 @@ const AT_A_TIME: usize = 4;
 const SCENARIO_LIMIT: Duration = Duration::from_secs(10 * 60);
 
 /// Lists a module's scenarios, each an `async fn(w: &World)`. After `standalone:`, each is an `async fn()`.
+/// After `alone:`, each world has a control plane of its own.
 macro_rules! scenarios {
+    (alone: $($name:ident),+ $(,)?) => {
+        scenarios!(@list $($name => Alone(|world| Box::pin($name(world)))),+);
+    };
     (standalone: $($name:ident),+ $(,)?) => {
         scenarios!(@list $($name => Standalone(|| Box::pin($name()))),+);
     };
@@ -44,12 +48,24 @@ pub struct Scenario {
 #[derive(Clone, Copy)]
 pub enum Body {
     InWorld(fn(&World) -> LocalBoxFuture<'_, ()>),
+    Alone(fn(&World) -> LocalBoxFuture<'_, ()>),
     Standalone(fn() -> LocalBoxFuture<'static, ()>),
 }
 
 thread_local! {
     /// `Some` on a thread that runs a scenario. Its panic waits here, to be printed with the rest of its report.
     static PANIC: RefCell<Option<String>> = const { RefCell::new(None) };
+    static SKIPPED: RefCell<Option<String>> = const { RefCell::new(None) };
+}
+
+/// For a scenario that has caught its own panic, and is about to pass it on.
+pub fn add_to_report(text: &str) {
+    PANIC.with_borrow_mut(|kept| kept.iter_mut().for_each(|kept| kept.extend(["\n", text])));
+}
+
+/// Has the scenario reported as ignored, with this reason, when it returns.
+pub fn skip(reason: String) {
+    SKIPPED.set(Some(reason));
 }
 
 pub fn run(scenarios: Vec<Scenario>) -> ExitCode {
@@ -101,7 +117,7 @@ impl Scenario {
         let runtime = Handle::current();
         Trial::ignorable_test(self.name(), move || {
             match runtime.block_on(interrupted.run_until_cancelled(self.play(sandbox))) {
-                Some(Ok(())) => Ok(Completion::Completed),
+                Some(Ok(())) => Ok(SKIPPED.take().map_or(Completion::Completed, Completion::ignored_with)),
                 Some(Err(report)) => Err(report.into()),
                 None => Ok(Completion::ignored_with("interrupted")),
             }
@@ -110,11 +126,14 @@ impl Scenario {
     }
 
     async fn play(self, sandbox: Option<Arc<Sandbox>>) -> Result<(), String> {
-        let body = match self.body {
+        let (body, sandbox) = match self.body {
             Body::Standalone(body) => return caught(body()).await,
-            Body::InWorld(body) => body,
+            Body::InWorld(body) => (body, sandbox.expect("the sandbox starts whenever a scenario needs it")),
+            Body::Alone(body) => {
+                let own = Sandbox::start(&headway_model::crds::definitions()).await;
+                (body, Arc::new(own.map_err(|error| error.to_string())?))
+            }
         };
-        let sandbox = sandbox.expect("the sandbox starts whenever a scenario needs it");
         let in_new_world = async {
             let world = caught(World::new(sandbox.clone())).await?;
             let outcome = caught(async {

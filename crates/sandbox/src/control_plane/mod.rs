@@ -5,23 +5,27 @@ pub(crate) mod credentials;
 
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 use tokio::net::TcpStream;
+use tokio::sync::watch;
 
 use self::credentials::Credentials;
 use crate::ports::{free_addresses, retry_if_taken};
 use crate::scratch::write_file;
 use crate::tools::{API_SERVER, CONTROLLER_MANAGER, ETCD, Toolbox};
 use crate::wait::wait_for;
-use crate::{Error, Objects, Process, Result, Step};
+use crate::{Error, Objects, Process, Result, Signal, Step};
 
 pub(crate) const ADMIN_KUBECONFIG: &str = "admin.kubeconfig";
 /// Generous, for a small machine that is compiling at the same time.
 const START_LIMIT: Duration = Duration::from_secs(120);
+/// For the API server to answer and log the requests under way. It would wait a minute for the watches.
+const DRAIN_TIME: Duration = Duration::from_secs(2);
 
 pub(crate) struct ControlPlane {
     // Fields drop in order: each program stops before the one that it depends on.
@@ -30,7 +34,9 @@ pub(crate) struct ControlPlane {
 }
 
 struct ApiServer {
-    process: Process,
+    /// None during a restart.
+    process: watch::Sender<Option<Arc<Process>>>,
+    spawn: Box<dyn Fn() -> Result<Process> + Send + Sync>,
     etcd: Process,
     address: SocketAddr,
     ca_pem: String,
@@ -73,12 +79,25 @@ impl ControlPlane {
         self.api.write_kubeconfig(path, token)
     }
 
+    pub async fn restart_api_server(&self) -> Result<()> {
+        if let Some(old) = self.api.process.send_replace(None) {
+            old.signal(Signal::TERM);
+            if old.exit_within(DRAIN_TIME).await.is_err() {
+                old.signal(Signal::KILL);
+                old.exit_within(START_LIMIT).await?;
+            }
+        }
+        let new = Arc::new((self.api.spawn)()?);
+        self.api.process.send_replace(Some(new.clone()));
+        new.reach("become ready", START_LIMIT, || self.api.objects.server_is_ready()).await
+    }
+
     pub async fn failure(&self) -> Error {
         // The first of these to stop takes the later ones with it.
         tokio::select! {
             biased;
             failure = self.api.etcd.failure() => failure,
-            failure = self.api.process.failure() => failure,
+            failure = self.api.failure() => failure,
             failure = self.controller_manager.failure() => failure,
         }
     }
@@ -90,14 +109,32 @@ impl ApiServer {
         let etcd = Process::spawn(ETCD.program, commands::etcd(etcd, folder, clients, peers), &log(folder, "etcd"))?;
         etcd.reach("listen", START_LIMIT, || async { TcpStream::connect(clients).await.is_ok() }).await?;
 
-        let command = commands::api_server(api_server, folder, address, clients)?;
-        let process = Process::spawn(API_SERVER.program, command, &log(folder, "apiserver"))?;
+        let (program, folder) = (api_server.to_owned(), folder.to_owned());
+        let spawn = Box::new(move || {
+            let command = commands::api_server(&program, &folder, address, clients)?;
+            Process::spawn(API_SERVER.program, command, &log(&folder, "apiserver"))
+        });
+        let process = spawn()?;
         let objects = Objects::new(admin_client(address, credentials)?);
         tokio::select! {
             ready = process.reach("become ready", START_LIMIT, || objects.server_is_ready()) => ready?,
             failure = etcd.failure() => return Err(failure),
         }
-        Ok(Self { process, etcd, address, ca_pem: credentials.ca_pem.clone(), objects })
+        let process = watch::Sender::new(Some(Arc::new(process)));
+        Ok(Self { process, spawn, etcd, address, ca_pem: credentials.ca_pem.clone(), objects })
+    }
+
+    /// A restart is none.
+    async fn failure(&self) -> Error {
+        let mut processes = self.process.subscribe();
+        loop {
+            let process = processes.borrow_and_update().clone();
+            tokio::select! {
+                biased;
+                _ = processes.changed() => {}
+                Some(failure) = async { Some(process?.failure().await) } => return failure,
+            }
+        }
     }
 
     /// Returns when discovery lists the kind, which it does once the CRD is established.

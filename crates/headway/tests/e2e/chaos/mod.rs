@@ -1,0 +1,143 @@
+//! One workload under one kind of fault after another. Each run must end converged and silent, with nothing wrongly
+//! deleted, nothing out of order and no hook run twice.
+//!
+//! `HEADWAY_SEED` picks other faults, and `HEADWAY_RELEASES` makes the runs longer.
+
+mod oracle;
+pub mod restart;
+mod run;
+mod workload;
+
+use std::time::Duration;
+
+use headway_sandbox::faults::{Fault, SmallDisk};
+use headway_sandbox::files;
+use tokio::time::sleep;
+
+use self::run::Run;
+use crate::manifests::{config_map, hook};
+use crate::waiting::eventually;
+use crate::world::World;
+
+scenarios![
+    writes_are_refused_or_their_replies_lost,
+    watches_drop_stall_and_expire,
+    the_process_is_killed_at_random,
+    the_data_folder_is_wiped,
+    the_data_folder_is_full,
+    a_write_that_no_watch_reports_gives_a_stall_away,
+];
+
+const BAD_WRITES: [(Fault, f64); 6] = [
+    (Fault::Conflict, 0.05),
+    (Fault::Throttle, 0.03),
+    (Fault::ServerError, 0.04),
+    (Fault::LostRequest, 0.03),
+    (Fault::LostReply, 0.06),
+    (Fault::FalseError, 0.04),
+];
+const BAD_READS: [(Fault, f64); 5] = [
+    (Fault::DroppedWatch, 0.1),
+    (Fault::ExpiredWatch, 0.1),
+    (Fault::StalledWatch, 0.05),
+    (Fault::ExpiredList, 0.2),
+    (Fault::FailedRead, 0.05),
+];
+
+/// Without a limit, a slow machine would do nothing but start.
+const KILLS_IN_A_RELEASE: usize = 3;
+
+async fn nothing_else() {
+    sleep(Duration::from_millis(100)).await;
+}
+
+async fn writes_are_refused_or_their_replies_lost(w: &World) {
+    let run = Run::new(w, 1).await;
+    run.play(&BAD_WRITES, nothing_else).await;
+    assert_eq!(run.proxy.impatient_writes(), [""; 0]);
+}
+
+async fn watches_drop_stall_and_expire(w: &World) {
+    Run::new(w, 1).await.with_impatient_watches().play(&BAD_READS, nothing_else).await;
+}
+
+async fn the_process_is_killed_at_random(w: &World) {
+    let (run, mut kills) = (Run::new(w, 1).await, 0);
+    let mischief = async || {
+        run.let_it_work(40).await;
+        if kills < KILLS_IN_A_RELEASE * run.committed() {
+            run.restart(0).await;
+            kills += 1;
+        }
+    };
+    run.play(&[], mischief).await;
+    assert!(kills > 2, "only {kills} kills");
+}
+
+/// Now all of it, and now half of its files, which is what anyone sees who looks during a wipe.
+async fn the_data_folder_is_wiped(w: &World) {
+    let (run, mut lost) = (Run::new(w, 1).await, 0);
+    let mischief = async || {
+        run.let_it_work(30).await;
+        sleep(Duration::from_millis(run.below(1000) as u64)).await;
+        let (is_whole, mut folders) = (run.below(2) == 0, vec![w.launch.data_dir()]);
+        while let Some(folder) = folders.pop() {
+            for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+                if entry.file_type().is_ok_and(|it| it.is_dir()) {
+                    folders.push(entry.path());
+                } else if is_whole || run.below(2) == 0 {
+                    lost += usize::from(std::fs::remove_file(entry.path()).is_ok());
+                }
+            }
+        }
+        if is_whole {
+            // The product may be making new files meanwhile.
+            let _ = std::fs::remove_dir_all(w.launch.data_dir());
+        }
+    };
+    run.play(&[], mischief).await;
+    assert!(lost > 0);
+}
+
+async fn the_data_folder_is_full(w: &World) {
+    let disk = match SmallDisk::over(&w.launch.data_dir()).await {
+        Ok(disk) => disk,
+        Err(error) => return crate::runner::skip(format!("it needs a tmpfs in a user namespace, but {error}")),
+    };
+    let (mut run, mut fillings) = (Run::new(w, 1).await, 0);
+    run.wrapper = disk.entrance();
+    let mischief = async || {
+        // The first time, nothing fits until the product has said so. Later, a fetch or a render may get half way.
+        if fillings == 0 {
+            run.until("a release is deployed", async || w.exists("Job", "shop-migrate").await).await;
+            disk.fill(0).unwrap();
+            run.restart(0).await;
+            let is_named = async || w.conditions("shop").await.contains("data folder");
+            run.until("a condition names the cause", is_named).await;
+        } else {
+            disk.fill(4096 * run.below(24) as u64).unwrap();
+            sleep(Duration::from_millis(run.below(2000) as u64)).await;
+        }
+        disk.free().unwrap();
+        fillings += 1;
+        run.let_it_work(30).await;
+    };
+    run.play(&[], mischief).await;
+    assert!(fillings > 0);
+}
+
+/// With the default setting, silence alone would take longer than `eventually` waits.
+async fn a_write_that_no_watch_reports_gives_a_stall_away(w: &World) {
+    let release = |value| files!["web/a.yaml" => config_map("a", value), "web/b.yaml" => hook("b", "PreSync", "job")];
+    let run = Run::new(w, 1).await;
+    w.commit(release("1")).await;
+    run.start().await;
+    w.add_app("web").await;
+    w.settle("web").await;
+
+    run.proxy.strike_watches(Fault::StalledWatch);
+    eventually("the stall", async || run.proxy.injected().contains_key(&Fault::StalledWatch)).await;
+    w.settle_at("web", &w.commit(release("2")).await).await;
+    w.delete("ConfigMap", "a").await;
+    eventually("drift is seen again", async || w.value("a").await == "2").await;
+}
