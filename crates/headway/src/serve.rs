@@ -10,6 +10,7 @@ use anyhow::Context;
 use clap::builder::BoolishValueParser;
 use headway_controller::Controller;
 use headway_render::Options;
+use headway_server::Ui;
 use headway_server::auth::Lockout;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::signal::unix::{SignalKind, signal};
@@ -64,6 +65,9 @@ struct ServerFlags {
     /// The path that browsers see, where a proxy takes it off [default: server.basehref, else the root path]
     #[arg(long, env = "ARGOCD_SERVER_BASEHREF", value_name = "PATH")]
     basehref: Option<String>,
+    /// Serve the web UI from this folder, in place of the one that is built in
+    #[arg(long, env = "HEADWAY_UI_DIR", value_name = "DIR", value_parser = built_ui)]
+    ui_dir: Option<PathBuf>,
     /// How many wrong passwords in a row lock an account
     #[arg(long, env = "ARGOCD_SESSION_FAILURE_MAX_FAIL_COUNT", value_name = "N", default_value_t = Lockout::default().failures)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
@@ -74,10 +78,16 @@ struct ServerFlags {
     lockout_seconds: u64,
 }
 
+fn built_ui(folder: &str) -> Result<PathBuf, &'static str> {
+    let is_built = |folder: &PathBuf| folder.join("index.html").is_file() && folder.join("assets").is_dir();
+    Some(folder.into()).filter(is_built).ok_or("it holds no built UI; run `npm run build` in ui/, and name ui/dist")
+}
+
 impl From<ServerFlags> for headway_server::Options {
     fn from(flags: ServerFlags) -> Self {
         let lockout = Lockout { failures: flags.lockout_failures, window: Duration::from_secs(flags.lockout_seconds) };
-        Self { is_insecure: flags.insecure, root_path: flags.rootpath, base_href: flags.basehref, lockout }
+        let ui = flags.ui_dir.map_or(Ui::Embedded(headway_ui::FILES), Ui::Folder);
+        Self { is_insecure: flags.insecure, root_path: flags.rootpath, base_href: flags.basehref, lockout, ui }
     }
 }
 

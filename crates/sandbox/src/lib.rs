@@ -30,6 +30,7 @@ mod rsa;
 mod sandbox;
 mod scratch;
 pub mod tools;
+mod ui;
 mod user;
 mod wait;
 
@@ -45,4 +46,5 @@ pub use relay::Relay;
 pub use rsa::RsaKey;
 pub use sandbox::{Endpoint, Sandbox};
 pub use scratch::Scratch;
+pub use ui::build_ui;
 pub use user::User;

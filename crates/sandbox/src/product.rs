@@ -62,6 +62,11 @@ impl Launch {
         self.folder.join("plugins")
     }
 
+    /// If it exists, the web UI is served from it.
+    pub fn ui_dir(&self) -> PathBuf {
+        self.folder.join("ui")
+    }
+
     pub fn log_tail(&self) -> String {
         log_tail(&self.log(), 0)
     }
@@ -76,6 +81,9 @@ impl Launch {
         command.args(["--namespace", &self.namespace, "--listen", &address.to_string(), "--insecure"]);
         command.env("PATH", search_path(&self.programs));
         command.arg("--plugin-socket-dir").arg(self.plugin_socket_dir());
+        if self.ui_dir().exists() {
+            command.arg("--ui-dir").arg(self.ui_dir());
+        }
         // A proxy could not reach our loopback.
         for name in ["NO_PROXY", "no_proxy"] {
             let others = std::env::var(name).ok().filter(|hosts| !hosts.is_empty());

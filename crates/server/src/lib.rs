@@ -9,6 +9,7 @@ mod probes;
 mod rest;
 mod routes;
 mod tls;
+mod ui;
 mod webhook;
 
 use std::io;
@@ -19,6 +20,7 @@ use headway_controller::Handle;
 
 pub use in_process::InProcess;
 pub use routes::{Guard, Route, routes};
+pub use ui::Ui;
 
 /// What the command line says. Where it is silent, `argocd-cmd-params-cm` decides.
 #[derive(Clone, Debug, Default)]
@@ -27,6 +29,7 @@ pub struct Options {
     pub root_path: Option<String>,
     pub base_href: Option<String>,
     pub lockout: auth::Lockout,
+    pub ui: Ui,
 }
 
 /// Serves until the future is dropped.

@@ -6,12 +6,12 @@ use axum::Router;
 use axum::extract::{Request, State};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::{Next, from_fn_with_state};
-use axum::response::{IntoResponse, Response};
+use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{MethodRouter, any, get};
 
 use crate::api::{Api, Code, openapi};
-use crate::rest::{self, Refusal, browser, dex};
-use crate::{badge, probes, webhook};
+use crate::rest::{Refusal, browser, dex};
+use crate::{badge, probes, ui, webhook};
 
 const PROBES: [&str; 2] = ["/healthz", "/readyz"];
 
@@ -58,7 +58,7 @@ async fn describe(State(api): State<Arc<Api>>) -> impl IntoResponse {
 /// For connections with TLS, or for those without.
 pub(crate) fn router(api: &Arc<Api>, has_tls: bool) -> Router {
     let inner = routes().into_iter().fold(Router::new(), |router, route| router.route(route.path, route.handler));
-    let inner = inner.fallback(rest::serve).with_state(api.clone());
+    let inner = inner.fallback(ui::serve).with_state(api.clone());
     // A layer of the inner router would run only after it has chosen the route.
     Router::new().fallback_service(inner).layer(from_fn_with_state((api.clone(), has_tls), front))
 }
@@ -83,6 +83,7 @@ async fn front(State((api, has_tls)): State<(Arc<Api>, bool)>, mut request: Requ
     }
     match target.strip_prefix(&api.root_path()).filter(|rest| rest.starts_with('/')).and_then(|it| it.parse().ok()) {
         Some(uri) => *request.uri_mut() = uri,
+        None if target == api.root_path() => return Redirect::temporary(&format!("{target}/")).into_response(),
         None => return Refusal::from(Code::NotFound.error("Not Found")).into_response(),
     }
     let mut response = next.run(request).await;

@@ -32,6 +32,11 @@ impl Handle {
         self.0.directory.list()
     }
 
+    /// Wakes when any Application changes.
+    pub fn applications_changed(&self) -> tokio::sync::watch::Receiver<()> {
+        self.0.directory.changed()
+    }
+
     /// `since` is the version of a [`Listing`] that the reader has.
     pub fn application_changes(&self, since: Option<u64>) -> Changes {
         self.0.directory.follow(since)

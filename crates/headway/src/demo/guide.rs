@@ -14,6 +14,7 @@ pub struct Guide<'a> {
     pub kubectl: &'a Path,
     pub kubeconfig: &'a Path,
     pub log: &'a Path,
+    pub invitation: &'a str,
 }
 
 impl Guide<'_> {
@@ -25,7 +26,7 @@ impl Guide<'_> {
         let kubectl = format!("{} --kubeconfig {}", shell_word(self.kubectl), shell_word(self.kubeconfig));
         let web = shell_word(&self.repository.join("web/deployment.yaml"));
         let (headway, kubeconfig) = (shell_word(self.headway), shell_word(self.kubeconfig));
-        let log = shell_word(self.log);
+        let (log, invitation) = (shell_word(self.log), self.invitation);
         format!(
             "
 In another terminal, commit a change and watch it land:
@@ -52,6 +53,8 @@ Delete something and see it come back, or look around:
     {kubectl} -n guestbook delete service guestbook
     {kubectl} get applications,pods --all-namespaces
     tail {log}
+
+{invitation}
 
 Changes appear below. Ctrl-C stops everything and removes these files.
 "

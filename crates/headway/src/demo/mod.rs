@@ -3,6 +3,7 @@
 mod board;
 mod examples;
 mod guide;
+mod web;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -37,7 +38,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut interrupts = Interrupts::catch()?;
     say(INTRODUCTION);
     // Dropping the demo, or a start-up that is under way, stops its processes and removes its folder.
-    let interrupt = match interrupts.unless_interrupted(Demo::start()).await {
+    let interrupt = match interrupts.unless_interrupted(Demo::start(&args)).await {
         Ok(started) => {
             let mut demo = started?;
             let outcome = interrupts.unless_interrupted(demo.show(&args)).await;
@@ -65,6 +66,7 @@ struct Demo {
     repository: PathBuf,
     values: PathBuf,
     kubectl: PathBuf,
+    invitation: String,
     launch: Launch,
     // Fields drop in order: Headway stops before its cluster.
     product: Product,
@@ -72,7 +74,7 @@ struct Demo {
 }
 
 impl Demo {
-    async fn start() -> anyhow::Result<Self> {
+    async fn start(args: &Args) -> anyhow::Result<Self> {
         let toolbox = Toolbox::from_env();
         toolbox.on_path("git").context("git is not on PATH; install Git")?;
         // All at once, so that there is one installation.
@@ -89,7 +91,6 @@ impl Demo {
         let kubectl = if toolbox.on_path("kubectl").is_some() { "kubectl".into() } else { kubectl };
         let sandbox = Sandbox::start(&headway_model::crds::definitions()).await?;
 
-        let step = Step::begin("Starting Headway");
         let objects = sandbox.objects();
         for object in examples::installation() {
             objects.apply(&object).await?;
@@ -103,13 +104,20 @@ impl Demo {
             folder: sandbox.folder().to_owned(),
             programs: vec![helm, kustomize],
         };
+        if !args.exit_when_healthy {
+            web::build_if_missing(&launch).await;
+        }
+        let step = Step::begin("Starting Headway");
         let product = launch.start().await?;
+        let password = web::admin_password(objects).await?;
+        let invitation =
+            format!("The web UI is at http://{}. Log in as admin, with the password {password}", product.address);
         objects.apply(&examples::root_application(&url)).await?;
         let applications = objects.api("Application", NAMESPACE).await?;
         let events = watcher(applications, watcher::Config::default()).default_backoff().boxed();
         step.done();
-        say(&format!("\nDeploying {url}\n"));
-        Ok(Self { board: Board::default(), events, repository, values, kubectl, launch, product, sandbox })
+        say(&format!("\n{invitation}\n\nDeploying {url}\n"));
+        Ok(Self { board: Board::default(), events, repository, values, kubectl, invitation, launch, product, sandbox })
     }
 
     async fn show(&mut self, args: &Args) -> anyhow::Result<()> {
@@ -135,7 +143,16 @@ impl Demo {
         }
         let (kubeconfig, log) = (&self.sandbox.admin_kubeconfig(), &self.launch.log());
         let (repository, values, headway) = (&self.repository, &self.values, &self.launch.binary);
-        say(&Guide { repository, values, headway, kubectl: &self.kubectl, kubeconfig, log }.text());
+        say(&Guide {
+            repository,
+            values,
+            headway,
+            kubectl: &self.kubectl,
+            kubeconfig,
+            log,
+            invitation: &self.invitation,
+        }
+        .text());
         loop {
             self.show_next_change().await?;
         }

@@ -55,8 +55,15 @@ async fn the_printed_commands_land_a_commit_and_ctrl_c_leaves_nothing() {
     demo.wait_until_said("Changes appear below").await;
     demo.assert_said("All 8 Applications are Synced and Healthy");
 
-    // They include those that wait until each commit is live.
     let output = demo.output();
+    let invitation = output.lines().rev().find_map(|line| line.strip_prefix("The web UI is at http://")).unwrap();
+    let (address, password) = invitation.split_once(". Log in as admin, with the password ").unwrap();
+    let login = serde_json::json!({"username": "admin", "password": password}).to_string();
+    let (address, json) = (address.parse().unwrap(), ["Content-Type: application/json"]);
+    assert_eq!(headway_sandbox::request(address, "POST /api/v1/session", &json, &login).await, Some(200));
+    assert_eq!(headway_sandbox::probe(address, "/").await, Some(200));
+
+    // They include those that wait until each commit is live.
     let commands: Vec<_> = output.lines().filter(|line| line.starts_with("    ")).collect();
     let mut shell = Command::new("sh");
     shell.args(["-exc", &commands.join("\n")]).current_dir(demo.folder.path());

@@ -42,6 +42,7 @@ mod sources;
 mod sso;
 mod sync_options;
 mod tls;
+mod ui;
 mod why;
 
 fn main() -> std::process::ExitCode {
@@ -49,6 +50,8 @@ fn main() -> std::process::ExitCode {
         [
             chaos::restart::SCENARIOS,
             chaos::SCENARIOS,
+            ui::SCENARIOS,
+            ui::benchmarks::SCENARIOS,
             deploy::SCENARIOS,
             apply::SCENARIOS,
             diffing::SCENARIOS,

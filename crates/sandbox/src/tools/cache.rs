@@ -2,11 +2,11 @@
 //!
 //! An installer works in a staging folder, and each program leaves it by one rename. So a program that is in its
 //! place is whole, whenever an installation was cut short. A package that cannot be moved is installed where it stays,
-//! and the last step is the script that starts it.
+//! and the last step is the script or the link that starts it.
 
 use std::fs::{self, File, Permissions, TryLockError};
 use std::future::ready;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -85,9 +85,21 @@ impl Cache {
         if *tools == [SSHD] {
             return self.install_sshd(installer, staging.path()).await;
         }
+        if let [tool @ Tool { origin: Origin::CondaInPlace, .. }] = *tools {
+            return self.install_in_place(tool, installer, staging.path()).await;
+        }
         let prefix = staging.path().join("prefix");
         installer.install(tools, staging.path(), &prefix).await?;
         tools.iter().try_for_each(|&tool| self.take(tool, &prefix.join("bin")))
+    }
+
+    async fn install_in_place(&self, tool: Tool, installer: &Installer, staging: &Path) -> Result<()> {
+        let (folder, link) = (self.folder_of(tool), self.path_of(tool));
+        // What an interrupted installation left; usually there is nothing.
+        let _ = fs::remove_dir_all(&folder);
+        create_folder(&folder)?;
+        installer.install(&[tool], staging, &folder.join("prefix")).await?;
+        symlink(Path::new("prefix/bin").join(tool.program), &link).map_err(Error::file("create", &link))
     }
 
     async fn install_sshd(&self, installer: &Installer, staging: &Path) -> Result<()> {

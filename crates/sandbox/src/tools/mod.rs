@@ -25,6 +25,8 @@ enum Origin {
     Conda,
     /// From conda-forge. It needs its package's other files where they were installed, and a script to start it.
     CondaSshd,
+    /// From conda-forge. It needs its package's other files where they were installed.
+    CondaInPlace,
     /// From the system's Debian archive, in whatever version that has, and runs without the rest of its package.
     Debian,
 }
@@ -39,6 +41,7 @@ pub const HELM: Tool = tool("helm", "kubernetes-helm", "4.2.0");
 pub const KUSTOMIZE: Tool = tool("kustomize", "kustomize", "5.8.1");
 pub const GIT_LFS: Tool = tool("git-lfs", "git-lfs", "3.7.1");
 pub const SSHD: Tool = Tool { origin: Origin::CondaSshd, ..tool("sshd", "openssh", "10.5p1") };
+const NODE: Tool = Tool { origin: Origin::CondaInPlace, ..tool("node", "nodejs", "24.16.0") };
 pub const REGISTRY: Tool = Tool { origin: Origin::Debian, ..tool("docker-registry", "docker-registry", "debian") };
 
 /// Where servers are, though it is often not on the PATH of a user other than root.
@@ -83,6 +86,20 @@ impl Toolbox {
         Ok(paths)
     }
 
+    /// A Node.js that can build the web UI. Its `npm` is beside it or on PATH.
+    pub async fn node(&self) -> Result<PathBuf> {
+        if let Some(node) = self.on_path(NODE.program).filter(|_| self.on_path("npm").is_some())
+            && let Ok(said) = tokio::process::Command::new(&node).arg("--version").kill_on_drop(true).output().await
+            && suits_vite(&String::from_utf8_lossy(&said.stdout))
+        {
+            return Ok(node);
+        }
+        let cache = self.cache()?;
+        cache.fill(&[NODE], self).await?;
+        let link = cache.path_of(NODE);
+        link.canonicalize().map_err(Error::file("find", &link))
+    }
+
     pub fn on_path(&self, program: &str) -> Option<PathBuf> {
         let found = std::env::split_paths(&self.search_path).map(|folder| folder.join(program)).find(|p| is_program(p));
         std::path::absolute(found?).ok()
@@ -91,6 +108,12 @@ impl Toolbox {
     fn cache(&self) -> Result<cache::Cache> {
         self.cache.as_deref().map(cache::Cache::inside).ok_or(Error::NoCacheFolder)
     }
+}
+
+/// `version` is such as `v22.12.0`.
+fn suits_vite(version: &str) -> bool {
+    let mut numbers = version.trim_start_matches('v').split('.').map(|number| number.parse().unwrap_or(0_u32));
+    matches!((numbers.next(), numbers.next()), (Some(20), Some(19..)) | (Some(22), Some(12..)) | (Some(23..), _))
 }
 
 fn is_program(path: &Path) -> bool {

@@ -103,6 +103,17 @@ async fn a_package_that_cannot_be_moved_stays_where_it_was_installed() {
 }
 
 #[tokio::test]
+async fn a_node_that_is_too_old_is_passed_over() {
+    let machine = Machine::new();
+    machine.add_program("micromamba", r#"mkdir -p "$7/bin"; echo > "$7/bin/node"; chmod +x "$7/bin/node""#);
+    machine.add_program("npm", "");
+    for (version, folder) in [("v20.19.0", machine.folder.path()), ("v22.11.0", Path::new("prefix/bin"))] {
+        machine.add_program("node", &format!("echo {version}"));
+        assert!(machine.toolbox.node().await.unwrap().ends_with(folder.join("node")), "{version}");
+    }
+}
+
+#[tokio::test]
 async fn a_debian_package_is_unpacked_and_its_absence_explained() {
     let machine = Machine::new();
     let error = machine.toolbox.provide([REGISTRY]).await.unwrap_err().to_string();

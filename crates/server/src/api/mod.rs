@@ -11,6 +11,7 @@ mod input;
 mod limits;
 pub(crate) mod openapi;
 mod operation;
+mod overview;
 mod projects;
 mod records;
 mod repocreds;
@@ -60,6 +61,10 @@ impl Api {
         tokio::time::timeout(STARTUP_PATIENCE, self.auth.started()).await.map_err(starting)
     }
 
+    pub(crate) fn ui(&self) -> &crate::Ui {
+        &self.options.ui
+    }
+
     pub(crate) fn serves_tls(&self) -> bool {
         !self.options.is_insecure && self.controller.settings().parameters.flag("server.insecure") != Some(true)
     }
@@ -98,6 +103,7 @@ pub fn operations() -> Vec<Operation> {
         applications::operations(),
         applicationsets::operations(),
         why::operations(),
+        overview::operations(),
         certificates::operations(),
         clusters::operations(),
         gpgkeys::operations(),

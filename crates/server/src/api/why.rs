@@ -59,7 +59,7 @@ async fn of_application(call: &Call, app: &Arc<Application>) -> Hop {
 }
 
 /// Only its entry about this Application is used, so that needs no permission of its own.
-async fn owner(call: &Call, app: &Application) -> Option<Arc<ApplicationSet>> {
+pub(super) async fn owner(call: &Call, app: &Application) -> Option<Arc<ApplicationSet>> {
     let reference = app.metadata.owner_references.iter().flatten().find(|owner| owner.kind == "ApplicationSet")?;
     call.api.controller.records::<ApplicationSet>().await.ok()?;
     call.api.controller.application_set(app.namespace(), &reference.name).filter(|set| owns(set, app))

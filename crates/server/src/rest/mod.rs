@@ -15,7 +15,7 @@ use axum::response::{IntoResponse, Response};
 
 use crate::api::{Api, Call, Code, Reply, Rule, session};
 use crate::auth::Caller;
-pub(crate) use reply::Refusal;
+pub(crate) use reply::{Refusal, may_compress};
 
 pub(crate) async fn serve(State(api): State<Arc<Api>>, request: Request) -> Response {
     answer(api, request, None).await.into_response()

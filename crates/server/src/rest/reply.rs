@@ -55,13 +55,17 @@ impl IntoResponse for Refusal {
     }
 }
 
+pub(crate) fn may_compress(request: &HeaderMap, parameters: &Parameters) -> bool {
+    let mut offers = text(request, "accept-encoding").split(',').map(|offer| offer.replace(' ', ""));
+    let is_wanted = offers.any(|it| it == "gzip" || it.strip_prefix("gzip;q=").is_some_and(|q| q.parse() != Ok(0.0)));
+    is_wanted && parameters.flag("server.enable.gzip") != Some(false)
+}
+
 pub(super) async fn one(json: Vec<u8>, request: &HeaderMap, parameters: &Parameters) -> Response {
     let json = Bytes::from(json);
     let headers =
         [(header::CONTENT_TYPE, JSON), (header::CACHE_CONTROL, "no-store"), (header::VARY, "Accept-Encoding")];
-    let mut offers = text(request, "accept-encoding").split(',').map(|offer| offer.replace(' ', ""));
-    let is_wanted = offers.any(|it| it == "gzip" || it.strip_prefix("gzip;q=").is_some_and(|q| q.parse() != Ok(0.0)));
-    if is_wanted && json.len() >= WORTH_COMPRESSING_BYTES && parameters.flag("server.enable.gzip") != Some(false) {
+    if json.len() >= WORTH_COMPRESSING_BYTES && may_compress(request, parameters) {
         let (plain, mut encoder) = (json.clone(), GzEncoder::new(Vec::new(), Compression::fast()));
         let packed = tokio::task::spawn_blocking(move || encoder.write_all(&plain).and_then(|()| encoder.finish()));
         if let Ok(Ok(packed)) = packed.await {

@@ -1,6 +1,6 @@
 //! Single sign-on.
 
-mod provider;
+pub mod provider;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE;

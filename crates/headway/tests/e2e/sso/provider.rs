@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use headway_sandbox::Process;
+use headway_sandbox::tools::Toolbox;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 use url::Url;
@@ -18,6 +19,10 @@ const PACKAGE: &str = "oidc-provider@9.13.3";
 /// The product's `url`. The browser takes it to the product's port, as an ingress would.
 pub const PUBLIC_URL: &str = "https://cd.example";
 
+async fn node() -> PathBuf {
+    Toolbox::from_env().node().await.unwrap_or_else(|error| panic!("{error}"))
+}
+
 async fn installed() -> &'static PathBuf {
     static FOLDER: OnceCell<PathBuf> = OnceCell::const_new();
     let install = async || {
@@ -25,8 +30,11 @@ async fn installed() -> &'static PathBuf {
         if !folder.join("complete").exists() {
             std::fs::create_dir_all(&folder).unwrap();
             let mut npm = tokio::process::Command::new("npm");
+            let others = std::env::var_os("PATH").unwrap_or_default();
+            let folders = [node().await.with_file_name("")].into_iter().chain(std::env::split_paths(&others));
+            npm.env("PATH", std::env::join_paths(folders).unwrap());
             npm.args(["install", "--no-audit", "--no-fund", "--ignore-scripts", PACKAGE, "--prefix"]).arg(&folder);
-            let output = npm.output().await.expect("npm is missing; install Node.js 20 or later");
+            let output = npm.output().await.unwrap();
             assert!(output.status.success(), "cannot install {PACKAGE}: {}", String::from_utf8_lossy(&output.stderr));
             std::fs::write(folder.join("complete"), "").unwrap();
         }
@@ -48,7 +56,7 @@ impl Provider {
         let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
         let certificate = made.cert.pem();
         let own = json!({"installed": installed().await, "certificate": certificate, "key": made.signing_key.serialize_pem()});
-        let mut node = Command::new("node");
+        let mut node = Command::new(node().await);
         node.args(["--input-type=module", "--eval", include_str!("provider.mjs")]);
         node.env("SETTINGS", settings.with(own).to_string());
         let process = Process::spawn("the OpenID provider", node, &w.launch.folder.join("provider.log")).unwrap();
