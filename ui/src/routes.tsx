@@ -4,12 +4,15 @@ import ApplicationsPage from './applications/ApplicationsPage';
 import LoginPage from './session/LoginPage';
 import { SessionGate } from './session/SessionGate';
 import { Fault, NotFound } from './shell/Fault';
+import { SetLink } from './shell/SetLink';
 import { Shell } from './shell/Shell';
 
 const ApplicationPage = lazy(() => import('./application/ApplicationPage'));
 const RolloutsPage = lazy(() => import('./rollouts/RolloutsPage'));
 const RolloutPage = lazy(() => import('./rollouts/RolloutPage'));
 const DependenciesPage = lazy(() => import('./rollouts/DependenciesPage'));
+const SettingsPage = lazy(() => import('./settings/SettingsPage'));
+const UserPage = lazy(() => import('./settings/accounts/UserPage'));
 
 const pages: RouteObject[] = [
   { index: true, element: <Navigate to="/applications" replace /> },
@@ -19,6 +22,12 @@ const pages: RouteObject[] = [
   { path: 'rollouts', Component: RolloutsPage },
   { path: 'rollouts/:namespace/:name', Component: RolloutPage },
   { path: 'dependencies', Component: DependenciesPage },
+  ...['applicationsets', 'applicationsets/:name', 'applicationsets/:namespace/:name'].map((path) => ({
+    path,
+    Component: SetLink,
+  })),
+  { path: 'settings/*', Component: SettingsPage },
+  { path: 'user-info', Component: UserPage },
   { path: '*', Component: NotFound },
 ];
 

@@ -13,3 +13,6 @@ export function returnUrl(wanted: string | null): string {
   const isOurs = url?.origin === location.origin && url.pathname.startsWith(`${ROOT}/`);
   return isOurs && url.pathname !== `${ROOT}/login` ? url.href : new URL('applications', document.baseURI).href;
 }
+
+/** A URL from the settings, if it is one that is safe to link to. */
+export const webLink = (url: string | undefined) => (url && /^https?:\/\//i.test(url) ? url : undefined);

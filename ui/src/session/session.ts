@@ -16,6 +16,11 @@ export interface Settings {
   syncWithReplaceAllowed?: boolean;
   userLoginsDisabled?: boolean;
   passwordPattern?: string;
+  uiBannerContent?: string;
+  uiBannerURL?: string;
+  uiBannerPermanent?: boolean;
+  uiBannerPosition?: string;
+  help?: { chatUrl?: string; chatText?: string; binaryUrls?: Record<string, string> };
   oidcConfig?: { name?: string };
   dexConfig?: { connectors?: { name?: string }[] };
 }
@@ -26,5 +31,8 @@ export interface Session {
 }
 
 export const SessionContext = createContext<Session>({ user: {}, settings: {} });
+
+/** Whether the user has an account of Headway's own, and not one of a provider. */
+export const isLocal = (user: User) => user.iss === 'argocd';
 
 export const useSession = () => use(SessionContext);

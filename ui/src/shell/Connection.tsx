@@ -7,9 +7,8 @@ import { Button } from '../components/Button';
 
 export function LiveMark() {
   const { open, lost } = useStore(connection);
-  if (open === 0 || lost > 0) return null;
   return (
-    <span className="live-mark" title="Changes appear as they happen">
+    <span className="live-mark" data-live={open > 0 && lost === 0} title="Changes appear as they happen">
       Live
     </span>
   );

@@ -3,8 +3,11 @@ import { Suspense } from 'react';
 import { Link, Outlet, useLocation } from 'react-router';
 import { Loading } from '../components/States';
 import { Toasts } from '../components/toast';
+import { Announcement } from './Announcement';
 import { LiveMark, ReconnectBanner } from './Connection';
+import { HelpMenu } from './HelpMenu';
 import { Logo } from './Logo';
+import { Shortcuts } from './Shortcuts';
 import { UserMenu } from './UserMenu';
 import './Shell.css';
 
@@ -36,14 +39,18 @@ export function Shell() {
         </nav>
         <span className="spacer" />
         <LiveMark />
+        <Shortcuts />
+        <HelpMenu />
         <UserMenu />
       </header>
+      <Announcement at="top" />
       <ReconnectBanner />
       <main tabIndex={-1}>
         <Suspense fallback={<Loading />}>
           <Outlet />
         </Suspense>
       </main>
+      <Announcement at="bottom" />
       <Toasts />
     </div>
   );

@@ -1,0 +1,101 @@
+import { useState } from 'react';
+import { api, path } from '../api/client';
+import { Dialog } from '../components/Dialog';
+import { Checkbox } from '../components/Field';
+import { Note } from '../components/States';
+import { toast } from '../components/toast';
+import { useBatch } from './batch';
+import { BulkList } from './BulkList';
+import type { BulkProps } from './BulkRefresh';
+import { counted, keyOf, type Row } from './overview';
+import { isAmong, lossesOf, useSyncPreviews, type Loss, type Preview } from './syncPreview';
+
+const FATES: Record<Loss['fate'], string> = {
+  Deleted: 'Deletes',
+  AwaitsConfirmation: 'Deletes once confirmed',
+  Recreated: 'Recreates',
+  MayBeRecreated: 'May recreate',
+  Replaced: 'Replaces',
+  Spared: 'Spares',
+};
+
+function Details({ row, preview, prune }: { row: Row; preview: Preview | undefined; prune: boolean }) {
+  if (preview?.obstacle)
+    return <p className="muted">Left out, since what it would delete is not known: {preview.obstacle}</p>;
+  return (
+    <>
+      {preview?.losses.map(({ fate, group, kind, namespace, name }) => (
+        <p key={[group, kind, namespace, name].join('/')} className="bulk-loss">
+          <span className="chip" data-tone="bad">
+            {FATES[fate]}
+          </span>{' '}
+          {kind} <code>{namespace ? `${namespace}/${name}` : name}</code>
+        </p>
+      ))}
+      {!prune && row.leftOver > 0 && (
+        <p className="faint">Keeps {counted(row.leftOver, 'object')} that it no longer declares.</p>
+      )}
+    </>
+  );
+}
+
+export function BulkSync({ rows, onClose, onDone }: BulkProps) {
+  const [prune, setPrune] = useState(false);
+  const previews = useSyncPreviews(rows, prune);
+  const { outcomes, isRunning, run } = useBatch();
+  const previewOf = (row: Row) => previews.get(keyOf(row));
+  const isChecking = previews.size < rows.length;
+  const ready = rows.filter((row) => !previewOf(row)?.obstacle);
+  const losses = [...previews.values()].flatMap((preview) => preview.losses).length;
+  const weight = (row: Row) => (previewOf(row)?.losses.length ? 2 : previewOf(row)?.obstacle ? 1 : 0);
+
+  const syncOne = async (row: Row) => {
+    // A commit may have come while the dialog was open.
+    const shown = previewOf(row)?.losses ?? [];
+    if (!(await lossesOf(row, prune)).every((loss) => isAmong(loss, shown))) {
+      throw new Error('Not synced: it would now delete more than was shown. Open this dialog again.');
+    }
+    await api.post(path`api/v1/applications/${row.name}/sync`, { appNamespace: row.namespace, prune });
+  };
+  const sync = async () => {
+    if (!(await run(ready.map((row) => [keyOf(row), () => syncOne(row)])))) return;
+    toast(`Syncing ${counted(ready.length, 'Application')}`);
+    onDone();
+  };
+  const submit = {
+    label: ready.length < rows.length ? `Sync ${ready.length} of ${rows.length}` : 'Sync',
+    danger: losses > 0,
+    busy: isRunning || isChecking,
+    disabled: ready.length === 0,
+    run: () => void sync(),
+  };
+  const progress = outcomes
+    ? `${outcomes.size} of ${ready.length}`
+    : isChecking && `Checked ${previews.size} of ${rows.length}`;
+
+  return (
+    <Dialog
+      title={`Sync ${counted(rows.length, 'Application')}`}
+      description="Each syncs to its target revision now, without waiting for its turn in a rollout."
+      onClose={onClose}
+      submit={outcomes && !isRunning ? undefined : submit}
+      footer={<span className="muted">{progress}</span>}
+    >
+      <Checkbox
+        label="Prune"
+        hint="Deletes the objects that are no longer declared."
+        checked={prune}
+        onChange={setPrune}
+        disabled={!!outcomes}
+      />
+      {losses > 0 && <Note tone="warn">This deletes or replaces {counted(losses, 'object')}, listed below.</Note>}
+      {prune && !isChecking && losses === 0 && ready.length > 0 && <Note>There is nothing to prune.</Note>}
+      <BulkList
+        rows={rows.toSorted((a, b) => weight(b) - weight(a))}
+        outcomes={outcomes}
+        done="Started"
+        details={(row) => <Details row={row} preview={previewOf(row)} prune={prune} />}
+      />
+    </Dialog>
+  );
+}
