@@ -32,7 +32,7 @@ impl Sandbox {
         let folder = Scratch::new("headway-")?;
         let control_plane = ControlPlane::start(folder.path(), crds).await?;
         user::authorize_users(control_plane.objects()).await?;
-        let node = Node::start(control_plane.objects()).await?;
+        let node = Node::start(folder.path(), control_plane.objects()).await?;
         Ok(Self { node, control_plane, folder })
     }
 

@@ -65,13 +65,13 @@ pub(super) fn etcd(program: &Path, folder: &Path, clients: SocketAddr, peers: So
 pub(super) fn api_server(program: &Path, folder: &Path, address: SocketAddr, etcd: SocketAddr) -> Result<Command> {
     write_file(&folder.join(AUDIT_POLICY), audit::policy().to_string())?;
     // The addresses of Services and Pods are made up, and may be someone's on a real network. Calls to them
-    // (webhooks, aggregated APIs) go to a socket that does not exist, and so fail at once.
+    // (webhooks, aggregated APIs) go to the simulated node, which refuses them at once.
     let egress = json!({
         "apiVersion": "apiserver.k8s.io/v1beta1",
         "kind": "EgressSelectorConfiguration",
         "egressSelections": [{"name": "cluster", "connection": {
             "proxyProtocol": "HTTPConnect",
-            "transport": {"uds": {"udsName": "no-container-runs-in-the-sandbox"}},
+            "transport": {"uds": {"udsName": crate::node::logs::SOCKET}},
         }}],
     });
     write_file(&folder.join(EGRESS), egress.to_string())?;

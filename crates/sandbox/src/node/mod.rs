@@ -1,8 +1,10 @@
 //! Stands in for the scheduler, the kubelet, a load balancer and a storage driver.
 
+pub(crate) mod logs;
 mod reports;
 
 use std::collections::HashSet;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -28,7 +30,8 @@ const RETRY_AFTER: Duration = Duration::from_millis(500);
 /// No container runs, but objects report as if theirs did.
 ///
 /// - A Pod becomes Running and Ready. One that is not meant to run for ever, such as a Job's, succeeds, or fails if
-///   an image ends in `:fails`.
+///   an image ends in `:fails`. An image that ends in `:missing` cannot be pulled.
+/// - A container's log has its image and arguments, and then made-up requests.
 /// - A LoadBalancer Service or an Ingress gets an address, and a claim becomes Bound.
 pub struct Node {
     held: Arc<Held>,
@@ -49,7 +52,7 @@ struct Simulator {
 type Decide = Box<dyn Fn(&DynamicObject) -> Option<Change> + Send + Sync>;
 
 impl Node {
-    pub(crate) async fn start(objects: &Objects) -> Result<Self> {
+    pub(crate) async fn start(folder: &Path, objects: &Objects) -> Result<Self> {
         objects.apply(&reports::node()).await?;
         objects.patch_status("Node", "", NODE_NAME, &reports::node_status()).await?;
 
@@ -62,6 +65,7 @@ impl Node {
             }
         });
         let mut loops = JoinSet::new();
+        loops.spawn(logs::serve(folder, objects.clone())?);
         let mut simulate = |resource, decide: Decide| {
             let (revisit, revisits) = mpsc::channel(0);
             loops.spawn(Simulator { client: objects.client(), resource, decide }.run(revisits));

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use kube::api::DynamicObject;
 use serde_json::{Value, json};
 
-use super::NODE_NAME;
+use super::{NODE_NAME, logs};
 
 /// From a range that is kept for documentation, so it is nobody's.
 const BALANCER_ADDRESS: &str = "192.0.2.1";
@@ -21,6 +21,7 @@ pub(super) enum Change {
 #[derive(Clone, Copy, PartialEq)]
 enum Stage {
     Creating,
+    Unpullable,
     Running,
     Succeeded,
     Failed,
@@ -32,10 +33,12 @@ pub(super) fn node() -> Value {
     }}})
 }
 
-/// It has no address, since there is no kubelet to ask for logs.
+/// Its address is a name that only [`logs`] answers to.
 pub(super) fn node_status() -> Value {
     let room = json!({"cpu": "1000", "memory": "1Ti", "pods": "100000"});
-    json!({"capacity": room, "allocatable": room, "conditions": [{
+    let (addresses, ports) =
+        (json!([{"type": "Hostname", "address": NODE_NAME}]), json!({"kubeletEndpoint": {"Port": logs::PORT}}));
+    json!({"capacity": room, "allocatable": room, "addresses": addresses, "daemonEndpoints": ports, "conditions": [{
         "type": "Ready", "status": "True", "reason": "Simulated", "message": "no container runs on this node",
         "lastTransitionTime": now(),
     }]})
@@ -61,8 +64,11 @@ pub(super) fn pod(pod: &DynamicObject, is_held: impl Fn(&str) -> bool) -> Option
     }
     let containers = || items(&spec["initContainers"]).chain(items(&spec["containers"]));
     let images = || containers().filter_map(|container| container["image"].as_str());
+    let stuck_at = |stage| if status["containerStatuses"].is_null() { report(stage) } else { None };
     if images().any(is_held) {
-        if status["containerStatuses"].is_null() { report(Stage::Creating) } else { None }
+        stuck_at(Stage::Creating)
+    } else if images().any(|image| image.ends_with(":missing")) {
+        stuck_at(Stage::Unpullable)
     } else if runs_for_ever {
         report(Stage::Running)
     } else if images().any(|image| image.ends_with(":fails")) {
@@ -95,7 +101,7 @@ fn pod_status(pod: &DynamicObject, stage: Stage) -> Value {
         json!({"type": kind, "status": status, "lastTransitionTime": now()})
     };
     let init_status = |container: &Value| match stage {
-        Stage::Creating => container_status(container, stage),
+        Stage::Creating | Stage::Unpullable => container_status(container, stage),
         // A sidecar.
         Stage::Running if container["restartPolicy"] == "Always" => container_status(container, stage),
         _ => container_status(container, Stage::Succeeded),
@@ -103,7 +109,7 @@ fn pod_status(pod: &DynamicObject, stage: Stage) -> Value {
     let ip = pod_address(pod);
     json!({
         "phase": match stage {
-            Stage::Creating => "Pending",
+            Stage::Creating | Stage::Unpullable => "Pending",
             Stage::Running => "Running",
             Stage::Succeeded => "Succeeded",
             Stage::Failed => "Failed",
@@ -136,6 +142,7 @@ fn container_status(container: &Value, stage: Stage) -> Value {
         "restartCount": 0,
         "state": match stage {
             Stage::Creating => json!({"waiting": {"reason": "ContainerCreating"}}),
+            Stage::Unpullable => json!({"waiting": {"reason": "ImagePullBackOff", "message": "Back-off pulling the image"}}),
             Stage::Running => json!({"running": {"startedAt": now()}}),
             Stage::Succeeded => ended(0, "Completed"),
             Stage::Failed => ended(1, "Error"),

@@ -1,6 +1,6 @@
 use headway_sandbox::{AuditedRequest, Sandbox, User};
-use k8s_openapi::api::core::v1::ConfigMap;
-use kube::api::{ObjectMeta, PostParams};
+use k8s_openapi::api::core::v1::{ConfigMap, Pod};
+use kube::api::{LogParams, ObjectMeta, PostParams};
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use serde_json::{Value, json};
 
@@ -16,6 +16,7 @@ async fn the_sandbox_behaves_like_a_cluster() {
         workloads_become_ready_and_roll(&cluster),
         a_held_image_stays_pending_until_released(&cluster),
         jobs_end_as_their_image_says(&cluster),
+        a_pod_has_a_log(&cluster),
         services_and_ingresses_get_addresses(&cluster),
         claims_are_bound_and_protected(&cluster),
         the_garbage_collector_knows_extra_kinds(&cluster),
@@ -57,6 +58,15 @@ async fn jobs_end_as_their_image_says(cluster: &Cluster) {
         cluster.apply(object("batch/v1", "Job", name, json!({"backoffLimit": 0, "template": {"spec": pod}}))).await;
         cluster.expect("Job", name, count, json!(1)).await;
     }
+}
+
+async fn a_pod_has_a_log(cluster: &Cluster) {
+    let container = json!({"name": "main", "image": "job:fails", "args": ["no such table"]});
+    cluster.apply(object("v1", "Pod", "talker", json!({"restartPolicy": "Never", "containers": [container]}))).await;
+    cluster.expect("Pod", "talker", "/status/phase", json!("Failed")).await;
+    let pods = kube::Api::<Pod>::namespaced(cluster.0.objects().client(), NAMESPACE);
+    let log = pods.logs("talker", &LogParams { tail_lines: Some(2), ..LogParams::default() }).await.unwrap();
+    assert_eq!(log, "no such table\nmain: exit code 1\n");
 }
 
 async fn services_and_ingresses_get_addresses(cluster: &Cluster) {
@@ -143,9 +153,9 @@ async fn webhooks_fail_without_dialling_a_made_up_address(cluster: &Cluster) {
         }],
     });
     cluster.apply(webhook).await;
-    eventually("the call fails at the missing socket", async || {
+    eventually("the simulated node refuses the call", async || {
         let outcome = cluster.0.objects().apply(&object("v1", "LimitRange", "guarded", json!({}))).await;
-        outcome.is_err_and(|error| error.to_string().contains("no-container-runs-in-the-sandbox"))
+        outcome.is_err_and(|error| error.to_string().contains("No container runs in the sandbox"))
     })
     .await;
 }
