@@ -15,6 +15,7 @@
 //! | Is what it waits for done? | [`done`], [`dependencies`], [`children`], [`windows`] |
 //! | How does a hook run exactly once? | [`hook`] |
 //! | What goes when the Application is deleted? | [`deletion`] |
+//! | What would a sync or a deletion destroy? | [`consequences`] |
 //! | Which Applications does a set write, and which of them sync now? | [`set`], [`rollout`] |
 
 pub mod account;
@@ -26,6 +27,7 @@ pub mod children;
 pub mod clusters;
 pub mod comparison;
 pub mod conceal;
+pub mod consequences;
 mod cron;
 pub mod deletion;
 pub mod dependencies;

@@ -106,9 +106,13 @@ fn options_of(resource: &Resource, options: SyncOptions) -> SyncOptions {
 /// asks, or to overwrite ignored fields.
 pub fn rewrites(resource: &Resource, options: SyncOptions, is_by_hand: bool) -> bool {
     let options = options_of(resource, options);
-    let renews = options.replace && options.force && crate::recreate::is_allowed(&resource.key.kind);
     let overwrites = is_by_hand && resource.differs_where_ignored && !options.respect_ignored_differences;
-    (renews || overwrites) && !options.only_out_of_sync
+    renews(&resource.key.kind, options) || (overwrites && !options.only_out_of_sync)
+}
+
+/// `options` are those in force for the object.
+pub(crate) fn renews(kind: &GroupKind, options: SyncOptions) -> bool {
+    options.replace && options.force && crate::recreate::is_allowed(kind) && !options.only_out_of_sync
 }
 
 /// Whether a dry run that the server calls invalid may stop the wave before any write.

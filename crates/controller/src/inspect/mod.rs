@@ -3,6 +3,7 @@
 //! It reads from the Application's feed and from the shared watches where those run, and otherwise asks the sources
 //! and the cluster itself. So it needs nothing of the Application's task, which a read-only controller does not have.
 
+mod consequences;
 mod difference;
 mod live;
 mod object;

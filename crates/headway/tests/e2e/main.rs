@@ -79,6 +79,7 @@ fn main() -> std::process::ExitCode {
             projects::SCENARIOS,
             signatures::SCENARIOS,
             application_api::changes::SCENARIOS,
+            application_api::consequences::SCENARIOS,
             application_api::objects::SCENARIOS,
             application_api::benchmarks::SCENARIOS,
             render::SCENARIOS,

@@ -27,7 +27,7 @@ pub(super) fn advance<'a>(
     observed: &Observed<'_>,
     done: Option<&Done>,
 ) -> Option<Progress> {
-    let remaining: Vec<&Resource> = objects.filter(|resource| !is_spared(app, resource)).collect();
+    let remaining: Vec<&Resource> = objects.filter(|resource| why_spared(app, resource).is_none()).collect();
     if remaining.is_empty() {
         return None;
     }
@@ -103,14 +103,17 @@ fn describe_wait(key: &ObjectKey, finalizers: &[String]) -> String {
     }
 }
 
-fn is_spared(app: &Application, resource: &Resource) -> bool {
-    resource.key.kind.is_crd()
-        || resource.key == crate::application::key_of(app)
-        || guard(app, resource) == Guard::Never
-        || resource.facts().is_some_and(|facts| facts.directives.kept_by_helm)
+pub(crate) fn why_spared(app: &Application, resource: &Resource) -> Option<&'static str> {
+    let reasons = [
+        (resource.key.kind.is_crd(), "a CustomResourceDefinition is never deleted"),
+        (resource.key == crate::application::key_of(app), "it is the Application itself, which goes last"),
+        (guard(app, resource) == Guard::Never, "it has the option Delete=false"),
+        (resource.facts().is_some_and(|facts| facts.directives.kept_by_helm), "its Helm resource policy is keep"),
+    ];
+    reasons.into_iter().find_map(|(applies, reason)| applies.then_some(reason))
 }
 
-fn guard(app: &Application, resource: &Resource) -> Guard {
+pub(crate) fn guard(app: &Application, resource: &Resource) -> Guard {
     let own = resource.facts().map(|facts| facts.directives.options).unwrap_or_default();
     SyncOptions::parse(app.spec.sync_options()).for_object(&own).delete.unwrap_or(Guard::Open)
 }

@@ -12,7 +12,7 @@ use headway_model::application::{Application, ConditionType};
 use headway_model::names::{annotation, finalizer};
 use jiff::Timestamp;
 
-pub(crate) use cascade::{application_before_project, delete};
+pub(crate) use cascade::{application_before_project, delete, guard, why_spared};
 pub use hooks::awaits_hooks;
 pub(crate) use hooks::set_finalizers;
 use hooks::{Hooks, POST_DELETE, PRE_DELETE};

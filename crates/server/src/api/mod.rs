@@ -104,6 +104,7 @@ pub fn operations() -> Vec<Operation> {
         applicationsets::operations(),
         why::operations(),
         overview::operations(),
+        applications::own_operations(),
         certificates::operations(),
         clusters::operations(),
         gpgkeys::operations(),

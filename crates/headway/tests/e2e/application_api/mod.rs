@@ -2,6 +2,7 @@
 
 pub mod benchmarks;
 pub mod changes;
+pub mod consequences;
 pub mod objects;
 
 use serde_json::{Value, json};

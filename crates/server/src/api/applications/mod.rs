@@ -1,6 +1,7 @@
 //! Argo CD's `ApplicationService`.
 
 pub(crate) mod access;
+mod consequences;
 mod edit;
 pub(crate) mod fields;
 mod inspect;
@@ -63,6 +64,13 @@ pub(super) fn operations() -> Vec<Operation> {
         streaming "PodLogs" "GET" "applications/{name}/pods/{podName}/logs", may_read_logs, logs::logs;
         streaming "PodLogs2" "GET" "applications/{name}/logs", may_read_logs, logs::logs;
     }
+}
+
+/// Those that Argo CD does not have.
+pub(super) fn own_operations() -> Vec<Operation> {
+    let (route, rule) =
+        ("GET /api/headway/v1/applications/{name}/consequences", Rule::Policy(Resource::Applications, "get"));
+    vec![Operation::new("ConsequenceService_Get", route, rule, consequences::get)]
 }
 
 impl From<Trouble> for Error {
