@@ -90,7 +90,13 @@ export interface Revisions {
 }
 
 export interface Operation {
-  sync?: Revisions & { prune?: boolean; dryRun?: boolean; resources?: ResourceKey[]; syncOptions?: string[] };
+  sync?: Revisions & {
+    prune?: boolean;
+    dryRun?: boolean;
+    resources?: ResourceKey[];
+    syncOptions?: string[];
+    syncStrategy?: { apply?: object };
+  };
   initiatedBy?: Initiator;
   info?: { name: string; value: string }[];
 }
