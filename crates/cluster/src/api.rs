@@ -188,6 +188,9 @@ impl Api {
         let mut attempts = 1;
         loop {
             let session = self.link.transport.session().await?;
+            if method != Method::GET {
+                crate::fence::passage().await;
+            }
             let response = session.send(self.request(method.clone(), path, accept, media, body.clone())?).await?;
             let status = response.status();
             match status {

@@ -167,6 +167,12 @@ impl Cluster {
         Subscription::new(watch, instance, wake, self.left_behind.clone())
     }
 
+    /// Those who subscribe from now on start from a new list, which has all that another replica has written.
+    pub fn forget_watches(&self) {
+        self.watches.lock().clear();
+        self.scan.lock().take();
+    }
+
     /// Reads along with the watch of a kind, if one is running. It is woken only for what it wants.
     pub fn join(&self, object_type: &ObjectType, tracking: &Tracking, wake: Arc<Notify>) -> Option<Subscription> {
         let watch = self.watches.lock().get(&(object_type.clone(), tracking.clone()))?.upgrade()?;

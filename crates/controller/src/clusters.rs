@@ -58,6 +58,16 @@ impl Clusters {
         self.connections.lock().get(&cluster.secret).filter(|(known, _)| known.config == cluster.config)?.1.upgrade()
     }
 
+    /// The Secret for this server, or the local cluster, which needs none.
+    pub fn at(&self, server: &str) -> Option<RegisteredCluster> {
+        let registered = self.registered.borrow().iter().find(|cluster| cluster.server == server).cloned();
+        registered.or_else(|| Some(RegisteredCluster::local()).filter(|local| local.server == server))
+    }
+
+    pub fn forget_watches(&self, own: &Arc<Cluster>, server: &str) {
+        self.at(server).and_then(|cluster| self.existing(own, &cluster)).iter().for_each(|it| it.forget_watches());
+    }
+
     /// The next to ask for this cluster gets a new connection.
     pub fn forget(&self, cluster: &RegisteredCluster) {
         self.has_left_own.fetch_or(cluster.is_local(), Ordering::Relaxed);

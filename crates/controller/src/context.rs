@@ -6,14 +6,16 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use headway_cluster::{Cluster, Path};
 use headway_generate::Generators;
+use headway_model::application::Application;
+use headway_model::cluster::RegisteredCluster;
 use headway_model::names;
 use headway_model::settings::ScriptSettings;
 use headway_plan::done::Standing;
+use headway_plan::shares::Share;
 use headway_render::Renderer;
 use headway_script::Pool;
 use parking_lot::{Mutex, RwLock};
 use tokio_util::sync::CancellationToken;
-use tokio_util::task::TaskTracker;
 
 use crate::claims::Claims;
 use crate::clusters::Clusters;
@@ -24,6 +26,7 @@ use crate::handle::{Attempts, Greetings, Records};
 use crate::inspect::Inspections;
 use crate::peers::Peers;
 use crate::readiness::Readiness;
+use crate::replicas::Replicas;
 use crate::scripts::Customizations;
 use crate::sets::Sets;
 use crate::slot::Slot;
@@ -55,10 +58,9 @@ pub(crate) struct Context {
     pub events: Events,
     pub turns: Turns,
     pub readiness: Readiness,
-    /// Cancelled once every input has been read. Until then no Application can tell whether another declares what
-    /// it is about to prune.
+    pub replicas: Replicas,
+    /// Cancelled once every input has been read.
     pub started: CancellationToken,
-    pub tasks: TaskTracker,
     pub stopping: CancellationToken,
 }
 
@@ -94,8 +96,8 @@ impl Context {
             events: Events::default(),
             turns: Turns::default(),
             readiness: Readiness::default(),
+            replicas: Replicas::default(),
             started: CancellationToken::new(),
-            tasks: TaskTracker::new(),
             stopping: CancellationToken::new(),
         }
     }
@@ -113,10 +115,38 @@ impl Context {
         Path::collection("", "v1", &self.namespace, plural)
     }
 
+    pub fn share_of(&self, app: &Application) -> Share {
+        self.configuration.read().share_of(app)
+    }
+
+    pub fn slot(&self, instance: &str) -> Option<Arc<Slot>> {
+        self.slots.lock().get(instance).cloned()
+    }
+
     /// None if there is no such Application.
     pub fn standing(&self, instance: &str) -> Option<Standing> {
-        let slot = self.slots.lock().get(instance).cloned();
-        slot?.standing()
+        self.standing_of(&*self.slot(instance)?)
+    }
+
+    pub fn standing_of(&self, slot: &Slot) -> Option<Standing> {
+        if slot.is_staffed() {
+            return slot.standing();
+        }
+        let app = slot.latest()?;
+        let is_vouched_for = self.replicas.is_vouched_for(&self.share_of(&app));
+        Some(Standing::as_recorded(app, is_vouched_for))
+    }
+
+    pub fn look_at_everything(&self) {
+        self.renderer.wake(|_| true);
+        self.generators.wake_all();
+    }
+
+    /// Has the Applications of the cluster whose Secret this is connect anew, and so list everything again.
+    pub fn reconnect(&self, secret: &str) {
+        let registered = self.clusters.registered.borrow().iter().find(|it| it.secret == secret).cloned();
+        self.clusters.forget(&registered.unwrap_or_else(RegisteredCluster::local));
+        self.wake_where(|_| true);
     }
 
     pub fn wake_where(&self, concerns: impl Fn(&Slot) -> bool) {

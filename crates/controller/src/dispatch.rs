@@ -1,5 +1,6 @@
-//! Follows the Applications, and keeps one task for each.
+//! Follows the Applications, and keeps one task for each that is in a share of this replica.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use headway_cluster::Update;
@@ -10,6 +11,7 @@ use crate::configuration::{Configuration, create_default_project};
 use crate::context::Context;
 use crate::namespaces;
 use crate::readiness::Input;
+use crate::replicas::Tenure;
 use crate::slot::Slot;
 
 pub(crate) async fn follow(context: &Arc<Context>) {
@@ -27,6 +29,8 @@ pub(crate) async fn follow(context: &Arc<Context>) {
             Update::Removed { name } | Update::Unreadable { name, .. } => {
                 let slot = context.slots.lock().remove(&name);
                 slot.iter().for_each(|slot| slot.on_removal());
+                context.followers.announce(&name);
+                context.clusters.reconsider(&name.into());
             }
             Update::CaughtUp | Update::Failed(_) => {}
         }
@@ -44,19 +48,49 @@ pub(crate) async fn follow(context: &Arc<Context>) {
 
 /// `name` is the instance name.
 fn put(context: &Arc<Context>, name: String, app: Application) {
-    let known = context.slots.lock().get(&name).cloned();
-    if let Some(slot) = known {
-        if slot.latest().is_some_and(|known| known.metadata.uid == app.metadata.uid) {
-            return slot.on_watch(app);
+    let slot = match context.slot(&name) {
+        Some(slot) if slot.latest().is_some_and(|known| known.metadata.uid == app.metadata.uid) => {
+            slot.on_watch(app);
+            slot
         }
-        // A new Application has taken the name while the watch was down.
-        slot.on_removal();
+        // Another Application may have had the name until the watch was down.
+        earlier => {
+            earlier.iter().for_each(|slot| slot.on_removal());
+            let slot = Arc::new(Slot::new(context.directory.clone()));
+            slot.on_watch(app);
+            context.slots.lock().insert(name.clone(), slot.clone());
+            context.clusters.reconsider(&name.as_str().into());
+            slot
+        }
+    };
+    if !slot.is_staffed() {
+        staff(context, &slot);
+        context.followers.announce(&name);
     }
-    let slot = Arc::new(Slot::new(context.directory.clone()));
-    let worker = (!context.is_read_only()).then(|| Worker::new(context.clone(), slot.clone(), &app));
-    slot.on_watch(app);
-    context.slots.lock().insert(name, slot);
-    if let Some(worker) = worker {
-        context.tasks.spawn(worker.run());
+}
+
+/// Starts a task for the Application if it has none, and this replica holds its cluster.
+pub(crate) fn staff(context: &Arc<Context>, slot: &Arc<Slot>) {
+    if let Some(tenure) = slot.latest().and_then(|app| context.replicas.tenure(&context.share_of(&app))) {
+        start(context, slot, &tenure);
+    }
+}
+
+fn start(context: &Arc<Context>, slot: &Arc<Slot>, tenure: &Arc<Tenure>) {
+    if let Some(app) = slot.staff(tenure) {
+        tenure.spawn(Worker::new(context.clone(), slot.clone(), tenure.clone(), &app).run());
+    }
+}
+
+/// The same for every Application.
+pub(crate) fn staff_all(context: &Arc<Context>) {
+    let vacant: Vec<_> = context.slots.lock().values().filter(|slot| !slot.is_staffed()).cloned().collect();
+    let mut tenures = HashMap::new();
+    for (slot, app) in vacant.iter().filter_map(|slot| Some((slot, slot.latest()?))) {
+        let cluster = (app.spec.destination.server().to_owned(), app.spec.destination.name().to_owned());
+        if let Some(tenure) = tenures.entry(cluster).or_insert_with(|| context.replicas.tenure(&context.share_of(&app)))
+        {
+            start(context, slot, tenure);
+        }
     }
 }

@@ -17,6 +17,7 @@ mod inspect;
 mod namespaces;
 mod peers;
 mod readiness;
+mod replicas;
 mod scripts;
 mod sets;
 mod slot;
@@ -33,6 +34,7 @@ use headway_model::settings::ScriptSettings;
 use headway_render::{Options, Renderer};
 use headway_script::{Launcher, Pool};
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 
 pub use configuration::SecretValue;
 use context::Context;
@@ -42,8 +44,8 @@ pub use headway_source::PublicKey;
 pub use inspect::{Difference, Inspection, LiveObject, Revisions, TreeWatch, Trouble};
 pub use scripts::{ActionError, Customizations, FolderError, Verdict, read_customizations};
 
-/// How long a stop waits for the passes under way. What they leave undone, the next process does.
-const GRACE: Duration = Duration::from_secs(5);
+/// How long a stop waits for the last Events to be written.
+const GRACE: Duration = Duration::from_secs(2);
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot set up the cache of repositories in {path}")]
@@ -80,6 +82,12 @@ impl Controller {
         self.context.configuration.write().given_namespaces = headway_plan::namespaces::NamespaceList::new(patterns);
     }
 
+    /// Names something that only one living process can have, such as a port on this machine. A process that follows
+    /// another in its place goes on at once, instead of waiting for that one's Lease to expire.
+    pub fn set_place(&self, place: &str) {
+        self.context.replicas.set_place(place);
+    }
+
     /// Makes it one that runs beside the real controller. It follows everything, and acts only where its [`Handle`]
     /// is asked to.
     #[must_use]
@@ -94,17 +102,16 @@ impl Controller {
 
     pub async fn run(self, stop: CancellationToken) {
         let context = &self.context;
+        // A task of its own, so that reading a long list delays no renewal.
+        let replica =
+            (!context.is_read_only()).then(|| AbortOnDropHandle::new(tokio::spawn(replicas::run(context.clone()))));
         let wind_down = async {
             stop.cancelled().await;
             context.stopping.cancel();
-            context.tasks.close();
-            let finished = async {
-                context.tasks.wait().await;
-                context.events.flushed().await;
-            };
-            if tokio::time::timeout(GRACE, finished).await.is_err() {
-                tracing::info!("stopping with work under way; it resumes at the next start");
+            if let Some(replica) = replica {
+                let _ = replica.await;
             }
+            let _ = tokio::time::timeout(GRACE, context.events.flushed()).await;
         };
         tokio::select! {
             () = wind_down => {}

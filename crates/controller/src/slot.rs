@@ -5,11 +5,13 @@ use std::sync::Arc;
 use headway_cluster::ResourceVersion;
 use headway_model::application::{Application, Phase};
 use headway_plan::done::Standing;
+use headway_plan::shares::Share;
 use headway_render::Feed;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use crate::directory::Directory;
+use crate::replicas::Tenure;
 
 pub(crate) struct Slot {
     pub wake: Arc<Notify>,
@@ -28,6 +30,8 @@ struct State {
     followed: Option<(Arc<Application>, Option<Arc<Feed>>)>,
     /// False while the status may be from before this process, or from before it lost sight of the objects.
     is_status_current: bool,
+    /// Set while a task of this replica works on it.
+    tenure: Option<Arc<Tenure>>,
 }
 
 fn version(app: &Application) -> ResourceVersion {
@@ -48,6 +52,30 @@ impl Slot {
         self.state.lock().app.clone()
     }
 
+    pub fn is_staffed(&self) -> bool {
+        self.state.lock().tenure.is_some()
+    }
+
+    /// Returns the Application unless it is gone or has a task already. The caller must start one.
+    pub fn staff(&self, tenure: &Arc<Tenure>) -> Option<Arc<Application>> {
+        let mut state = self.state.lock();
+        let app = state.app.clone().filter(|_| state.tenure.is_none())?;
+        state.tenure = Some(tenure.clone());
+        Some(app)
+    }
+
+    pub fn vacate(&self) {
+        let mut state = self.state.lock();
+        (state.tenure, state.followed, state.is_status_current) = (None, None, false);
+    }
+
+    /// Its share, if a task of this replica has yet to bring its status up to date.
+    pub fn share_if_outdated(&self) -> Option<Share> {
+        let state = self.state.lock();
+        state.tenure.as_ref().filter(|_| !state.is_status_current).map(|tenure| tenure.share.clone())
+    }
+
+    /// As this replica's own task knows it.
     pub fn standing(&self) -> Option<Standing> {
         let (app, followed) = {
             let state = self.state.lock();

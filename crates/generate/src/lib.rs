@@ -91,6 +91,10 @@ impl Generators {
     pub fn wake(&self, news: &News) -> usize {
         self.0.polls.wake(|question| news.concerns(question))
     }
+
+    pub fn wake_all(&self) {
+        self.0.polls.wake(|_| true);
+    }
 }
 
 #[cfg(test)]

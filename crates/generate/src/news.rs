@@ -6,7 +6,8 @@ use crate::inputs::{Question, Service};
 
 /// Something has happened to a repository, its refs or its pull requests. The host is left out, since a forge's API
 /// often has another name than its pages, and to ask once too often does no harm.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
 pub struct News {
     /// The paths of the repository's URLs, such as `team/app`.
     pub paths: Vec<String>,

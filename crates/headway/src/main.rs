@@ -8,6 +8,7 @@ mod documents;
 mod k8s_auth;
 mod logging;
 mod offline;
+mod place;
 mod plugin_server;
 mod preview;
 mod render;

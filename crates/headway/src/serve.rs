@@ -1,7 +1,7 @@
 //! `headway serve`.
 
 use std::env;
-use std::net::TcpListener;
+use std::net::{IpAddr, TcpListener};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -17,8 +17,8 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use crate::admin::CustomizationFlags;
-use crate::logging;
 use crate::plugin_server::PluginFlags;
+use crate::{logging, place};
 
 pub const DEFAULT_NAMESPACE: &str = "argocd";
 
@@ -37,6 +37,9 @@ pub struct Args {
     /// The address to serve on
     #[arg(long, env = "HEADWAY_LISTEN", value_name = "ADDR", default_value = "0.0.0.0:8080")]
     listen: String,
+    /// The IP address at which other replicas reach this one [default: that of --listen, else the Pod's]
+    #[arg(long, env = "HEADWAY_ADVERTISE", value_name = "IP")]
+    advertise: Option<IpAddr>,
     /// Where repositories are cached; it may be lost at any time [default: headway/data in the user's cache folder]
     #[arg(long, env = "HEADWAY_DATA_DIR", value_name = "DIR")]
     data_dir: Option<PathBuf>,
@@ -87,7 +90,7 @@ impl From<ServerFlags> for headway_server::Options {
     fn from(flags: ServerFlags) -> Self {
         let lockout = Lockout { failures: flags.lockout_failures, window: Duration::from_secs(flags.lockout_seconds) };
         let ui = flags.ui_dir.map_or(Ui::Embedded(headway_ui::FILES), Ui::Folder);
-        Self { is_insecure: flags.insecure, root_path: flags.rootpath, base_href: flags.basehref, lockout, ui }
+        Self { is_insecure: flags.insecure, root_path: flags.rootpath, base_href: flags.basehref, lockout, ui, advertised: None }
     }
 }
 
@@ -108,15 +111,21 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let rendering = Options { worker: env::current_exe().ok(), plugins: args.plugins.config()?, ..Options::default() };
     let controller = Controller::new(api, &namespace, &data_dir, rendering, customizations)?;
     controller.set_application_namespaces(&args.application_namespaces);
+    let listening = listener.local_addr()?;
+    place::of(listening).iter().for_each(|place| controller.set_place(place));
+    let serving =
+        headway_server::Options { advertised: place::reachable_at(listening, args.advertise), ..args.server.into() };
+    // The port is the proof of our place, so it is kept until the process ends.
+    std::mem::forget(listener.try_clone()?);
     tracing::info!(
         version = env!("CARGO_PKG_VERSION"),
         namespace,
-        listen = %listener.local_addr()?,
+        listen = %listening,
         data_dir = %data_dir.display(),
         "starting"
     );
     tokio::select! {
-        result = headway_server::serve(listener, args.server.into(), controller.handle()) => result.context("the HTTP server failed")?,
+        result = headway_server::serve(listener, serving, controller.handle()) => result.context("the HTTP server failed")?,
         () = controller.run(stop) => tracing::info!("stopped"),
     }
     Ok(ExitCode::SUCCESS)

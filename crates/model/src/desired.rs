@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::application::SourceType;
 use crate::{Digest, Manifest};
 
@@ -27,7 +29,21 @@ pub struct Rendered {
     pub digest: Digest,
     /// Covers every pin, those of dependencies and remote bases too, and nothing of the cluster or the settings.
     pub pins: Digest,
+    pub further_pins: Vec<FurtherPin>,
     pub manifests: Arc<[Manifest]>,
+}
+
+/// The pin of an input that a source leads to and that can move, such as a remote base on a branch.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FurtherPin {
+    /// Without credentials.
+    pub url: String,
+    /// Tells it from others at that URL, as a chart's name does.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub name: String,
+    pub revision: String,
+    pub pin: String,
 }
 
 /// Why the sources could not be read, in words for the Application's status.

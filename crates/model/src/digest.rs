@@ -12,6 +12,14 @@ impl Digest {
     pub fn of(content: impl AsRef<[u8]>) -> Self {
         Self(Sha256::digest(content).into())
     }
+
+    pub fn parse(text: &str) -> Option<Self> {
+        let (mut bytes, mut digits) = ([0; 32], text.chars().map(|digit| digit.to_digit(16)));
+        for byte in &mut bytes {
+            *byte = u8::try_from(digits.next()?? * 16 + digits.next()??).ok()?;
+        }
+        digits.next().is_none().then_some(Self(bytes))
+    }
 }
 
 impl AsRef<[u8]> for Digest {

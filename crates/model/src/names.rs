@@ -47,6 +47,8 @@ pub mod annotation {
     pub const HOOK_RUN: &str = "headway/hook-run";
     /// On an Application: the input digest last compared.
     pub const INPUTS: &str = "headway/inputs";
+    /// On an Application whose sources lead to further inputs that can move: their pins, as last compared.
+    pub const PINS: &str = "headway/pins";
     pub const SYNC_TIMEOUT: &str = "headway/sync-timeout";
 }
 

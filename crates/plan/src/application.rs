@@ -31,6 +31,7 @@ impl Plan {
     pub fn is_bookkeeping(&self, current: &Application) -> bool {
         let without_revisions = |app: &Application| {
             let mut app = app.clone();
+            app.metadata.annotations.iter_mut().for_each(|annotations| _ = annotations.remove(annotation::PINS));
             app.status_mut().reconciled_at = None;
             app.status_mut().sync.iter_mut().for_each(|sync| (sync.revision, sync.revisions) = (None, Vec::new()));
             app

@@ -49,6 +49,12 @@ pub enum NotDone {
 }
 
 impl Standing {
+    /// For an Application of another replica. `is_vouched_for` says whether that replica keeps the status current.
+    pub fn as_recorded(app: Arc<Application>, is_vouched_for: bool) -> Self {
+        let is_catching_up = !is_vouched_for || app.requested_refresh().is_some() && !app.is_frozen();
+        Self { rendered: crate::pins::recorded(&app).filter(|_| !is_catching_up).map(Arc::new), is_catching_up, app }
+    }
+
     /// The render, if the status is about it.
     pub fn compared(&self) -> Result<&Arc<Rendered>, NotDone> {
         let app = &*self.app;

@@ -17,6 +17,7 @@
 //! | What goes when the Application is deleted? | [`deletion`] |
 //! | What would a sync or a deletion destroy? | [`consequences`] |
 //! | Which Applications does a set write, and which of them sync now? | [`set`], [`rollout`] |
+//! | Which replica works on what, and have they seen the same commits? | [`shares`], [`pins`] |
 
 pub mod account;
 pub mod actions;
@@ -47,12 +48,14 @@ pub mod observed;
 pub mod offline;
 pub mod options;
 pub mod orphans;
+pub mod pins;
 pub mod policy;
 pub mod rbac;
 pub mod recreate;
 mod report;
 pub mod rollout;
 pub mod set;
+pub mod shares;
 pub mod sync;
 pub mod target;
 mod time;

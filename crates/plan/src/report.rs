@@ -7,7 +7,6 @@ use headway_model::application::{
     Application, ComparedTo, Condition, HealthCode, ResourceStatus, Source, Summary, SyncCode, SyncStatus,
 };
 use headway_model::desired::Rendered;
-use headway_model::names::annotation;
 use headway_model::settings::Settings;
 use jiff::Timestamp;
 
@@ -29,8 +28,7 @@ pub(crate) fn compared(
     placement: &Placement,
     settings: &Settings,
 ) {
-    let annotations = app.metadata.annotations.get_or_insert_default();
-    annotations.insert(annotation::INPUTS.to_owned(), rendered.digest.to_string());
+    crate::pins::record(app, rendered);
     let options = SyncOptions::parse(app.spec.sync_options());
     let plural = app.spec.has_plural_sources();
     let sync = sync_status(app, comparison.sync_code(), settings);

@@ -173,6 +173,13 @@ impl Renderer {
         self.0.repositories.wake(&matches) + self.0.artifacts.wake(&matches)
     }
 
+    /// For when work comes from another replica, which may have seen newer pins. A feed that starts from now on uses
+    /// none of the present ones until its repository has answered again.
+    pub fn doubt_pins(&self) {
+        self.0.repositories.doubt_pins();
+        self.0.artifacts.doubt_pins();
+    }
+
     /// Starts to pin and render. `changed` is notified whenever [`Feed::current`] changes, and only then.
     pub fn follow(
         &self,

@@ -71,9 +71,10 @@ impl AuditedRequest {
         self.uri.split_once('?').is_some_and(|(_, query)| query.split('&').any(|pair| pair.starts_with("dryRun=")))
     }
 
-    /// Whether it tried to change something, with or without success.
+    /// Whether it tried to change something, with or without success. Leases do not count: they never rest.
     pub fn is_write(&self) -> bool {
-        matches!(&*self.verb, "create" | "update" | "patch" | "delete" | "deletecollection") && !self.is_dry_run()
+        let changes = matches!(&*self.verb, "create" | "update" | "patch" | "delete" | "deletecollection");
+        changes && !self.is_dry_run() && self.resource != "leases"
     }
 }
 

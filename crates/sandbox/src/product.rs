@@ -18,7 +18,7 @@ const START_LIMIT: Duration = Duration::from_secs(60);
 const STOP_LIMIT: Duration = Duration::from_secs(20);
 const PROBE_LIMIT: Duration = Duration::from_secs(5);
 
-/// How to start the product. Starting it again keeps its data folder and appends to its log.
+/// How to start the product. Starting it again keeps its port and its data folder, and appends to its log.
 #[derive(Clone, Debug)]
 pub struct Launch {
     pub binary: PathBuf,
@@ -49,6 +49,12 @@ impl Launch {
         retry_if_taken(|| self.start_once(wrapper)).await
     }
 
+    /// The same for a further replica, with a folder and a port of its own.
+    #[must_use]
+    pub fn for_replica(&self, name: &str) -> Self {
+        Self { folder: self.folder.join(name), ..self.clone() }
+    }
+
     pub fn log(&self) -> PathBuf {
         self.folder.join("headway.log")
     }
@@ -71,8 +77,20 @@ impl Launch {
         log_tail(&self.log(), 0)
     }
 
+    /// That of the last start if it is free, so that the process takes its predecessor's Lease back at once.
+    fn address(&self) -> Result<SocketAddr> {
+        let file = self.folder.join("address");
+        let last = std::fs::read_to_string(&file).ok().and_then(|text| text.parse::<SocketAddr>().ok());
+        let address = match last.filter(|last| std::net::TcpListener::bind(last).is_ok()) {
+            Some(last) => last,
+            None => free_addresses::<1>()?[0],
+        };
+        std::fs::write(&file, address.to_string()).map_err(crate::Error::file("write", &file))?;
+        Ok(address)
+    }
+
     async fn start_once(&self, wrapper: &[OsString]) -> Result<Product> {
-        let [address] = free_addresses()?;
+        let address = self.address()?;
         let mut command = Command::new(wrapper.first().unwrap_or(&self.binary.clone().into()));
         if let Some((_, arguments)) = wrapper.split_first() {
             command.args(arguments).arg(&self.binary);

@@ -6,6 +6,7 @@ mod badge;
 mod connections;
 mod in_process;
 mod probes;
+mod relay;
 mod rest;
 mod routes;
 mod tls;
@@ -13,7 +14,7 @@ mod ui;
 mod webhook;
 
 use std::io;
-use std::net::TcpListener;
+use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
 
 use headway_controller::Handle;
@@ -30,14 +31,22 @@ pub struct Options {
     pub base_href: Option<String>,
     pub lockout: auth::Lockout,
     pub ui: Ui,
+    /// Where other replicas reach this one.
+    pub advertised: Option<SocketAddr>,
 }
 
 /// Serves until the future is dropped.
 pub async fn serve(listener: TcpListener, options: Options, controller: Handle) -> io::Result<()> {
+    let advertised = options.advertised;
     let api = Arc::new(api::Api::new(controller, options));
-    let certificate = tls::self_signed(api.controller.namespace()).await?;
-    let following =
-        futures::future::join3(api.auth.follow(), tls::follow(&api, &certificate), warn_of_parameters(&api));
+    let (certificate, digest) = tls::self_signed(api.controller.namespace()).await?;
+    let following = futures::future::join5(
+        api.auth.follow(),
+        tls::follow(&api, &certificate, &digest),
+        relay::advertise(&api, advertised, digest.subscribe()),
+        webhook::follow(&api.controller),
+        warn_of_parameters(&api),
+    );
     tokio::select! {
         _ = following => Ok(()),
         served = connections::serve(listener, &api, certificate.clone()) => served,

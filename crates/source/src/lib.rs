@@ -10,6 +10,7 @@
 
 mod address;
 mod artifact;
+mod doubt;
 mod files;
 mod folder;
 mod git;

@@ -97,6 +97,11 @@ impl Repositories {
         watchers.iter().filter(|watcher| watcher.wake_if(&matches)).count()
     }
 
+    /// Keeps the pins that can move from new subscribers, until their repository has answered again.
+    pub fn doubt_pins(&self) {
+        self.0.watchers.lock().values().for_each(|watcher| watcher.doubt_pins());
+    }
+
     pub fn subscribe(&self, remote: &Remote, revision: &Revision) -> Subscription {
         let mut watchers = self.0.watchers.lock();
         let watcher = watchers.entry(remote.key()).or_insert_with(|| Watcher::start(&self.0, remote));

@@ -39,6 +39,7 @@ impl Worker {
         let connected = reach.connected.as_ref();
         let declared = self.declared(app, settings, admission, connected);
         self.publish_feed(app);
+        self.awaited.begin_pass(app, &declared.desired);
         self.claim(app, admission, &declared);
         let mut objects = declared.targets.iter().flat_map(|targets| &targets.objects);
         let is_parent = objects.any(|target| target.key.kind.is_application());

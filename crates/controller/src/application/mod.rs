@@ -31,6 +31,7 @@ use jiff::Timestamp;
 
 use crate::context::Context;
 use crate::peers::Peer;
+use crate::replicas::Tenure;
 use crate::slot::Slot;
 use awaited::Awaited;
 use claim::Claim;
@@ -57,6 +58,8 @@ enum Next {
     AfterFailure,
     /// One commit to a monorepo moves thousands of statuses, and the one real change must not queue behind them.
     WithLeaveForBookkeeping,
+    /// Its destination is in another share.
+    Never,
 }
 
 /// What lets go of the hooks, should their Application vanish: their finalizers would hold their Namespace.
@@ -70,6 +73,9 @@ struct LastWill {
 pub(crate) struct Worker {
     context: Arc<Context>,
     slot: Arc<Slot>,
+    tenure: Arc<Tenure>,
+    /// Whether the server has shown, during this tenure, that the watch is not behind what the last holder wrote.
+    is_confirmed: bool,
     instance: Arc<str>,
     sources: Sources,
     targets: TargetCache,
@@ -87,7 +93,7 @@ pub(crate) struct Worker {
 }
 
 impl Worker {
-    pub fn new(context: Arc<Context>, slot: Arc<Slot>, app: &Application) -> Box<Self> {
+    pub fn new(context: Arc<Context>, slot: Arc<Slot>, tenure: Arc<Tenure>, app: &Application) -> Box<Self> {
         let instance: Arc<str> = context.configuration.read().settings.instance_of(app).into();
         let claim = Claim::new(&context, app, &instance, &slot.wake);
         Box::new(Self {
@@ -104,19 +110,22 @@ impl Worker {
             claim,
             instance,
             slot,
+            tenure,
+            is_confirmed: false,
             context,
         })
     }
 
     pub async fn run(mut self: Box<Self>) {
-        let (context, slot) = (self.context.clone(), self.slot.clone());
-        context.stopping.run_until_cancelled(context.started.cancelled()).await;
+        let (context, slot, tenure) = (self.context.clone(), self.slot.clone(), self.tenure.clone());
+        tenure.leaving.run_until_cancelled(tenure.staffed.cancelled()).await;
         let mut leave = None;
-        while !context.stopping.is_cancelled() && slot.latest().is_some() {
+        while !tenure.leaving.is_cancelled() && slot.latest().is_some() {
             let next = context.turns.take(|| self.take_turn(leave.is_some())).await;
             leave = None;
             let pause = match next {
                 Next::Now => continue,
+                Next::Never => break,
                 Next::WithLeaveForBookkeeping => {
                     tokio::select! {
                         granted = context.turns.leave_for_bookkeeping() => leave = granted,
@@ -132,9 +141,8 @@ impl Worker {
             };
             self.retry =
                 if matches!(next, Next::AfterFailure) { (self.retry * 2).min(LAST_RETRY) } else { FIRST_RETRY };
-            context.stopping.run_until_cancelled(tokio::time::timeout(pause, slot.wake.notified())).await;
+            tenure.leaving.run_until_cancelled(tokio::time::timeout(pause, slot.wake.notified())).await;
         }
-        context.followers.announce(&self.instance);
         if let Some(LastWill { work, cluster, app, account }) =
             self.last_will.as_deref().filter(|_| slot.latest().is_none())
         {
@@ -146,11 +154,13 @@ impl Worker {
                 tokio::time::sleep(FIRST_RETRY).await;
             }
         }
+        drop(self);
+        crate::dispatch::staff(&context, &slot);
     }
 
     async fn take_turn(&mut self, may_keep_books: bool) -> Next {
         let slot = self.slot.clone();
-        if self.context.stopping.is_cancelled() {
+        if self.tenure.leaving.is_cancelled() {
             return Next::WhenWoken;
         }
         for _ in 0..PASSES_IN_A_TURN {
@@ -170,6 +180,13 @@ impl Worker {
 
     /// Gathers, plans, reports and acts, once.
     async fn pass(&mut self, app: &Arc<Application>, may_keep_books: bool) -> Next {
+        let (share, settings, admission) = {
+            let configuration = self.context.configuration.read();
+            (configuration.share_of(app), configuration.settings.clone(), configuration.admit(app))
+        };
+        if share != self.tenure.share {
+            return Next::Never;
+        }
         if app.is_frozen() || self.context.clusters.freeze(app) {
             self.destination.release();
             self.comparer = Comparer::default();
@@ -179,10 +196,6 @@ impl Worker {
             self.peer.has_claimed(None, None);
             return Next::WhenWoken;
         }
-        let (settings, admission) = {
-            let configuration = self.context.configuration.read();
-            (configuration.settings.clone(), configuration.admit(app))
-        };
         let reach = self.destination.follow(app, &settings, &admission);
         let (plan, released) = self.plan(app, &settings, &admission, &reach).await;
         if !may_keep_books && plan.is_bookkeeping(app) {
@@ -203,7 +216,13 @@ impl Worker {
                 return next;
             }
             self.retry = FIRST_RETRY;
+        } else if work.is_some()
+            && !self.is_confirmed
+            && let Err(next) = record::confirm(&self.context, &self.slot, app).await
+        {
+            return next;
         }
+        self.is_confirmed |= changed || work.is_some();
         self.slot.set_status_current(is_informed);
         if !Done::outlasts_a_plan_of(app) {
             self.done = None;
@@ -233,4 +252,11 @@ impl Worker {
 
 fn attempt_of(app: &Application) -> Option<&str> {
     Attempt::of(app.operation_state()?).id()
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.slot.vacate();
+        self.context.followers.announce(&self.instance);
+    }
 }

@@ -25,9 +25,8 @@ pub(super) async fn store(
         metadata: ObjectMeta,
     }
     let api = context.cluster.api();
-    let path = Path::collection(GROUP, "v1alpha1", before.namespace(), "applications").join(before.name());
     let reply =
-        api.json_patch(&path.clone().query("fieldManager", STATUS_FIELD_MANAGER), &patch(before, &planned)).await;
+        api.json_patch(&path(before).query("fieldManager", STATUS_FIELD_MANAGER), &patch(before, &planned)).await;
     let announce = |planned: &Application| {
         events::between(before, planned, released).into_iter().for_each(|event| context.events.record(before, event));
     };
@@ -41,23 +40,47 @@ pub(super) async fn store(
         }
         Err(error) => error,
     };
-    match api.get(&path).await.and_then(|reply| reply.json::<Application>()) {
-        Ok(app) if app.metadata.uid != before.metadata.uid => Err(Next::WhenWoken),
-        Ok(app) if app.metadata.resource_version != before.metadata.resource_version => {
+    match catch_up(context, slot, before).await {
+        Ok(Some(next)) => {
             // Only the reply was lost.
-            if error.may_pass() && app.status == planned.status {
+            if error.may_pass()
+                && matches!(next, Next::Now)
+                && slot.latest().is_some_and(|it| it.status == planned.status)
+            {
                 announce(&planned);
             }
-            slot.on_reply(app);
-            Err(Next::Now)
+            Err(next)
         }
-        Err(gone) if ApiError::is_not_found(&gone) => Err(Next::WhenWoken),
-        _ => {
-            let (application, namespace) = (before.name(), before.namespace());
-            tracing::warn!(application, namespace, %error, "cannot write the status; trying again");
-            Err(Next::AfterFailure)
-        }
+        _ => Err(failed(before, "cannot write the status", &error)),
     }
+}
+
+/// For work that follows from no write of ours: goes on only if the Application is still the one that was planned on.
+pub(super) async fn confirm(context: &Context, slot: &Slot, app: &Application) -> Result<(), Next> {
+    let moved_on = catch_up(context, slot, app).await;
+    moved_on.map_err(|error| failed(app, "cannot read the Application", &error))?.map_or(Ok(()), Err)
+}
+
+/// What to do next, if the server has another state than `known`.
+async fn catch_up(context: &Context, slot: &Slot, known: &Application) -> Result<Option<Next>, ApiError> {
+    match context.cluster.api().get(&path(known)).await.and_then(|reply| reply.json::<Application>()) {
+        Ok(app) if app.metadata.uid != known.metadata.uid => Ok(Some(Next::WhenWoken)),
+        Ok(app) if app.metadata.resource_version != known.metadata.resource_version => {
+            slot.on_reply(app);
+            Ok(Some(Next::Now))
+        }
+        Err(gone) if gone.is_not_found() => Ok(Some(Next::WhenWoken)),
+        reply => reply.map(|_| None),
+    }
+}
+
+fn failed(app: &Application, what: &str, error: &ApiError) -> Next {
+    tracing::warn!(application = app.name(), namespace = app.namespace(), %error, "{what}; trying again");
+    Next::AfterFailure
+}
+
+fn path(app: &Application) -> Path {
+    Path::collection(GROUP, "v1alpha1", app.namespace(), "applications").join(app.name())
 }
 
 /// A JSON patch, because a merge patch cannot carry the nulls that Helm values may hold.

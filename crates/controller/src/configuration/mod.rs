@@ -15,6 +15,7 @@ use headway_model::settings::Settings;
 use headway_plan::admission::{Admission, RegisteredCluster, check_origin};
 use headway_plan::namespaces::NamespaceList;
 use headway_plan::policy::Policy;
+use headway_plan::shares::Share;
 use headway_render::Surroundings;
 use tokio::sync::watch;
 
@@ -66,6 +67,10 @@ impl Configuration {
     /// The URL of the destination cluster, even if the Application may not use it.
     pub fn server_of(&self, app: &Application) -> Option<String> {
         headway_plan::clusters::find(&app.spec.destination, &self.clusters).ok().map(|cluster| cluster.server.clone())
+    }
+
+    pub fn share_of(&self, app: &Application) -> Share {
+        Share::of(&app.spec.destination, &self.clusters)
     }
 
     /// None for an Application whose project does not exist.

@@ -6,11 +6,14 @@ use std::time::Duration;
 
 use headway_cluster::{Cluster, Contact, Discovery};
 use headway_model::cluster::{ClientConfig, RegisteredCluster};
+use headway_plan::shares::Share;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use super::{Attempt, Handle};
+use crate::context::Context;
+use crate::replicas::{self, Tiding};
 
 const DEADLINE: Duration = Duration::from_secs(45);
 
@@ -18,7 +21,9 @@ const DEADLINE: Duration = Duration::from_secs(45);
 pub struct ClusterState {
     /// None where there is no news of it.
     pub attempt: Option<Attempt>,
+    /// None where another replica holds the cluster.
     pub discovery: Option<Arc<Discovery>>,
+    pub version: String,
 }
 
 /// What clusters answered when they were registered, by server. It stands in while no Application uses them.
@@ -32,7 +37,14 @@ fn state_of(cluster: &Cluster) -> ClusterState {
         Contact::Unsure => None,
         Contact::Lost(error) => attempt(Some(error.to_string())),
     };
-    ClusterState { attempt, discovery: cluster.discovery() }
+    let discovery = cluster.discovery();
+    let version = discovery.as_ref().map(|it| it.capabilities().kube_version.clone()).unwrap_or_default();
+    ClusterState { attempt, discovery, version }
+}
+
+/// None unless this replica is connected to it.
+pub(crate) fn own_cluster_state(context: &Context, server: &str) -> Option<ClusterState> {
+    context.clusters.existing(&context.cluster, &context.clusters.at(server)?).as_deref().map(state_of)
 }
 
 impl Handle {
@@ -42,8 +54,13 @@ impl Handle {
             let greetings = self.0.greetings.0.lock();
             greetings.get(&cluster.server).filter(|(config, _)| *config == cluster.config).map(|(_, it)| it.clone())
         };
+        let reported = || {
+            let contact = self.0.replicas.contact(&Share::Cluster(cluster.server.clone()))?;
+            let attempt = Some(Attempt { at: Timestamp::now(), failure: contact.failure });
+            Some(ClusterState { attempt, discovery: None, version: contact.version })
+        };
         let connection = self.0.clusters.existing(&self.0.cluster, cluster);
-        connection.map(|connection| state_of(&connection)).or_else(greeted).unwrap_or_default()
+        connection.map(|connection| state_of(&connection)).or_else(reported).or_else(greeted).unwrap_or_default()
     }
 
     /// Connects with these settings, which need not be stored yet.
@@ -69,8 +86,8 @@ impl Handle {
 
     /// Has its Applications connect anew, and so list everything again.
     pub fn invalidate_cluster(&self, cluster: &RegisteredCluster) {
-        self.0.clusters.forget(cluster);
-        self.0.wake_where(|_| true);
+        self.0.reconnect(&cluster.secret);
+        replicas::tell(&self.0, Tiding::Reconnect(cluster.secret.clone()));
     }
 
     /// By server.

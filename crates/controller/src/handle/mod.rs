@@ -4,6 +4,7 @@ mod applications;
 mod clusters;
 mod projects;
 mod records;
+mod replicas;
 mod repositories;
 mod sets;
 
@@ -16,7 +17,7 @@ use headway_model::repository::Sensitive;
 use headway_model::settings::Settings;
 
 pub use self::clusters::ClusterState;
-pub(crate) use self::clusters::Greetings;
+pub(crate) use self::clusters::{Greetings, own_cluster_state};
 pub use self::records::Record;
 pub(crate) use self::records::Records;
 pub(crate) use self::repositories::Attempts;
@@ -48,7 +49,8 @@ impl Handle {
 
     /// Why the controller is not ready. Empty when it is.
     pub fn obstacles(&self) -> Vec<String> {
-        self.0.readiness.obstacles()
+        let of_the_lease = self.0.replicas.obstacle().filter(|_| !self.0.is_read_only());
+        self.0.readiness.obstacles().into_iter().chain(of_the_lease).collect()
     }
 
     /// Returns once everything has been read for the first time.
@@ -58,6 +60,11 @@ impl Handle {
 
     pub fn settings(&self) -> Arc<Settings> {
         self.0.configuration.read().settings.clone()
+    }
+
+    /// Tells of each change to `argocd-cmd-params-cm`.
+    pub fn parameter_changes(&self) -> tokio::sync::watch::Receiver<()> {
+        self.0.configuration.read().parameter_changes.subscribe()
     }
 
     pub fn has_other_namespaces(&self) -> bool {

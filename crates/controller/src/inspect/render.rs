@@ -28,7 +28,8 @@ impl Revisions {
 impl Inspection {
     pub async fn render(&self, revisions: &Revisions) -> Result<(Arc<Rendered>, Arc<Targets>), Trouble> {
         let Self { context, app, settings, placement, discovery, .. } = self;
-        let followed = context.standing(&settings.instance_of(app)).filter(|standing| standing.app.spec == app.spec);
+        let followed = context.slot(&settings.instance_of(app)).and_then(|slot| slot.standing());
+        let followed = followed.filter(|standing| standing.app.spec == app.spec);
         let rendered = match followed.and_then(|standing| standing.rendered) {
             Some(rendered) if revisions.are_the_specs() && !revisions.skips_cache => rendered,
             _ => self.render_anew(revisions).await?,

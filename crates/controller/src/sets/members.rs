@@ -64,7 +64,7 @@ impl Members {
     /// Reads each twice, and calls `between` in between. Those whose render is the same both times had it at that one
     /// moment. So a commit that arrives meanwhile cannot show in a late step and be missing from an early one.
     pub fn read<T>(&mut self, context: &Context, between: impl FnOnce() -> T) -> (BTreeMap<String, Standing>, T) {
-        let pins = |standing: &Standing| standing.rendered.as_ref().map(|rendered| rendered.pins);
+        let pins = |standing: &Standing| standing.rendered.as_ref().map(|it| (it.pins, it.revisions.clone()));
         let first: Vec<_> = self.instances.values().map(|it| context.standing(it).as_ref().and_then(pins)).collect();
         let meanwhile = between();
         let mut standings = BTreeMap::new();

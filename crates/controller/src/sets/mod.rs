@@ -1,4 +1,4 @@
-//! Follows the ApplicationSets, and keeps one task for each.
+//! Follows the ApplicationSets, and keeps one task for each that this replica holds.
 //!
 //! A task sleeps until its set, what its generators give, one of its Applications or a setting changes. Like that of
 //! an Application, it holds only caches.
@@ -11,10 +11,12 @@ mod writes;
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use headway_cluster::{ResourceVersion, Update};
 use headway_model::application_set::ApplicationSet;
 use headway_plan::namespaces::NamespaceList;
+use headway_plan::shares::Share;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
@@ -30,6 +32,7 @@ pub(crate) struct Sets {
     slots: Mutex<HashMap<String, Arc<SetSlot>>>,
     /// Their own, so that the next step does not queue behind all the Applications that a commit has woken.
     turns: Turns,
+    is_listed: AtomicBool,
 }
 
 /// The newest known state of one set, and None once it is gone.
@@ -37,6 +40,7 @@ struct SetSlot {
     wake: Arc<Notify>,
     /// With whether it came in a reply that the watch has not reached.
     state: Mutex<Option<(Arc<ApplicationSet>, bool)>>,
+    is_staffed: AtomicBool,
 }
 
 impl Sets {
@@ -49,23 +53,40 @@ impl Sets {
         if let Some(slot) = known.filter(|it| it.latest().is_some_and(|it| it.metadata.uid == set.metadata.uid)) {
             return slot.store(set, false);
         }
-        self.remove(&name);
-        let slot = Arc::new(SetSlot { wake: Arc::default(), state: Mutex::new(Some((compact(set), false))) });
-        self.slots.lock().insert(name, slot.clone());
-        if !context.is_read_only() {
-            context.tasks.spawn(Worker::new(context.clone(), slot).run());
+        let state = Mutex::new(Some((compact(set), false)));
+        let slot = Arc::new(SetSlot { wake: Arc::default(), state, is_staffed: AtomicBool::new(false) });
+        self.slots.lock().insert(name.clone(), slot).iter().for_each(|earlier| earlier.close());
+        self.staff(context, &name);
+        context.replicas.changed.notify_one();
+    }
+
+    /// The instance names. None until all have been read.
+    pub fn names(&self) -> Option<Vec<String>> {
+        self.is_listed.load(Ordering::Relaxed).then(|| self.slots.lock().keys().cloned().collect())
+    }
+
+    /// Starts a task for the set if it has none, and this replica holds it.
+    pub fn staff(&self, context: &Arc<Context>, name: &str) {
+        let slot = self.slots.lock().get(name).cloned();
+        if let Some((slot, tenure)) = slot.zip(context.replicas.tenure(&Share::Set(name.to_owned())))
+            && !slot.is_staffed.swap(true, Ordering::SeqCst)
+        {
+            tenure.spawn(Worker::new(context.clone(), slot).run(tenure.leaving.clone()));
         }
     }
 
-    fn remove(&self, name: &str) {
-        if let Some(slot) = self.slots.lock().remove(name) {
-            slot.state.lock().take();
-            slot.wake.notify_one();
-        }
+    fn remove(&self, context: &Context, name: &str) {
+        self.slots.lock().remove(name).iter().for_each(|slot| slot.close());
+        context.replicas.changed.notify_one();
     }
 }
 
 impl SetSlot {
+    fn close(&self) {
+        self.state.lock().take();
+        self.wake.notify_one();
+    }
+
     fn latest(&self) -> Option<Arc<ApplicationSet>> {
         self.state.lock().as_ref().map(|(set, _)| set.clone())
     }
@@ -103,17 +124,21 @@ pub(crate) async fn follow(context: &Arc<Context>) {
         context.records.sets.note(&update);
         match update {
             Update::Put { name, object } => context.sets.put(context, name, object),
-            Update::Removed { name } => context.sets.remove(&name),
+            Update::Removed { name } => context.sets.remove(context, &name),
             Update::Unreadable { name, cause } => {
                 tracing::error!(name, cause, "an ApplicationSet is malformed and is left alone; correct it");
-                context.sets.remove(&name);
+                context.sets.remove(context, &name);
             }
             Update::Failed(error) if failure.as_ref() != Some(&error) => {
                 tracing::error!(%error, "cannot read the ApplicationSets; check their CRD and Headway's permissions");
                 failure = Some(error);
             }
             Update::Failed(_) => {}
-            Update::CaughtUp => failure = None,
+            Update::CaughtUp => {
+                failure = None;
+                context.sets.is_listed.store(true, Ordering::Relaxed);
+                context.replicas.changed.notify_one();
+            }
         }
     })
     .await;

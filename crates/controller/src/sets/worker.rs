@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use futures::{StreamExt, stream};
@@ -10,18 +11,19 @@ use headway_cluster::ApiError;
 use headway_generate::{Feed, Generated, Generation};
 use headway_model::application::Application;
 use headway_model::application_set::{ApplicationSet, ApplicationSetStatus, set_annotation};
-use headway_model::normalize_repo_url;
 use headway_model::settings::Settings;
 use headway_plan::done::{RECHECK, Standing};
-use headway_plan::rollout::{Disagreement, Pin};
+use headway_plan::rollout::Pin;
 use headway_plan::set::{self, Action, Observed, Plan, Refusal, Write};
 use jiff::Timestamp;
+use tokio_util::sync::CancellationToken;
 
 use super::changes::Changes;
 use super::members::{self, Members};
 use super::writes::{self, Outcome};
 use super::{SetSlot, surroundings};
 use crate::context::Context;
+use crate::replicas;
 
 /// Then it plans again, so that no write follows from an old plan.
 const WRITES_IN_A_PASS: usize = 64;
@@ -53,7 +55,6 @@ pub(super) struct Worker {
     /// The waits after the next refusal of a write to an Application, and to the set.
     retries: [Duration; 2],
     unsure_since: Option<Instant>,
-    relisted_for: Option<Disagreement>,
     next_status_at: Instant,
     unreported_since: Option<Instant>,
     /// How long the last plan took.
@@ -71,7 +72,6 @@ impl Worker {
             condemned: BTreeSet::new(),
             retries: [FIRST_RETRY; 2],
             unsure_since: None,
-            relisted_for: None,
             next_status_at: Instant::now(),
             unreported_since: None,
             effort: Duration::ZERO,
@@ -80,10 +80,11 @@ impl Worker {
         }
     }
 
-    pub async fn run(mut self) {
+    pub async fn run(mut self, leaving: CancellationToken) {
         let (context, slot) = (self.context.clone(), self.slot.clone());
         let mut clusters = context.clusters.registered.subscribe();
-        while !context.stopping.is_cancelled() && slot.latest().is_some() {
+        leaving.run_until_cancelled(self.catch_up()).await;
+        while !leaving.is_cancelled() && slot.latest().is_some() {
             let pause = context.sets.turns.take(|| self.pass()).await;
             // However often its Applications change, a set spends at most a third of its time on planning.
             let rest = (self.effort * 2).min(SLOW_RECHECK);
@@ -95,7 +96,21 @@ impl Worker {
                     () = tokio::time::sleep(pause.unwrap_or(Duration::MAX).saturating_sub(rest)) => {}
                 }
             };
-            context.stopping.run_until_cancelled(woken).await;
+            leaving.run_until_cancelled(woken).await;
+        }
+    }
+
+    /// The watch may be behind the last holder, and creating or deleting an Application checks no version of the set.
+    async fn catch_up(&mut self) {
+        while let Some(set) = self.slot.latest() {
+            let read = writes::read_set(self.context.cluster.api(), &set).await;
+            match read.map(|now| now.filter(|now| now.metadata.uid == set.metadata.uid)).transpose() {
+                None => return self.slot.close(),
+                Some(read) => match self.take_in(&set, read) {
+                    Ok(()) => return,
+                    Err(pause) => tokio::time::sleep(pause).await,
+                },
+            }
         }
     }
 
@@ -106,7 +121,7 @@ impl Worker {
         let (generation, standings) = self.gather(&set, &settings).await;
         let (plan, recheck) = self.plan(&set, &settings, &generation, &standings);
         self.effort = began.elapsed();
-        self.relist(plan.disagreement);
+        plan.disagreement.into_iter().for_each(|it| replicas::relist(&self.context, it));
         if plan.metadata != set.metadata {
             let stored = writes::set_metadata(self.context.cluster.api(), &set, &plan.metadata).await;
             if let Err(pause) = self.take_in(&set, stored) {
@@ -215,14 +230,6 @@ impl Worker {
         (plan, has_missed.then_some(Duration::ZERO).or(recheck))
     }
 
-    fn relist(&mut self, disagreement: Option<Disagreement>) {
-        if let Some(new) = disagreement.filter(|new| self.relisted_for.as_ref() != Some(new)) {
-            let repository = normalize_repo_url(&new.repo_url);
-            self.context.renderer.wake(|url| normalize_repo_url(url) == repository);
-            self.relisted_for = Some(new);
-        }
-    }
-
     /// Returns whether any of the writes was made.
     async fn carry_out(&mut self, set: &ApplicationSet, writes: &[Write], standings: &Standings) -> bool {
         self.condemned.extend(writes.iter().filter(|it| it.action == Action::Delete).map(|it| it.name.clone()));
@@ -282,12 +289,18 @@ impl Worker {
             }
             Err(error) => {
                 if !error.is_conflict() && !error.is_not_found() {
-                    tracing::warn!(set = set.name(), %error, "cannot write the ApplicationSet; trying again");
+                    tracing::warn!(set = set.name(), %error, "cannot use the ApplicationSet; trying again");
                 }
                 let longer = (self.retries[1] * 2).min(LAST_RETRY);
                 Err(std::mem::replace(&mut self.retries[1], longer))
             }
         }
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.slot.is_staffed.store(false, Ordering::SeqCst);
     }
 }
 

@@ -42,22 +42,22 @@ pub fn admin_of(sandbox: &Sandbox) -> Value {
     trusting(sandbox).with(json!({"bearerToken": kubeconfig["users"][0]["user"]["token"]}))
 }
 
-fn at(address: SocketAddr, config: &Value) -> Value {
+pub fn at(address: SocketAddr, config: &Value) -> Value {
     json!({"server": format!("https://{address}"), "config": config.to_string()})
 }
 
 /// The changes to an Application that send it to the cluster of this name.
-fn to(cluster: &str) -> Value {
+pub fn to(cluster: &str) -> Value {
     json!({"spec": {"destination": {"server": null, "name": cluster}}})
 }
 
-async fn register(w: &World, name: &str, data: Value) {
+pub async fn register(w: &World, name: &str, data: Value) {
     let metadata = json!({"name": name, "namespace": w.home, "labels": {label::SECRET_TYPE: "cluster"}});
     let data = data.with(json!({"name": name}));
     w.apply(json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": data})).await;
 }
 
-async fn relay(w: &World) -> Relay {
+pub async fn relay(w: &World) -> Relay {
     Relay::start(w.sandbox.endpoint().address).await.unwrap()
 }
 

@@ -35,6 +35,7 @@ mod permissions;
 mod preview;
 mod projects;
 mod render;
+mod replicas;
 mod set_safety;
 mod sets;
 mod signatures;
@@ -71,6 +72,7 @@ fn main() -> std::process::ExitCode {
             order::SCENARIOS,
             why::SCENARIOS,
             clusters::SCENARIOS,
+            replicas::SCENARIOS,
             orphans::SCENARIOS,
             at_rest::SCENARIOS,
             sources::SCENARIOS,

@@ -9,7 +9,6 @@ mod heal;
 mod member;
 mod operation;
 mod options;
-mod pins;
 mod release;
 mod report;
 mod steps;
@@ -26,7 +25,8 @@ pub use operation::Target;
 pub(crate) use operation::{AUTOMATED, admitted, has_lost_its_inputs, short};
 use options::Options;
 pub(crate) use options::without_effect;
-pub use pins::{Disagreement, Pin};
+
+pub use crate::pins::{Disagreement, Pin};
 use release::Release;
 pub use steps::Steps;
 
@@ -153,7 +153,8 @@ impl Rollout<'_> {
 
     fn pins_differ(&self, up_to: usize) -> Option<Gate> {
         let members = self.members.iter().filter(|member| member.step.is_some_and(|step| step <= up_to));
-        pins::disagreement(self.generator_pins, members).map(Gate::PinsDiffer)
+        let compared = members.filter_map(|member| member.compared().map(|(app, it)| (member.name, app, it)));
+        crate::pins::disagreement(self.generator_pins, compared).map(Gate::PinsDiffer)
     }
 
     /// A release does not wait for newer commits to be rendered, but it does wait for a first look after a restart.

@@ -15,7 +15,8 @@ use crate::rollout::{AUTOMATED, Steps};
 
 const KIND: &str = "ApplicationSet";
 /// Controllers and clients put these on an Application and take them off again, so a template cannot keep them.
-const PASSING_ANNOTATIONS: [&str; 3] = [annotation::INPUTS, annotation::REFRESH, "argocd.argoproj.io/hydrate"];
+const PASSING_ANNOTATIONS: [&str; 4] =
+    [annotation::INPUTS, annotation::PINS, annotation::REFRESH, "argocd.argoproj.io/hydrate"];
 const PASSING_FINALIZERS: [&str; 2] = [finalizer::PRE_DELETE, finalizer::POST_DELETE];
 const PRESERVED_ANNOTATIONS: [&str; 2] = ["notified.notifications.argoproj.io", annotation::DELETION_APPROVED];
 

@@ -24,6 +24,7 @@ pub fn render(app: &Application, sync: &SyncOperation) -> Result<Arc<Rendered>, 
         source_types: Vec::new(),
         digest,
         pins: digest,
+        further_pins: Vec::new(),
         manifests: manifests.into_iter().flatten().collect(),
     }))
 }

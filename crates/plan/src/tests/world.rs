@@ -147,6 +147,7 @@ impl World {
             source_types: vec![SourceType::Directory],
             digest: Digest::of(json!(objects).to_string()),
             pins: Digest::of(self.commits.len().to_string()),
+            further_pins: Vec::new(),
             manifests: manifests.collect(),
         })));
         self

@@ -275,17 +275,21 @@ impl Follower {
             let before = track.last_good.replace(part.clone()).map(|before| before.output);
             is_same &= before.is_some_and(|before| Arc::ptr_eq(&before, &part.output) || before == part.output);
         }
+        let needs = round.places.iter().flat_map(|places| &places.needs);
+        let further = needs.filter_map(|place| Some((*place, round.readings[*place].answer.as_ref()?.as_ref().ok()?)));
+        let further_pins: Vec<_> =
+            further.clone().filter_map(|(place, pinned)| self.watchlist.inputs[place].as_further(pinned)).collect();
         let manifests = match (self.last_good.as_ref().filter(|good| is_same && good.digest == digest), parts) {
-            (Some(good), _) if good.revisions == revisions => return good.clone(),
+            (Some(good), _) if good.revisions == revisions && good.further_pins == further_pins => return good.clone(),
             (Some(good), _) => good.manifests.clone(),
             (None, [only]) => only.output.manifests.clone(),
             (None, _) => parts.iter().flat_map(|part| part.output.manifests.iter().cloned()).collect(),
         };
         let source_types = parts.iter().map(|part| part.tool.clone()).collect();
-        let needs = round.places.iter().flat_map(|places| &places.needs);
-        let further = needs.filter_map(|place| round.readings[*place].answer.as_ref()?.as_ref().ok());
-        let pins = pins.iter().chain(further).fold(Digester::default(), |all, pinned| all.part(pinned.id)).finish();
-        self.last_good.insert(Arc::new(Rendered { revisions, source_types, digest, pins, manifests })).clone()
+        let pins = pins.iter().chain(further.map(|(_, pinned)| pinned));
+        let pins = pins.fold(Digester::default(), |all, pinned| all.part(pinned.id)).finish();
+        let rendered = Rendered { revisions, source_types, digest, pins, further_pins, manifests };
+        self.last_good.insert(Arc::new(rendered)).clone()
     }
 }
 

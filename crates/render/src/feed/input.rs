@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::task::Poll;
 
 use futures::future::select_all;
-use headway_model::desired::RenderFailure;
+use headway_model::desired::{FurtherPin, RenderFailure};
 use headway_model::{Digest, Digester, redact_repo_url};
 use headway_source::{
-    ArtifactMark, ArtifactPin, ArtifactSubscription, CommitId, PinMark, Revision, Subscription, TagId,
+    Artifact, ArtifactMark, ArtifactPin, ArtifactSubscription, CommitId, PinMark, Revision, Subscription, TagId,
 };
 
 use super::address::{self, Address};
@@ -189,6 +189,27 @@ impl Input {
             }
             _ => Poll::Ready(None),
         }
+    }
+
+    /// None for what cannot move.
+    pub fn as_further(&self, pinned: &Pinned) -> Option<FurtherPin> {
+        let (url, name, revision) = match self {
+            Self::Git(it) => (it.remote().to_string(), String::new(), it.revision().to_string()),
+            Self::Artifact { subscription, origin, .. } => match subscription.artifact() {
+                Artifact::Chart { repository, name, version, .. } => {
+                    (repository.clone(), name.clone(), version.clone())
+                }
+                Artifact::Oci { url, revision } => (url.clone(), String::new(), revision.clone()),
+                // Its content may depend on the credential, and on a query that is not shown.
+                Artifact::File { url } => {
+                    let name = Digester::default().part(origin).part(url).finish().to_string();
+                    (url.clone(), format!("{name:.16}"), "the content".to_owned())
+                }
+            },
+            Self::Local { .. } | Self::Refused(_) => return None,
+        };
+        let url = redact_repo_url(url.split('?').next().unwrap_or_default());
+        (revision != *pinned.revision).then(|| FurtherPin { url, name, revision, pin: pinned.revision.to_string() })
     }
 
     /// For messages.

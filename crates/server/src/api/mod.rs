@@ -42,13 +42,14 @@ pub struct Api {
     pub controller: Handle,
     pub auth: Authenticator,
     pub(crate) limits: limits::Limits,
+    pub(crate) relays: crate::relay::Clients,
     options: Options,
 }
 
 impl Api {
     pub fn new(controller: Handle, options: Options) -> Self {
         let auth = Authenticator::new(controller.clone(), options.lockout);
-        Self { auth, controller, limits: limits::Limits::default(), options }
+        Self { auth, controller, limits: limits::Limits::default(), relays: Default::default(), options }
     }
 
     /// Why the server is not ready. Empty when it is.
@@ -128,6 +129,11 @@ pub struct Call {
 impl Call {
     pub fn new(api: Arc<Api>, caller: Caller) -> Self {
         Self { api, caller: Arc::new(caller), has_asked: Arc::default() }
+    }
+
+    /// The same caller, for a check that is not the handler's.
+    pub(crate) fn apart(&self) -> Self {
+        Self { has_asked: Arc::default(), ..self.clone() }
     }
 
     /// By the policy in force now, so that a stream follows a change to it.

@@ -34,6 +34,7 @@ pub(crate) async fn answer(api: Arc<Api>, request: Request, known: Option<Caller
     if bearer.is_none() && head.method != Method::GET {
         cookies::check_same_origin(&head.headers, &settings.server)?;
     }
+    let is_local = known.is_some();
     let caller = match known {
         Some(caller) => caller,
         None => match api.auth.authenticate(bearer.or(cookie.as_deref())).await {
@@ -42,6 +43,9 @@ pub(crate) async fn answer(api: Arc<Api>, request: Request, known: Option<Caller
         },
     };
     let call = Call::new(api.clone(), caller);
+    if !is_local && let Some(response) = crate::relay::pass_on(&call, operation, &parameters, &head).await {
+        return Ok(response);
+    }
     let input = request::read(&api, operation, parameters, &head, body).await?;
     let run = operation.run(call.clone(), input);
     let reply = if head.method == Method::GET || operation.id == session::CREATE {

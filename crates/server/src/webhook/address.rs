@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 
 const MAX_BYTES: usize = 1024;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(super) struct Address {
     host: String,
     path: String,

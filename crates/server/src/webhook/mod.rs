@@ -16,6 +16,10 @@ use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, post};
+use headway_controller::Handle;
+use headway_generate::News;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
@@ -83,13 +87,39 @@ async fn receive(api: Arc<Api>, memory: Arc<Semaphore>, headers: HeaderMap, body
 
     provider.verify(&headers, &body, |key| controller.secret(key))?;
     let (changed, news) = payload::changed_repositories(provider, &headers, &body)?;
-    if let Some(first) = changed.first() {
-        let is_changed = |url: &str| Address::of(url).is_some_and(|used| changed.iter().any(|it| it.covers(&used)));
-        let sources = if news.is_of_a_pull_request { 0 } else { controller.wake_sources(is_changed) };
-        let woken = sources + controller.wake_generators(&news);
-        tracing::info!(?provider, repository = %first, woken, "received a webhook");
+    if let Some(repository) = changed.first().map(Address::to_string) {
+        let delivery = Delivery { changed, news };
+        let woken = delivery.wake(controller);
+        tracing::info!(?provider, %repository, woken, "received a webhook");
+        controller.pass_on(json!(delivery)).await;
     }
     Ok(StatusCode::OK)
+}
+
+/// All that counts of a webhook.
+#[derive(Serialize, Deserialize)]
+struct Delivery {
+    changed: Vec<Address>,
+    news: News,
+}
+
+impl Delivery {
+    /// Returns how many watchers and generators it concerns.
+    fn wake(&self, controller: &Handle) -> usize {
+        let is_changed =
+            |url: &str| Address::of(url).is_some_and(|used| self.changed.iter().any(|it| it.covers(&used)));
+        let sources = if self.news.is_of_a_pull_request { 0 } else { controller.wake_sources(is_changed) };
+        sources + controller.wake_generators(&self.news)
+    }
+}
+
+/// Acts on the deliveries to the other replicas, until it is dropped.
+pub(crate) async fn follow(controller: &Handle) {
+    let hear = |delivery| match serde_json::from_value::<Delivery>(delivery) {
+        Ok(delivery) => _ = delivery.wake(controller),
+        Err(_) => _ = controller.wake_sources(|_| true),
+    };
+    controller.listen(hear).await;
 }
 
 #[cfg(test)]

@@ -11,6 +11,7 @@ use super::address::{Place, Want};
 use super::lead::{Lead, Setback};
 use super::store::Stored;
 use super::{ArtifactPin, ArtifactState};
+use crate::doubt::Doubt;
 
 /// What is missing is looked for with back-off this many times, some five minutes, and then only at each poll.
 const EAGER_SEARCHES: u32 = 15;
@@ -35,6 +36,7 @@ pub(super) struct Followed {
     pub answered: watch::Sender<u64>,
     /// Set once the disk has been searched for a stand-in.
     pub recalled: OnceCell<()>,
+    pub doubt: Doubt,
 }
 
 pub(super) struct Page {
@@ -107,8 +109,8 @@ impl Book {
 
 impl Page {
     pub fn new(want: &Want) -> Self {
-        let (state, answered, recalled) = Default::default();
-        let followed = Arc::new(Followed { want: want.clone(), state, answered, recalled });
+        let (state, answered, recalled, doubt) = Default::default();
+        let followed = Arc::new(Followed { want: want.clone(), state, answered, recalled, doubt });
         Self { followed, users: 0, fetch: None, stored: None, basis: None, failures: 0, is_missing: false }
     }
 
@@ -197,6 +199,9 @@ impl Page {
 
     /// Without a new pin, the one in force stays.
     fn publish(&self, look: u64, pin: Option<Result<ArtifactPin, Arc<str>>>, outage: Option<Arc<str>>) {
+        if outage.is_none() {
+            self.followed.doubt.set(false);
+        }
         self.followed.state.send_if_modified(|state| {
             let next = ArtifactState { pin: pin.or_else(|| state.pin.clone()), outage };
             std::mem::replace(state, next) != *state

@@ -178,6 +178,14 @@ impl Artifacts {
         let watchers: Vec<_> = self.0.watchers.lock().values().cloned().collect();
         watchers.iter().filter(|watcher| watcher.wake_if(&matches)).count()
     }
+
+    /// Keeps the pins that can move from new subscribers, until their server has answered again.
+    pub fn doubt_pins(&self) {
+        for watcher in self.0.watchers.lock().values() {
+            let book = watcher.book.lock();
+            book.pages.iter().filter(|(want, _)| !want.is_exact()).for_each(|(_, page)| page.followed.doubt.set(true));
+        }
+    }
 }
 
 impl Shared {

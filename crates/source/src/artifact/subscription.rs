@@ -10,6 +10,7 @@ use super::address::{Address, Want};
 use super::book::{Followed, Page};
 use super::watcher::Watcher;
 use super::{Artifact, ArtifactState, Artifacts};
+use crate::doubt::Veil;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ArtifactStatus {
@@ -43,6 +44,7 @@ pub struct ArtifactSubscription {
     deadline: Option<Instant>,
     is_overdue: bool,
     is_informed: bool,
+    veil: Veil<ArtifactState>,
 }
 
 impl ArtifactSubscription {
@@ -51,6 +53,7 @@ impl ArtifactSubscription {
         Self {
             watcher: watcher.clone(),
             changes: followed.state.subscribe(),
+            veil: Veil::new(&followed.doubt),
             followed,
             artifact: artifact.clone(),
             access,
@@ -104,6 +107,9 @@ impl ArtifactSubscription {
         let mut state = self.changes.borrow_and_update().clone();
         let is_final = book.pages.get(&self.followed.want).is_some_and(Page::is_final);
         let answered = if is_final { u64::MAX } else { *self.followed.answered.borrow() };
+        if self.veil.covers(&self.followed.doubt, &state) {
+            state.pin = None;
+        }
         drop(book);
 
         if self.awaited_look.is_none_or(|look| look <= answered) {
@@ -120,7 +126,7 @@ impl ArtifactSubscription {
 
     /// Lets anyone tell, at any later time, whether the pin is still the one in `state`.
     pub fn mark(&self, state: &ArtifactState) -> ArtifactMark {
-        ArtifactMark { changes: self.changes.clone(), marked: state.clone() }
+        ArtifactMark { changes: self.changes.clone(), marked: self.veil.behind(state) }
     }
 
     /// Returns when `status` may have something new to say. It is safe to cancel.

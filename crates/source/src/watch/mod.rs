@@ -20,6 +20,7 @@ use tokio_util::sync::CancellationToken;
 pub use self::commit::CommitDetails;
 pub use self::subscription::{PinMark, Status, Subscription};
 use self::upkeep::Repairs;
+use crate::doubt::Doubt;
 use crate::repositories::Shared;
 use crate::{CommitId, Mirror, Remote, Revision, TagId, Unresolved};
 
@@ -86,6 +87,7 @@ struct Followed {
     is_on_hold: AtomicBool,
     /// The listing under which a search for the commit failed. Another is pointless until the refs change.
     searched: Mutex<Option<Digest>>,
+    doubt: Doubt,
 }
 
 impl Followed {
@@ -137,6 +139,12 @@ impl Watcher {
         is_meant
     }
 
+    pub fn doubt_pins(&self) {
+        let book = self.book.lock();
+        let movable = book.followed.iter().filter(|(revision, _)| matches!(revision, Revision::Name(_)));
+        movable.for_each(|(_, followed)| followed.value.doubt.set(true));
+    }
+
     /// Moves one subscriber to a new credential. That goes first, and is tried at once.
     fn respell(&self, old: &Remote, new: &Remote) {
         let mut book = self.book.lock();
@@ -177,6 +185,7 @@ impl Watcher {
             answered: watch::Sender::new(0),
             is_on_hold: matches!(revision, Revision::Commit(_)).into(),
             searched: Mutex::default(),
+            doubt: Doubt::default(),
         });
         if let Revision::Commit(commit) = revision {
             // This runs beside the rounds, one of which may be hanging.

@@ -166,6 +166,9 @@ impl Round<'_> {
 fn publish(watcher: &Watcher, round: u64, answers: Vec<(Arc<Followed>, Answer)>) {
     let _book = watcher.book.lock();
     for (followed, answer) in answers {
+        if answer.is_ok() {
+            followed.doubt.set(false);
+        }
         followed.state.send_if_modified(|state| {
             let next = match answer {
                 Ok((pin, tag)) => PinState { pin: Some(pin), tag, outage: None },

@@ -8,6 +8,7 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
 
 use super::{Followed, PinState, Watcher};
+use crate::doubt::Veil;
 use crate::{Mirror, Remote, Repositories, Revision};
 
 /// How often a new subscriber waits anew because the delay is in our own queue. When a process starts with
@@ -47,6 +48,7 @@ pub struct Subscription {
     extensions_left: u8,
     is_overdue: bool,
     is_informed: bool,
+    veil: Veil<PinState>,
 }
 
 impl Subscription {
@@ -55,6 +57,7 @@ impl Subscription {
         Self {
             watcher: watcher.clone(),
             changes: followed.state.subscribe(),
+            veil: Veil::new(&followed.doubt),
             followed,
             remote: remote.clone(),
             first_round,
@@ -108,6 +111,9 @@ impl Subscription {
         let book = self.watcher.book.lock();
         let mut state = self.changes.borrow_and_update().clone();
         let answered = if self.followed.is_final() { u64::MAX } else { *self.followed.answered.borrow() };
+        if self.veil.covers(&self.followed.doubt, &state) {
+            (state.pin, state.tag) = (None, None);
+        }
         drop(book);
 
         let now = Instant::now();
@@ -130,7 +136,7 @@ impl Subscription {
 
     /// Lets anyone tell, at any later time, whether the pin is still the one in `state`.
     pub fn mark(&self, state: &PinState) -> PinMark {
-        PinMark { changes: self.changes.clone(), marked: state.clone() }
+        PinMark { changes: self.changes.clone(), marked: self.veil.behind(state) }
     }
 
     /// Returns when `status` may have something new to say. It is safe to cancel.

@@ -68,6 +68,7 @@ impl App {
             source_types: vec![SourceType::Directory],
             digest: Digest::of(format!("{name}{}", at.inputs)),
             pins: Digest::of([at.commit]),
+            further_pins: Vec::new(),
             manifests: Arc::new([]),
         };
         let (seen, synced) = (rendered(self.seen.unwrap_or(self.synced)), rendered(self.synced));

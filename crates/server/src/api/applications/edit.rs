@@ -15,7 +15,7 @@ use super::access::{Named, audit, require, shown};
 use crate::api::{Call, Code, Empty, Input, Result};
 
 /// A client that sends a whole Application does not mean to remove these, nor to bring back old ones.
-const CONTROLLERS_ANNOTATIONS: [&str; 1] = [annotation::INPUTS];
+const CONTROLLERS_ANNOTATIONS: [&str; 2] = [annotation::INPUTS, annotation::PINS];
 const CONTROLLERS_FINALIZERS: [&str; 2] = [finalizer::PRE_DELETE, finalizer::POST_DELETE];
 const MAX_TRANSFERS: usize = 4;
 const MAX_PATH: usize = 32;

@@ -147,7 +147,7 @@ impl Cluster {
             None => ConnectionState::of(state.attempt, idle),
         };
         let capabilities = state.discovery.as_ref().map(|discovery| discovery.capabilities());
-        let server_version = capabilities.map(|it| it.kube_version.clone()).unwrap_or_default();
+        let server_version = state.version;
         let kinds = state.discovery.as_ref().map(|discovery| discovery.kinds().count());
         Self {
             server: redact_repo_url(&cluster.server),
