@@ -90,7 +90,14 @@ impl From<ServerFlags> for headway_server::Options {
     fn from(flags: ServerFlags) -> Self {
         let lockout = Lockout { failures: flags.lockout_failures, window: Duration::from_secs(flags.lockout_seconds) };
         let ui = flags.ui_dir.map_or(Ui::Embedded(headway_ui::FILES), Ui::Folder);
-        Self { is_insecure: flags.insecure, root_path: flags.rootpath, base_href: flags.basehref, lockout, ui, advertised: None }
+        Self {
+            is_insecure: flags.insecure,
+            root_path: flags.rootpath,
+            base_href: flags.basehref,
+            lockout,
+            ui,
+            advertised: None,
+        }
     }
 }
 

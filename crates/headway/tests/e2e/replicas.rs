@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::client::http;
 use crate::clusters::{admin_of, at, register, relay, to};
 use crate::manifests::{Edit, config_map, deployment};
-use crate::sets::{add_set, publish, reach, rolling, says, versions};
+use crate::sets::{fleet, publish, reach, rolling, says, versions};
 use crate::waiting::{consistently, eventually, seconds};
 use crate::world::{NEVER, World};
 
@@ -164,6 +164,10 @@ async fn reads_are_passed_on_over_tls(w: &World) {
     w.settle("web").await;
 
     let client = http().tls_danger_accept_invalid_certs(true).build().unwrap();
+    for (_, api) in &replicas {
+        let answers = async || client.get(format!("{api}/settings")).send().await.ok()?.error_for_status().ok();
+        eventually("it has set up logins", answers).await;
+    }
     let credentials = json!({"username": "admin", "password": w.admin_password().await});
     let login = client.post(format!("{}/session", replicas[0].1)).json(&credentials).send().await.unwrap();
     let token = login.json::<Value>().await.unwrap()["token"].take();
@@ -185,7 +189,7 @@ async fn a_rollout_keeps_its_order_when_a_late_step_hears_of_a_commit_first(w: &
     let element = |env, cluster| json!({"path": {"basename": env}, "cluster": cluster});
     let elements = [element("dev", "near"), element("staging", "near"), element("prod", "far")];
     let spec = json!({"generators": [{"list": {"elements": elements}}], "template": to("{{ .cluster }}")});
-    add_set(w, rolling().with(json!({"spec": spec}))).await;
+    w.apply(fleet(w).with(rolling()).with(json!({"spec": spec}))).await;
     says(w, "Rollout has completed").await;
 
     w.hold("dev:2");

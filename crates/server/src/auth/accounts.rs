@@ -164,6 +164,23 @@ impl Authenticator {
         }
     }
 
+    /// Replicas that have just found the same `version` of `argocd-secret` without a password get the same one.
+    async fn publish_password(&self, version: Option<&str>) -> Result<String> {
+        const JUST_NOW_SECONDS: u64 = 120;
+        let occasion = format!("{} ", version.unwrap_or("none"));
+        let publish = |data: &mut Data| {
+            let made_at = text(data, "occasion").strip_prefix(&occasion).and_then(|time| time.parse::<i64>().ok());
+            if made_at.is_none_or(|time| time.abs_diff(now()) > JUST_NOW_SECONDS) {
+                data.insert("password".to_owned(), jwt::encode(jwt::random::<12>()?).replace(['-', '_'], "x").into());
+                data.insert("occasion".to_owned(), format!("{occasion}{}", now()).into());
+            }
+            Ok(())
+        };
+        let published = KnownSecret::new(&self.controller, FIRST_PASSWORD_SECRET);
+        published.edit(publish).await?;
+        Ok(text(&published.get().data, "password"))
+    }
+
     /// Returns whether anything was missing.
     async fn set_up(&self, known: &Contents) -> Result<bool> {
         let has_admin = self.account(ADMIN).is_ok_and(|admin| !admin.settings.is_disabled);
@@ -172,14 +189,10 @@ impl Authenticator {
             return Ok(false);
         }
         let mut hash = None;
-        if lacks_password(&self.secret.fetch().await?.data) {
+        let stored = self.secret.fetch().await?;
+        if lacks_password(&stored.data) {
             // Before the hash, so that no crash leaves a password that nobody can know.
-            let password = jwt::encode(jwt::random::<12>()?).replace(['-', '_'], "x");
-            let publish = |data: &mut Data| {
-                data.insert("password".to_owned(), password.clone().into());
-                Ok(())
-            };
-            KnownSecret::new(&self.controller, FIRST_PASSWORD_SECRET).edit(publish).await?;
+            let password = self.publish_password(stored.metadata.resource_version.as_deref()).await?;
             tracing::info!("the first password of {ADMIN} is in the Secret {FIRST_PASSWORD_SECRET}");
             hash = Some(self.passwords.hash(password).await?);
         }
