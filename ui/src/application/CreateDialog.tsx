@@ -1,8 +1,10 @@
+import { useState } from 'react';
 import { useNavigate } from 'react-router';
 import { applicationLink, type Application } from '../api/application';
 import { api } from '../api/client';
 import { useWrite } from '../api/query';
 import { Dialog } from '../components/Dialog';
+import { Checkbox } from '../components/Field';
 import { useDraft, type Draft } from './dialogs/draft';
 import { DraftEditor, ModeSwitch } from './dialogs/DraftEditor';
 
@@ -17,7 +19,8 @@ export default function CreateDialog({ onClose }: { onClose: () => void }) {
   const navigate = useNavigate();
   const editor = useDraft(BLANK);
   const { draft } = editor;
-  const create = useWrite((app: Draft) => api.post<Application>('api/v1/applications', app));
+  const [validate, setValidate] = useState(true);
+  const create = useWrite((app: Draft) => api.post<Application>('api/v1/applications', app, { validate }));
   const onSuccess = ({ metadata }: Application) => {
     onClose();
     void navigate(applicationLink(metadata));
@@ -29,7 +32,18 @@ export default function CreateDialog({ onClose }: { onClose: () => void }) {
       size="wide"
       onClose={onClose}
       error={create.error}
-      footer={<ModeSwitch editor={editor} />}
+      footer={
+        <>
+          <ModeSwitch editor={editor} />
+          {(!validate || create.error?.message.includes('validate=false')) && (
+            <Checkbox
+              label="Create it although it does not render"
+              checked={!validate}
+              onChange={(isOn) => setValidate(!isOn)}
+            />
+          )}
+        </>
+      }
       submit={{
         label: 'Create',
         disabled: !draft,

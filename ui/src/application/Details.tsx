@@ -1,5 +1,6 @@
 import { revisionsOf, sourcesOf, type Source } from '../api/application';
 import { useGet } from '../api/query';
+import { Note } from '../components/States';
 import { Facts } from '../components/Table';
 import { RelativeTime } from '../components/Time';
 import { Neighbours } from '../rollouts/Neighbours';
@@ -75,9 +76,9 @@ export function Details() {
         <section className="card whole">
           <h2>Conditions</h2>
           {status.conditions.map(({ type, message }, index) => (
-            <p key={index}>
+            <Note key={index} tone={type.endsWith('Error') ? 'bad' : 'warn'}>
               <strong>{type}</strong> <Prose text={message} />
-            </p>
+            </Note>
           ))}
         </section>
       )}

@@ -1,6 +1,13 @@
 import { Fragment } from 'react';
 import { Link } from 'react-router';
-import { applicationLink, revisionsOf, sourcesOf, type Destination, type Source } from '../api/application';
+import {
+  applicationLink,
+  revisionsOf,
+  shortRevision,
+  sourcesOf,
+  type Destination,
+  type Source,
+} from '../api/application';
 import { PhaseBadge } from '../components/Status';
 import { RelativeTime } from '../components/Time';
 import { dependenciesOf } from '../rollouts/dependencies';
@@ -32,10 +39,13 @@ export function Overview() {
   const [revision] = revisionsOf(app.status?.sync);
   const commit = useCommit({ app: app.metadata, revision });
   const [last, set, dependencies] = [app.status?.operationState, setOf(app), dependenciesOf(app.metadata)];
+  const initiator = describeInitiator(last?.operation?.initiatedBy);
+  const [synced = ''] = revisionsOf(app.status?.history?.at(-1));
+  const isAhead = app.status?.sync?.status === 'OutOfSync' && synced !== '' && synced !== revision;
   return (
     <dl className="overview">
       <div>
-        <dt className="eyebrow">Revision</dt>
+        <dt className="eyebrow">{isAhead ? 'Newest revision' : 'Revision'}</dt>
         <dd title={commit?.message}>
           {revision ? (
             <>
@@ -46,6 +56,7 @@ export function Overview() {
           )}
         </dd>
         <dd>
+          {isAhead && `last synced to ${shortRevision(synced)} · `}
           {source && `${placeOf(source)} at ${source.targetRevision || 'HEAD'}`}
           {commit?.name && ` · ${commit.name}`}
           {others.length > 0 && (
@@ -73,14 +84,15 @@ export function Overview() {
         </dd>
         {last && (
           <dd>
-            <RelativeTime time={last.finishedAt ?? last.startedAt} />, {describeInitiator(last.operation?.initiatedBy)}
+            <RelativeTime time={last.finishedAt ?? last.startedAt} />
+            {initiator && `, ${initiator}`}
           </dd>
         )}
       </div>
       <div>
         <dt className="eyebrow">Destination</dt>
         <dd>{[clusterOf(app.spec.destination), app.spec.destination.namespace].filter(Boolean).join(' / ')}</dd>
-        <dd>project {app.spec.project}</dd>
+        <dd>project {app.spec.project || 'default'}</dd>
       </div>
       <div>
         <dt className="eyebrow">Syncs</dt>

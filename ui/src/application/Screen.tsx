@@ -1,6 +1,6 @@
 import { Activity, FileDiff, History, Info, Network, RefreshCw, ScrollText, Trash2 } from 'lucide-react';
 import { PageHeader } from '../components/PageHeader';
-import { Badge, HealthBadge, phaseLook, SyncBadge } from '../components/Status';
+import { Badge, healthLook, phaseLook, syncLook, type Look } from '../components/Status';
 import { Tabs } from '../components/Tabs';
 import { remembered } from '../shell/preferences';
 import { useAddress, type View } from './address';
@@ -22,6 +22,10 @@ import './Screen.css';
 
 const defaultView = () => remembered('resources', innerWidth < 720 ? ['list', 'tree'] : ['tree', 'list']);
 
+const Pill = ({ about, look }: { about: string; look: Look }) => (
+  <Badge {...look} word={look.word === 'Unknown' ? `${about} unknown` : look.word} shape="pill" />
+);
+
 export function Screen() {
   const { app, forest } = useCurrent();
   const address = useAddress(keyOf({ group: 'argoproj.io', kind: 'Application', ...app.metadata }));
@@ -29,12 +33,12 @@ export function Screen() {
   const view = address.view ?? defaultView();
   const differing = app.status?.resources?.filter(({ status }) => status === 'OutOfSync').length ?? 0;
   const status = (
-    <>
-      <HealthBadge status={app.status?.health?.status} shape="pill" />
-      <SyncBadge status={app.status?.sync?.status} shape="pill" />
+    <span className="row wrap">
+      <Pill about="Health" look={healthLook(app.status?.health?.status)} />
+      <Pill about="Sync" look={syncLook(app.status?.sync?.status)} />
       {isSyncing(app) && <Badge {...phaseLook('Running')} word="Syncing" shape="pill" />}
       {app.metadata.deletionTimestamp && <Badge tone="bad" icon={Trash2} word="Being deleted" shape="pill" />}
-    </>
+    </span>
   );
   return (
     <div className="app-screen">

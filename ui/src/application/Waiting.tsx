@@ -7,17 +7,14 @@ import { useAddress } from './address';
 import { useCurrent, useMay } from './context';
 import { useFollowing } from './following';
 import { awaitsConfirmation, isSyncing, plural } from './state';
-import { Prose, Why, type Explanation } from './Why';
+import { isBroken, Prose, Why, type Explanation } from './Why';
 
 /** What holds it may be another Application, whose changes this page does not hear of. */
 const RECHECK_MS = 3000;
 const SHOWN_WARNINGS = 2;
 
-function toneOf(app: Application, { chain }: Explanation) {
-  const isBroken =
-    app.status?.conditions?.some(({ type }) => type.endsWith('Error')) ||
-    chain.some(({ text }) => / (is Degraded|failed to sync|cannot be compared)/.test(text));
-  if (isBroken) return 'bad';
+function toneOf(app: Application, why: Explanation) {
+  if (isBroken(why) || app.status?.conditions?.some(({ type }) => type.endsWith('Error'))) return 'bad';
   return isSyncing(app) || app.status?.health?.status === 'Progressing' ? 'busy' : 'warn';
 }
 

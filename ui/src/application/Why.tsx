@@ -52,6 +52,14 @@ function Clause({ link, to }: { link: WhyLink; to: string | undefined }) {
   );
 }
 
+/** Whether the chain ends in something that waiting will not mend. */
+export const isBroken = ({ chain }: Explanation) =>
+  chain.some(({ text }) =>
+    / (is Degraded|failed to sync|cannot be compared|cannot pull|has crashed|ran out of memory|lacks a ConfigMap)/.test(
+      text,
+    ),
+  );
+
 const ICONS = { busy: Hourglass, warn: TriangleAlert, bad: OctagonAlert };
 
 interface Props {

@@ -3,6 +3,7 @@ import { useState } from 'react';
 import { api, path } from '../api/client';
 import { useWrite } from '../api/query';
 import { CommitLine } from '../application/Commit';
+import { Consequences, isLoss } from '../application/dialogs/Consequences';
 import { useFollowing } from '../application/following';
 import { plural } from '../application/state';
 import { Prose } from '../application/Why';
@@ -10,6 +11,7 @@ import { Button } from '../components/Button';
 import { Dialog } from '../components/Dialog';
 import { Note } from '../components/States';
 import { policyObject, useCan } from '../session/permissions';
+import { useLosses } from './losses';
 import type { ApplicationSet, Entry } from './set';
 
 interface Approval {
@@ -38,16 +40,18 @@ function ApproveDialog({
   // With its id, so that a commit that has come since the dialog opened is not approved unseen.
   const approve = useWrite(() => api.post(`${route}/approve`, { appsetNamespace: namespace, only: asked.id }), route);
   const deletes = !asked.id.startsWith('step-');
+  const losses = useLosses(set, asked.entries);
   const releases = Map.groupBy(asked.entries, ({ targetRevisions }) => targetRevisions?.join());
   return (
     <Dialog
       title={`${title} of ${name}`}
-      description={`This approves exactly what is listed. ${deletes ? 'Another list' : 'A commit that changes the step'} needs a new approval.`}
+      description={`It holds only for ${deletes ? 'these very Applications' : 'what is shown here'}. A commit that changes that needs a new approval.`}
       onClose={onClose}
       error={approve.error}
       submit={{
         label: 'Approve',
-        danger: deletes,
+        danger: deletes || losses.items?.some(isLoss),
+        disabled: !losses.items && !losses.error,
         busy: approve.isPending,
         run: () => approve.mutate(undefined, { onSuccess: onClose }),
       }}
@@ -73,11 +77,7 @@ function ApproveDialog({
           </p>
         </div>
       ))}
-      {!deletes && set.spec.template?.spec?.syncPolicy?.automated?.prune && (
-        <p className="muted">
-          These syncs prune: what the commit no longer declares is deleted. The Diff of each Application lists it.
-        </p>
-      )}
+      {!deletes && <Consequences {...losses} />}
     </Dialog>
   );
 }

@@ -14,6 +14,7 @@ import { entryLook, stepLook } from './looks';
 import { isQueued, type Entry, type Rollout, type Step } from './set';
 
 const AT_FIRST = 20;
+const SAID_BY_THE_BADGE = /^is (syncing|Progressing|Degraded): /;
 /** A step with more has one bar, in place of one for each Application. */
 const MOST_SEGMENTS = 24;
 
@@ -60,7 +61,7 @@ export function Card({ entry, holds, namespace, apps }: { entry: Entry; holds?: 
         ))}
         {entry.status !== 'Healthy' && (
           <span className={`member-message ${isQueued(entry) ? 'faint' : 'muted'}`}>
-            <Prose text={entry.message ?? ''} />
+            <Prose text={entry.message?.replace(SAID_BY_THE_BADGE, '') ?? ''} />
           </span>
         )}
         {after.length > 0 && <span className="member-message faint">depends on {after.join(', ')}</span>}

@@ -6,7 +6,7 @@ import { path } from '../api/client';
 import { CommitLine } from '../application/Commit';
 import { useFollowing } from '../application/following';
 import { plural } from '../application/state';
-import { Prose, Why, type Explanation } from '../application/Why';
+import { isBroken, Prose, Why, type Explanation } from '../application/Why';
 import { PageHeader } from '../components/PageHeader';
 import { Empty, ErrorState, Loading, Note } from '../components/States';
 import { Badge, HealthBadge, SyncBadge } from '../components/Status';
@@ -119,7 +119,10 @@ function Board({ set }: { set: ApplicationSet }) {
         )}
       </PageHeader>
       {needsWhy && why?.done === false && (
-        <Why explanation={why} tone={look.tone === 'bad' || look.tone === 'busy' ? look.tone : 'warn'}>
+        <Why
+          explanation={why}
+          tone={look.tone === 'bad' || isBroken(why) ? 'bad' : look.tone === 'busy' ? 'busy' : 'warn'}
+        >
           {approval.button}
         </Why>
       )}

@@ -38,7 +38,7 @@ function movingLook({ holders, awaitsApproval, soakEndsAt }: Rollout): Look {
 }
 
 export function stepLook({ state, entries }: Step, rollout: Rollout): Look {
-  if (entries.length === 0) return { ...WAITING, word: 'Empty' };
+  if (entries.length === 0) return { tone: 'neutral', icon: Minus, word: 'Empty' };
   return state === 'done' ? DONE : state === 'later' ? WAITING : movingLook(rollout);
 }
 
@@ -47,8 +47,8 @@ export function setLook(set: ApplicationSet, rollout: Rollout): Look {
   if (rollout.error && !rollout.awaitsApproval) return { tone: 'bad', icon: CircleX, word: 'Error' };
   if (rollout.current || rollout.awaitsApproval) return movingLook(rollout);
   if (!set.status) return WAITING;
-  const isWell =
-    isRolling(set) ||
-    (set.status.resources ?? []).every(({ status, health }) => status === 'Synced' && health?.status === 'Healthy');
+  const isWell = isRolling(set)
+    ? rollout.unmatched.every(({ status }) => status === 'Healthy')
+    : (set.status.resources ?? []).every(({ status, health }) => status === 'Synced' && health?.status === 'Healthy');
   return isWell ? { ...DONE, word: 'Up to date' } : { tone: 'warn', icon: TriangleAlert, word: 'Not settled' };
 }

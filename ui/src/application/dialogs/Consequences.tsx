@@ -1,10 +1,11 @@
 /** What goes and what stays, as the server's planner foresees it. */
 
 import { CircleCheck, LoaderCircle, RotateCcw, ShieldCheck, ShieldQuestion, Trash2 } from 'lucide-react';
+import { use } from 'react';
 import { revisionsOf } from '../../api/application';
 import { messageOf, type Params } from '../../api/client';
 import { Note } from '../../components/States';
-import { useCurrent } from '../context';
+import { CurrentContext, useCurrent } from '../context';
 import { useFollowing } from '../following';
 import { isApplication, keyOf, type ObjectId } from '../objects';
 import { ObjectName } from '../parts';
@@ -28,6 +29,8 @@ const FATES = {
 export interface Consequence extends ObjectId {
   fate: keyof typeof FATES;
   reason?: string;
+  /** Where the list is about several. */
+  application?: string;
 }
 
 export const isLoss = ({ fate }: Consequence) => fate !== 'Spared';
@@ -66,7 +69,8 @@ export function wakeOf(object: ObjectId, item: Item | undefined): string | undef
 }
 
 export function FateList({ items, orphans = false }: { items: Consequence[]; orphans?: boolean }) {
-  const { forest } = useCurrent();
+  // A rollout has no tree.
+  const forest = use(CurrentContext)?.forest;
   return Object.entries(FATES).map(([fate, { title, tone, icon: Icon }]) => {
     const objects = items.filter((item) => item.fate === fate);
     const takesAlong = fate !== 'Spared' && fate !== 'Replaced' && !orphans;
@@ -81,10 +85,14 @@ export function FateList({ items, orphans = false }: { items: Consequence[]; orp
           </h3>
           <ul tabIndex={0}>
             {objects.map((object) => (
-              <li key={keyOf(object)}>
+              <li key={[object.application, keyOf(object)].join()}>
                 <ObjectName object={object} />
                 <span className="faint">
-                  {[fate !== 'Deleted' && object.reason, takesAlong && wakeOf(object, forest.byKey.get(keyOf(object)))]
+                  {[
+                    object.application && `of ${object.application}`,
+                    fate !== 'Deleted' && object.reason,
+                    takesAlong && wakeOf(object, forest?.byKey.get(keyOf(object))),
+                  ]
                     .filter(Boolean)
                     .join('; ')}
                 </span>

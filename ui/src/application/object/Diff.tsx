@@ -19,7 +19,7 @@ export const Diff = memo(function Diff({ object, onOpen }: { object: ManagedObje
   const { normalizedLiveState: before, predictedLiveState: after } = object;
   const [isWhole, setWhole] = useState(false);
   const lines = useMemo(() => {
-    const [old, now] = [before, after].map((state) => toYaml(readState(state), { sorted: true }));
+    const [old, now] = [before, after].map((state) => toYaml(readState(state)));
     return diffLines(old ?? '', now ?? '');
   }, [before, after]);
   const all = isWhole ? lines : withGaps(lines);

@@ -10,20 +10,30 @@ export function without<T>(fields: Record<string, T>, ...names: string[]): Recor
   return Object.fromEntries(Object.entries(fields).filter(([name]) => !names.includes(name)));
 }
 
+const sorted = (fields: Record<string, unknown>) =>
+  Object.fromEntries(Object.entries(fields).sort(([a], [b]) => (a < b ? -1 : 1)));
+
 /** A state as the API sends it, without the bookkeeping that repeats the rest. Undefined if there is no object. */
 export function readState(json: string | undefined): Record<string, unknown> | undefined {
-  const object: unknown = JSON.parse(json ?? 'null');
+  const object: unknown = JSON.parse(json ?? 'null', (_, value: unknown) => (isRecord(value) ? sorted(value) : value));
   if (!isRecord(object)) return undefined;
   if (!isRecord(object.metadata)) return object;
   const metadata = without(object.metadata, 'managedFields');
   if (isRecord(metadata.annotations)) metadata.annotations = without(metadata.annotations, LAST_APPLIED);
   const isEmpty = isRecord(metadata.annotations) && Object.keys(metadata.annotations).length === 0;
-  return { ...object, metadata: isEmpty ? without(metadata, 'annotations') : metadata };
+  const { apiVersion, kind } = object;
+  // These come first, as in a manifest.
+  return {
+    apiVersion,
+    kind,
+    metadata: isEmpty ? without(metadata, 'annotations') : metadata,
+    ...without(object, 'metadata'),
+  };
 }
 
 /** By the rules of YAML 1.1, which is how Kubernetes reads it: a string such as `on` is quoted. */
-export function toYaml(object: unknown, { sorted = false } = {}): string {
-  const options = { lineWidth: 0, version: '1.1', aliasDuplicateObjects: false, sortMapEntries: sorted } as const;
+export function toYaml(object: unknown): string {
+  const options = { lineWidth: 0, version: '1.1', aliasDuplicateObjects: false } as const;
   return object === undefined ? '' : stringify(object, options);
 }
 

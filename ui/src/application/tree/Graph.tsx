@@ -41,6 +41,9 @@ export function Graph(props: TreeProps) {
   };
   const revealSelected = useEffectEvent(() => reveal(selected));
   useEffect(() => revealSelected(), [selected]);
+  // An owner is in the middle of what it owns, so the top of a tree may be nothing but Pods.
+  const revealStart = useEffectEvent(() => reveal(selected ?? rows[0]?.item.key));
+  useEffect(() => revealStart(), []);
   const { active, treeProps, itemProps } = useTreeKeys(
     props,
     ({ level }) => rows.filter((row) => row.level === level),

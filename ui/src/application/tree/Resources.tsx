@@ -89,7 +89,7 @@ export function Resources({ shape, selected }: { shape: 'tree' | 'list'; selecte
           }}
         />
       </div>
-      {treeError && (
+      {treeError && forest.roots.length > 0 && (
         <Note tone="warn">
           Only the last known objects are shown, since the cluster cannot be read: {treeError.message}
         </Note>

@@ -3,7 +3,7 @@ import { infoOf, isPod } from '../objects';
 import type { Item } from './model';
 
 /** The few words that say most about an object. */
-export function remarkOn({ node, declared, isOrphan }: Item): string | undefined {
+export function remarkOn({ node, declared, isOrphan, children }: Item): string | undefined {
   if (isOrphan) return 'orphan';
   if (declared?.requiresPruning) return 'no longer declared';
   if (declared?.hook) return 'hook';
@@ -15,7 +15,8 @@ export function remarkOn({ node, declared, isOrphan }: Item): string | undefined
   }
   if (node.health?.status && node.health.status !== 'Healthy') return node.health.status;
   if (declared?.syncWave) return `wave ${declared.syncWave}`;
-  return infoOf(node, 'Revision')?.replace('Rev:', 'revision ');
+  const revision = infoOf(node, 'Revision')?.replace('Rev:', 'revision ');
+  return revision && node.kind === 'ReplicaSet' && children.length === 0 ? `${revision}, no Pods` : revision;
 }
 
 /** None for an object that is well, so that the others stand out. */
