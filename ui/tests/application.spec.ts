@@ -158,12 +158,12 @@ test('an Application is created, edited, pruned and deleted, and says each time 
   await page.getByRole('button', { name: /^New/ }).first().click();
   await page.getByLabel('Name', { exact: true }).fill(name);
   await page.getByLabel('Repository URL').fill(lab.repoURL);
-  await page.getByLabel('Path').fill('absent');
+  await page.getByRole('textbox', { name: 'Path' }).fill('absent');
   await page.getByLabel('Namespace', { exact: true }).fill(lab.namespace);
   await press(page, 'Create');
   await expect(page.getByRole('alert')).toContainText('absent');
   await expectAccessible(page);
-  await page.getByLabel('Path').fill('shop');
+  await page.getByRole('textbox', { name: 'Path' }).fill('shop');
   await submit(page, 'Create');
   await expectStatus(page, 'Missing', 'Out of sync');
   await press(page, 'Sync');
@@ -242,4 +242,34 @@ test('what the user may not do is not offered', async ({ page, lab }) => {
   await expect(page.getByRole('menuitem')).toHaveText(['Hard refresh']);
   await expect(page.getByRole('button', { name: /^(Sync|Actions for the resource)$/ })).toHaveCount(0);
   await expect(page.getByRole('tab', { name: 'Logs' })).toHaveCount(0);
+});
+
+test('a rollback turns automated sync off, and one object is edited and synced by itself', async ({ page, lab }) => {
+  const valueOf = async (name: string) => (await lab.get('ConfigMap', name))?.data;
+  await lab.commit({ 'shop/all.yaml': [configMap('a', 'first'), configMap('b', 'first')] });
+  await lab.apply(lab.application('shop', AUTOMATED));
+  await page.goto(`${pageOf(lab, 'shop')}?rollback=0`);
+  await expectStatus(page, 'Healthy', 'Synced');
+  await lab.commit({ 'shop/all.yaml': [configMap('a', 'second'), configMap('b', 'second')] });
+  await announce(page, lab, 'shop');
+  await press(page, 'Roll back');
+  await submit(page, 'Turn off automated sync and roll back');
+  await expectStatus(page, 'Healthy', 'Out of sync');
+  await expect(page.getByText('By hand', { exact: true })).toBeVisible();
+
+  await show(page, 'Resources');
+  await page.getByRole('treeitem').first().click();
+  await choose(page, 'Actions for the resource', 'Edit');
+  const yaml = page.getByRole('textbox', { name: 'YAML' });
+  await yaml.fill((await yaml.inputValue()).replace('value: first', 'value: edited'));
+  await submit(page, 'Save');
+  expect(await valueOf('a')).toEqual({ value: 'edited' });
+  await page.getByRole('complementary').getByRole('button', { name: 'Sync' }).click();
+  await page.getByLabel('Force').check();
+  await expect(page.getByRole('region', { name: /created again/ }).getByRole('listitem')).toHaveText([
+    /\/aForce is on/,
+  ]);
+  await submit(page, 'Sync and replace or delete 1 object');
+  await expect.poll(() => valueOf('a')).toEqual({ value: 'second' });
+  expect(await valueOf('b')).toEqual({ value: 'first' });
 });

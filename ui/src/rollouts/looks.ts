@@ -5,6 +5,7 @@ import {
   Hand,
   Hourglass,
   LoaderCircle,
+  Minus,
   OctagonAlert,
   Trash2,
   TriangleAlert,
