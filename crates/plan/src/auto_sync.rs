@@ -159,7 +159,8 @@ fn has_new_drift(app: &Application, last: &OperationState, comparison: &Comparis
 
 /// A rollout's sync gets the further attempts that any automated one gets. Only here is it known when they are due.
 fn resume_for_author(app: &Application, observed: &Observed<'_>) -> Decision {
-    let failed = app.operation_state().filter(|state| is_from_a_rollout(state) && state.phase != Phase::Succeeded);
+    let failed =
+        app.operation_state().filter(|state| state.operation.is_from_a_rollout() && state.phase != Phase::Succeeded);
     let decision = match (failed, observed.latest()) {
         (Some(state), Some((rendered, comparison)))
             if Attempt::of(state).was_of_inputs(app, rendered, observed.settings) =>
@@ -173,11 +174,6 @@ fn resume_for_author(app: &Application, observed: &Observed<'_>) -> Decision {
         Decision::Hold(Reason::LastAttemptFailed(_)) => Decision::Hold(Reason::NotAutomated),
         decision => decision,
     }
-}
-
-fn is_from_a_rollout(state: &OperationState) -> bool {
-    let username = state.operation.initiated_by.as_ref().and_then(|initiator| initiator.username.as_deref());
-    state.operation.is_automated() && username.is_some_and(|name| !name.is_empty())
 }
 
 /// The objects that are out of sync and that an automated sync would change.

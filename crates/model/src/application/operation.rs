@@ -129,6 +129,12 @@ impl Operation {
         self.initiated_by.as_ref().is_some_and(|initiator| initiator.automated == Some(true))
     }
 
+    /// A rollout's syncs are automated too, but name the set's controller.
+    pub fn is_from_a_rollout(&self) -> bool {
+        let username = self.initiated_by.as_ref().and_then(|initiator| initiator.username.as_deref());
+        self.is_automated() && username.is_some_and(|name| !name.is_empty())
+    }
+
     pub fn info(&self, name: &str) -> Option<&str> {
         self.info.iter().flatten().find(|item| item.name == name).map(|item| item.value.as_str())
     }

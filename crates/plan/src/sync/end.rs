@@ -82,10 +82,9 @@ fn overdue(state: &OperationState) -> End {
     End { by, ..End::failed(format!("the sync reached its deadline ({}): {doing}", annotation::SYNC_TIMEOUT)).abrupt() }
 }
 
-/// Whether auto-sync started it, and would replace it. An ApplicationSet's syncs are automated too, but named.
+/// Whether auto-sync started it, and would replace it.
 pub(super) fn follows_the_spec(app: &Application, state: &OperationState) -> bool {
-    let username = state.operation.initiated_by.as_ref().and_then(|initiator| initiator.username.as_deref());
-    state.operation.is_automated() && username.unwrap_or_default().is_empty() && app.spec.automated().is_some()
+    state.operation.is_automated() && !state.operation.is_from_a_rollout() && app.spec.automated().is_some()
 }
 
 fn is_replaced(running: &Operation, requested: &Operation) -> bool {
