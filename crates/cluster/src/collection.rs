@@ -1,6 +1,6 @@
 //! Follows a collection of typed objects in one namespace, such as the Applications.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
 
 use serde::Deserialize;
@@ -8,7 +8,8 @@ use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
 use crate::mirror::{Change, Detail, mirror};
-use crate::{Api, ApiError, Path};
+use crate::relist::Errand;
+use crate::{Api, ApiError, Path, Relister, ResourceVersion};
 
 pub enum Update<T> {
     Put {
@@ -43,54 +44,105 @@ pub async fn follow_collection_as<T: DeserializeOwned>(
     api: &Api,
     path: &Path,
     known_as: impl Fn(&str, String) -> Option<String>,
-    mut report: impl FnMut(Update<T>),
+    report: impl FnMut(Update<T>),
 ) -> Infallible {
-    let name_of = |raw: &RawValue| metadata_of(raw).map(|it| known_as(&it.namespace, it.name));
-    let mut names: HashSet<String> = HashSet::new();
-    let mut not_relisted = HashSet::new();
-    let mut failed = false;
-    mirror(api, path, Detail::Whole, |change: Change<'_>| {
+    Relister::default().follow_as(api, path, known_as, report).await
+}
+
+impl Relister {
+    /// Like [`follow_collection`], and it is listed anew when this is asked to.
+    pub async fn follow<T: DeserializeOwned>(
+        &self,
+        api: &Api,
+        path: &Path,
+        report: impl FnMut(Update<T>),
+    ) -> Infallible {
+        self.follow_as(api, path, |_, name| Some(name), report).await
+    }
+
+    pub async fn follow_as<T: DeserializeOwned>(
+        &self,
+        api: &Api,
+        path: &Path,
+        known_as: impl Fn(&str, String) -> Option<String>,
+        mut report: impl FnMut(Update<T>),
+    ) -> Infallible {
+        let (mut known, mut errands) = (Known::default(), self.errands());
+        loop {
+            let sink = |change: Change<'_>| known.take_in(change, &known_as, &mut report);
+            let errand = tokio::select! {
+                never = mirror(api, path, Detail::Whole, sink) => return never,
+                errand = errands.recv() => errand.ok(),
+            };
+            known.errand = errand;
+        }
+    }
+}
+
+#[derive(Default)]
+struct Known {
+    versions: HashMap<String, ResourceVersion>,
+    not_relisted: HashSet<String>,
+    has_failed: bool,
+    errand: Option<Errand>,
+}
+
+impl Known {
+    fn take_in<T: DeserializeOwned>(
+        &mut self,
+        change: Change<'_>,
+        known_as: impl Fn(&str, String) -> Option<String>,
+        mut report: impl FnMut(Update<T>),
+    ) -> Result<(), ApiError> {
+        let identify = |raw: &RawValue| {
+            let Metadata { namespace, name, resource_version } = metadata_of(raw)?;
+            Ok::<_, ApiError>(known_as(&namespace, name).map(|name| (name, ResourceVersion::parse(&resource_version))))
+        };
         match change {
-            Change::ListBegan(_) => not_relisted = names.clone(),
+            Change::ListBegan(_) => self.not_relisted = self.versions.keys().cloned().collect(),
             Change::Listed(raw) | Change::Put(raw) => {
-                let Some(name) = name_of(raw)? else { return Ok(()) };
-                not_relisted.remove(&name);
-                names.insert(name.clone());
-                report(match serde_json::from_str(raw.get()) {
-                    Ok(object) => Update::Put { name, object },
-                    Err(error) => Update::Unreadable { name, cause: error.to_string() },
-                });
+                let Some((name, version)) = identify(raw)? else { return Ok(()) };
+                self.not_relisted.remove(&name);
+                if self.versions.insert(name.clone(), version) != Some(version) || version == ResourceVersion::default()
+                {
+                    report(match serde_json::from_str(raw.get()) {
+                        Ok(object) => Update::Put { name, object },
+                        Err(error) => Update::Unreadable { name, cause: error.to_string() },
+                    });
+                }
             }
             Change::Deleted(raw) => {
-                let Some(name) = name_of(raw)? else { return Ok(()) };
-                names.remove(&name);
+                let Some((name, _)) = identify(raw)? else { return Ok(()) };
+                self.versions.remove(&name);
                 report(Update::Removed { name });
             }
             Change::ListEnded => {
-                for name in std::mem::take(&mut not_relisted) {
-                    names.remove(&name);
+                for name in std::mem::take(&mut self.not_relisted) {
+                    self.versions.remove(&name);
                     report(Update::Removed { name });
                 }
-                failed = false;
                 report(Update::CaughtUp);
+                (self.has_failed, self.errand) = (false, None);
             }
             Change::Failed(error) => {
-                failed = true;
                 report(Update::Failed(error.clone()));
+                (self.has_failed, self.errand) = (true, None);
             }
-            Change::Resumed if std::mem::take(&mut failed) => report(Update::CaughtUp),
+            Change::Resumed if std::mem::take(&mut self.has_failed) => report(Update::CaughtUp),
             Change::Resumed => {}
         }
         Ok(())
-    })
-    .await
+    }
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Metadata {
     #[serde(default)]
     namespace: String,
     name: String,
+    #[serde(default)]
+    resource_version: String,
 }
 
 fn metadata_of(raw: &RawValue) -> Result<Metadata, ApiError> {

@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use headway_cluster::{Cluster, Path};
+use headway_cluster::{Cluster, Path, Relister};
 use headway_generate::Generators;
 use headway_model::application::Application;
 use headway_model::cluster::RegisteredCluster;
 use headway_model::names;
 use headway_model::settings::ScriptSettings;
+use headway_plan::admission::Unplaced;
 use headway_plan::done::Standing;
 use headway_plan::shares::Share;
 use headway_render::Renderer;
@@ -58,6 +59,9 @@ pub(crate) struct Context {
     pub events: Events,
     pub turns: Turns,
     pub readiness: Readiness,
+    /// Of the cluster and repository Secrets, and of all else that is followed in the own cluster.
+    pub typed_secrets: Relister,
+    pub other_inputs: Relister,
     pub replicas: Replicas,
     /// Cancelled once every input has been read.
     pub started: CancellationToken,
@@ -96,6 +100,8 @@ impl Context {
             events: Events::default(),
             turns: Turns::default(),
             readiness: Readiness::default(),
+            typed_secrets: Relister::default(),
+            other_inputs: Relister::default(),
             replicas: Replicas::default(),
             started: CancellationToken::new(),
             stopping: CancellationToken::new(),
@@ -134,7 +140,26 @@ impl Context {
         }
         let app = slot.latest()?;
         let is_vouched_for = self.replicas.is_vouched_for(&self.share_of(&app));
+        if self.clusters.freeze(&app) {
+            return Some(Standing { app, rendered: None, is_catching_up: false });
+        }
         Some(Standing::as_recorded(app, is_vouched_for))
+    }
+
+    /// Returns when all that was stored before this call has been read.
+    pub async fn catch_up(&self) {
+        tokio::join!(self.typed_secrets.relist(), self.other_inputs.relist());
+        self.readiness.reached().await;
+    }
+
+    /// Whether it may yet turn out that the cluster exists, and that another replica is working on it.
+    pub fn may_have_missed_a_cluster(&self, unplaced: &Unplaced) -> bool {
+        matches!(unplaced, Unplaced::UnknownCluster(_) | Unplaced::AmbiguousName(_)) && self.replicas.has_had_company()
+    }
+
+    pub async fn catch_up_on_clusters(&self) {
+        self.typed_secrets.relist().await;
+        self.readiness.reached().await;
     }
 
     pub fn look_at_everything(&self) {

@@ -72,7 +72,17 @@ fn put(context: &Arc<Context>, name: String, app: Application) {
 /// Starts a task for the Application if it has none, and this replica holds its cluster.
 pub(crate) fn staff(context: &Arc<Context>, slot: &Arc<Slot>) {
     if let Some(tenure) = slot.latest().and_then(|app| context.replicas.tenure(&context.share_of(&app))) {
+        if slot.latest().is_some_and(|app| app.status.is_some()) {
+            expect_newcomers(context);
+        }
         start(context, slot, &tenure);
+    }
+}
+
+/// Work that comes from another replica may be at newer pins than this one has.
+pub(crate) fn expect_newcomers(context: &Context) {
+    if context.replicas.has_had_company() {
+        context.renderer.doubt_pins();
     }
 }
 

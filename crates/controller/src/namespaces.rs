@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use headway_cluster::{Path, Update, follow_collection, follow_collection_as};
+use headway_cluster::{Path, Update};
 use headway_model::names;
 use headway_plan::namespaces::NamespaceList;
 use parking_lot::Mutex;
@@ -37,7 +37,10 @@ pub(crate) async fn follow<T: DeserializeOwned>(
                 let known_as = |namespace: &str, name: String| {
                     list.matches(namespace).then(|| settings.instance(namespace, &name))
                 };
-                follow_collection_as(api, &everywhere, known_as, |update| merger.lock().on_elsewhere(update)).await
+                context
+                    .other_inputs
+                    .follow_as(api, &everywhere, known_as, |update| merger.lock().on_elsewhere(update))
+                    .await
             };
             let another_list =
                 async { while changes.changed().await.is_ok() && listed(&context.configuration.read()) == list {} };
@@ -48,7 +51,7 @@ pub(crate) async fn follow<T: DeserializeOwned>(
         }
     };
     tokio::select! {
-        _ = follow_collection(api, &at_home, |update| merger.lock().pass_on(HOME, update)) => {}
+        _ = context.other_inputs.follow(api, &at_home, |update| merger.lock().pass_on(HOME, update)) => {}
         () = elsewhere => {}
     }
 }

@@ -28,6 +28,11 @@ impl Share {
         crate::clusters::find(destination, clusters).map_or_else(|_| Self::local(), |found| Self::Cluster(found.server))
     }
 
+    pub fn may_have_lease(name: &str) -> bool {
+        let digest = name.strip_prefix("headway-cluster-").or_else(|| name.strip_prefix("headway-set-"));
+        digest.is_some_and(|digest| digest.len() == 16 && digest.bytes().all(|digit| digit.is_ascii_hexdigit()))
+    }
+
     pub fn lease_name(&self) -> String {
         let (Self::Cluster(subject) | Self::Set(subject)) = self;
         let kind = if matches!(self, Self::Cluster(_)) { "cluster" } else { "set" };
@@ -53,7 +58,7 @@ pub fn first_choice<'a>(lease: &str, replicas: impl IntoIterator<Item = &'a str>
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Holder {
     NoLease,
-    /// It names a replica that has left or been evicted.
+    /// It names nobody, or a replica that has left or been evicted.
     Departed,
     ThisReplica,
     Another,
@@ -72,7 +77,7 @@ pub struct Situation {
 pub enum Step {
     /// Write the Lease, and then begin.
     Take,
-    /// Let the work come to a halt, and then delete the Lease.
+    /// Let the work come to a halt, and then free the Lease. That of a share that is gone is deleted.
     GiveUp,
     /// Stop at once: someone has edited or deleted the Lease.
     Abandon,
@@ -116,7 +121,7 @@ mod tests {
             for _ in 0..2 {
                 (now.holder, now.is_working) = match next_step(now) {
                     Some(Step::Take) => (Holder::ThisReplica, true),
-                    Some(Step::GiveUp) => (Holder::NoLease, false),
+                    Some(Step::GiveUp) => (if is_needed { Holder::Departed } else { Holder::NoLease }, false),
                     Some(Step::Abandon) => (now.holder, false),
                     None => break,
                 };

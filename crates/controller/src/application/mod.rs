@@ -76,6 +76,8 @@ pub(crate) struct Worker {
     tenure: Arc<Tenure>,
     /// Whether the server has shown, during this tenure, that the watch is not behind what the last holder wrote.
     is_confirmed: bool,
+    /// The cluster Secrets have been listed anew for the next pass.
+    has_looked_for_cluster: bool,
     instance: Arc<str>,
     sources: Sources,
     targets: TargetCache,
@@ -112,6 +114,7 @@ impl Worker {
             slot,
             tenure,
             is_confirmed: false,
+            has_looked_for_cluster: false,
             context,
         })
     }
@@ -153,6 +156,10 @@ impl Worker {
                 }
                 tokio::time::sleep(FIRST_RETRY).await;
             }
+        }
+        if tenure.leaving.is_cancelled() {
+            // Its claims still spare objects from those who have not finished.
+            return tenure.keep_to_the_end(self);
         }
         drop(self);
         crate::dispatch::staff(&context, &slot);
@@ -198,12 +205,22 @@ impl Worker {
         }
         let reach = self.destination.follow(app, &settings, &admission);
         let (plan, released) = self.plan(app, &settings, &admission, &reach).await;
+        if self.tenure.ended.is_cancelled() {
+            return Next::Never;
+        }
         if !may_keep_books && plan.is_bookkeeping(app) {
             self.slot.set_status_current(plan.is_informed);
             return Next::WithLeaveForBookkeeping;
         }
         let Plan { app: planned, work, wake_at, is_informed } = plan;
         let changed = planned != **app;
+        let is_in_doubt = changed && admission.placement().is_err_and(|it| self.context.may_have_missed_a_cluster(it));
+        if is_in_doubt && !self.has_looked_for_cluster {
+            Box::pin(self.context.catch_up_on_clusters()).await;
+            self.has_looked_for_cluster = true;
+            return Next::Now;
+        }
+        self.has_looked_for_cluster = false;
         if changed {
             if app.requested_refresh().is_some() && planned.requested_refresh().is_none() {
                 self.sources.refresh_answered();

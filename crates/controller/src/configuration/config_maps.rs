@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use headway_cluster::{Update, follow_collection};
+use headway_cluster::Update;
 use headway_model::names::{
     GPG_KEYS_CONFIG_MAP, KNOWN_HOSTS_CONFIG_MAP, PARAMETERS_CONFIG_MAP, SETTINGS_CONFIG_MAP,
     TLS_CERTIFICATES_CONFIG_MAP,
@@ -51,24 +51,26 @@ async fn follow_one(context: &Context, name: &str, input: Input, changed: impl F
     let path = context.core_path("configmaps").query("fieldSelector", &format!("metadata.name={name}"));
     let mut in_force = Data::new();
     changed(&in_force);
-    follow_collection(context.cluster.api(), &path, |update: Update<ConfigMap>| {
-        context.records.config_maps.note(&update);
-        context.readiness.follow(input, &update);
-        let data = match update {
-            Update::Put { object, .. } => object.data.unwrap_or_default(),
-            // The defaults could claim another installation's objects, or kinds that were excluded.
-            Update::Removed { .. } if input == Input::Settings => {
-                return tracing::error!("{name} was deleted; its settings stay in force until a restart");
+    context
+        .other_inputs
+        .follow(context.cluster.api(), &path, |update: Update<ConfigMap>| {
+            context.records.config_maps.note(&update);
+            context.readiness.follow(input, &update);
+            let data = match update {
+                Update::Put { object, .. } => object.data.unwrap_or_default(),
+                // The defaults could claim another installation's objects, or kinds that were excluded.
+                Update::Removed { .. } if input == Input::Settings => {
+                    return tracing::error!("{name} was deleted; its settings stay in force until a restart");
+                }
+                Update::Removed { .. } => Data::new(),
+                _ => return,
+            };
+            if data != in_force {
+                changed(&data);
+                in_force = data;
             }
-            Update::Removed { .. } => Data::new(),
-            _ => return,
-        };
-        if data != in_force {
-            changed(&data);
-            in_force = data;
-        }
-    })
-    .await;
+        })
+        .await;
 }
 
 fn put_in_force(context: &Context, settings: Settings) {

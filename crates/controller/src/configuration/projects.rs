@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use headway_cluster::{Update, follow_collection};
+use headway_cluster::Update;
 use headway_model::ObjectMeta;
 use headway_model::names::{self, DEFAULT_PROJECT, STATUS_FIELD_MANAGER};
 use headway_model::project::AppProject;
@@ -56,7 +56,7 @@ impl Projects {
 pub(super) async fn follow(context: &Context) {
     let mut is_listed = false;
     let (departures, path) = (Departures::default(), context.argo_path("appprojects"));
-    let follow = follow_collection(context.cluster.api(), &path, |update: Update<AppProject>| {
+    let follow = context.other_inputs.follow(context.cluster.api(), &path, |update: Update<AppProject>| {
         departures.follow(&update);
         is_listed |= matches!(update, Update::CaughtUp);
         let mut configuration = context.configuration.write();

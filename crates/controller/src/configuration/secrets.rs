@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use headway_cluster::{Update, follow_collection};
+use headway_cluster::Update;
 use headway_model::ObjectMeta;
 use headway_model::cluster::RegisteredCluster;
 use headway_model::names::{SETTINGS_SECRET, label};
@@ -81,22 +81,24 @@ pub(super) async fn follow(context: &Context) {
 async fn follow_some(context: &Context, (selector, value): (&str, &str), input: Input, changed: impl Fn(&Secrets)) {
     let (mut secrets, mut is_listed) = (Secrets::new(), false);
     let path = context.core_path("secrets").query(selector, value);
-    follow_collection(context.cluster.api(), &path, |update: Update<Secret>| {
-        match &update {
-            Update::Put { name, object } => drop(secrets.insert(name.clone(), contents(object))),
-            Update::Removed { name } => drop(secrets.remove(name)),
-            Update::CaughtUp => is_listed = true,
-            Update::Unreadable { .. } | Update::Failed(_) => {}
-        }
-        if is_listed {
-            changed(&secrets);
-        }
-        if input == Input::TypedSecrets {
-            context.records.secrets.note(&update);
-        }
-        context.readiness.follow(input, &update);
-    })
-    .await;
+    let relister = if input == Input::TypedSecrets { &context.typed_secrets } else { &context.other_inputs };
+    relister
+        .follow(context.cluster.api(), &path, |update: Update<Secret>| {
+            match &update {
+                Update::Put { name, object } => drop(secrets.insert(name.clone(), contents(object))),
+                Update::Removed { name } => drop(secrets.remove(name)),
+                Update::CaughtUp => is_listed = true,
+                Update::Unreadable { .. } | Update::Failed(_) => {}
+            }
+            if is_listed {
+                changed(&secrets);
+            }
+            if input == Input::TypedSecrets {
+                context.records.secrets.note(&update);
+            }
+            context.readiness.follow(input, &update);
+        })
+        .await;
 }
 
 fn contents(secret: &Secret) -> Contents {

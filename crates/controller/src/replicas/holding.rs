@@ -18,7 +18,8 @@ use super::tenure::{GRACE, Tenure};
 use crate::context::Context;
 use crate::dispatch;
 
-const AT_ONCE: usize = 32;
+/// Enough for the shares of a replica that has left to wait for the same lists.
+const AT_ONCE: usize = 256;
 /// Before one Lease is looked at again: the watch needs a moment to show what was done.
 const PAUSE: Duration = Duration::from_millis(500);
 
@@ -60,7 +61,10 @@ async fn keep_up(context: &Arc<Context>, leases: &Leases, session: &Session) {
                 staff(context);
             }
             () = context.replicas.changed.notified() => {}
-            Ok(()) = clusters.changed() => staff(context),
+            Ok(()) = clusters.changed() => {
+                dispatch::expect_newcomers(context);
+                staff(context);
+            }
             () = sleep(PAUSE), if is_anything_due => {}
         }
     }
@@ -80,19 +84,20 @@ fn staff(context: &Arc<Context>) {
 /// The Leases that seem to need a step, each with its share if that is known, and whether that exists.
 fn due(context: &Context, session: &Session) -> Vec<(String, Option<Share>, bool)> {
     let by_name = |share: Share| (share.lease_name(), share);
+    let knows_all_sets = context.sets.is_listed();
     let (clusters, sets) = (context.clusters.registered.borrow().clone(), context.sets.names());
     let clusters = clusters.iter().map(|cluster| Share::Cluster(cluster.server.clone())).chain([Share::local()]);
-    let needed: Shares = clusters.chain(sets.iter().flatten().cloned().map(Share::Set)).map(by_name).collect();
+    let needed: Shares = clusters.chain(sets.into_iter().map(Share::Set)).map(by_name).collect();
     let held: Shares = context.replicas.held.lock().keys().cloned().map(by_name).collect();
 
     let (roster, own) = (context.replicas.roster.lock(), session.as_holder());
     // Until the sets have been read, there is no telling which Leases are left over.
-    let stored = roster.share_leases().filter(|_| sets.is_some());
+    let stored = roster.share_leases().filter(|_| knows_all_sets);
     let names: HashSet<&str> = needed.keys().chain(held.keys()).map(String::as_str).chain(stored).collect();
     let needs_a_step = |name: &&str| {
         let (holder, is_first_choice) = (roster.holder(name, &own), roster.is_first_choice(name));
         let (is_needed, is_working) = (needed.contains_key(*name), held.contains_key(*name));
-        roster.is_listed && next_step(Situation { holder, is_needed, is_first_choice, is_working }).is_some()
+        next_step(Situation { holder, is_needed, is_first_choice, is_working }).is_some()
     };
     let with_share =
         |name: &str| (name.to_owned(), needed.get(name).or(held.get(name)).cloned(), needed.contains_key(name));
@@ -121,12 +126,19 @@ async fn visit(
     }
     match (step, share, &lease) {
         (Some(Step::Take), Some(share), _) => {
+            // The last holder has stopped by now, and may have acted on what our watches have yet to deliver.
+            if holder == Holder::Departed && replicas.has_had_company() {
+                context.catch_up().await;
+            }
             let spec = json!({"holderIdentity": session.as_holder(), "acquireTime": lease::now()});
             let lease = leases.put(name, lease.as_ref(), report::annotations(&share, None), spec).await?;
             begin(context, Tenure::new(share, lease, session.fence.clone()));
             Ok(())
         }
-        // Our own report may have changed it meanwhile, and then the next visit deletes it.
+        // The Lease stays, to tell the next holder that there was one before.
+        (Some(Step::GiveUp), _, Some(lease)) if is_needed => {
+            leases.amend(lease, &[("/spec", json!({}))]).await.map(drop)
+        }
         (Some(Step::GiveUp), _, Some(lease)) => leases.delete(lease).await,
         _ => Ok(()),
     }
@@ -146,7 +158,7 @@ async fn holder(leases: &Leases, session: &Session, lease: Option<&Lease>) -> Re
 /// The last holder may have gone further than anything that this process has seen.
 fn begin(context: &Arc<Context>, tenure: Tenure) {
     tracing::info!("working on the {}", tenure.share);
-    context.renderer.doubt_pins();
+    dispatch::expect_newcomers(context);
     if let Share::Cluster(server) = &tenure.share {
         context.clusters.forget_watches(&context.cluster, server);
     }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use headway_cluster::{Api, ApiError, Path};
 use headway_model::names::STATUS_FIELD_MANAGER;
 use headway_model::{Digest, ObjectMeta};
+use headway_plan::shares::Share;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -13,6 +14,7 @@ use serde_json::{Value, json};
 
 use crate::context::Context;
 
+/// For people.
 const LABEL: &str = "headway/lease";
 const OF_A_REPLICA: &str = "headway-replica-";
 /// Short, so that a dead connection costs a renewal and not the Lease.
@@ -61,6 +63,10 @@ pub(super) fn is_of_a_replica(name: &str) -> bool {
     name.starts_with(OF_A_REPLICA)
 }
 
+pub(super) fn is_ours(name: &str) -> bool {
+    is_of_a_replica(name) || Share::may_have_lease(name)
+}
+
 pub(super) fn random_text() -> String {
     format!("{:016x}", RandomState::new().hash_one(Timestamp::now()))
 }
@@ -81,8 +87,9 @@ impl Leases {
         Self { api: context.cluster.api().clone(), collection }
     }
 
+    /// With no selector, so that a watch that misses our own renewals is known to have stalled.
     pub fn all(&self) -> Path {
-        self.collection.clone().query("labelSelector", LABEL)
+        self.collection.clone()
     }
 
     pub async fn get(&self, name: &str) -> Result<Option<Lease>, ApiError> {
@@ -152,4 +159,9 @@ impl Leases {
 
 async fn in_time<T>(request: impl Future<Output = Result<T, ApiError>>) -> Result<T, ApiError> {
     tokio::time::timeout(PATIENCE, request).await.unwrap_or(Err(ApiError::TimedOut(PATIENCE.as_secs())))
+}
+
+pub(super) fn describe_failure(what: &str, error: &ApiError) -> String {
+    let remedy = "; allow Headway's account to get, list, watch, create, patch and delete Leases in its namespace";
+    format!("{what}: {error}{}", if error.code() == Some(403) { remedy } else { "" })
 }

@@ -53,11 +53,7 @@ fn annotations(notes: &Notes) -> Value {
 }
 
 fn note_failure(replicas: &Replicas, error: &ApiError) {
-    let remedy = match error.code() {
-        Some(403) => "; allow Headway's account to get, list, watch, create, patch and delete Leases in its namespace",
-        _ => "",
-    };
-    let reason = format!("this replica writes nothing, since it cannot hold its Lease: {error}{remedy}");
+    let reason = lease::describe_failure("this replica writes nothing, since it cannot hold its Lease", error);
     if replicas.obstacle.lock().replace(reason.clone()).as_ref() != Some(&reason) {
         tracing::error!("{reason}");
     }
@@ -70,7 +66,7 @@ impl Session {
         let identity = format!("{}_{}", host.trim(), lease::random_text());
         let mut pause = RETRY;
         loop {
-            let (name, notes) = (replicas.name.lock().clone(), replicas.notes.borrow().clone());
+            let (name, notes) = (replicas.roster.lock().own.clone(), replicas.notes.borrow().clone());
             let (term, now) = (Term::from_now(TERM), lease::now());
             let spec = json!({
                 "holderIdentity": identity,
@@ -84,7 +80,6 @@ impl Session {
                     tracing::info!(lease = name, "joined the replicas");
                     replicas.obstacle.lock().take();
                     replicas.tidings.told.send_replace(notes.count);
-                    replicas.roster.lock().own = name;
                     let (terms, fence) = watch::channel(term);
                     let (terms, unbroken_since) = (Mutex::new(Some(terms)), Mutex::new(Some(Instant::now())));
                     return Self { lease, terms, fence: Fence(fence), unbroken_since };
@@ -112,6 +107,7 @@ impl Session {
         }
         tracing::warn!(lease = self.name(), "another replica has taken over; dropping all work, and joining anew");
         *replicas.obstacle.lock() = Some("taking a Lease anew".to_owned());
+        replicas.roster.lock().has_had_company = true;
     }
 
     pub fn shut(&self) {

@@ -17,7 +17,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use headway_cluster::follow_collection;
+use headway_cluster::follow_collection_as;
 use headway_plan::shares::Share;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
@@ -36,8 +36,6 @@ pub(crate) use tidings::{Tiding, relist, tell};
 const FAREWELL_PATIENCE: Duration = Duration::from_secs(3);
 
 pub(crate) struct Replicas {
-    /// That of this replica's Lease.
-    name: Mutex<String>,
     roster: Mutex<Roster>,
     held: Mutex<HashMap<Share, Arc<Tenure>>>,
     /// The Leases or the shares that exist have changed.
@@ -51,21 +49,22 @@ pub(crate) struct Replicas {
 
 impl Default for Replicas {
     fn default() -> Self {
-        Self {
-            name: Mutex::new(lease::replica_name(&lease::random_text())),
+        let replicas = Self {
             roster: Mutex::default(),
             held: Mutex::default(),
             changed: Notify::new(),
             notes: watch::Sender::default(),
             tidings: Tidings::default(),
             obstacle: Mutex::new(Some("taking a Lease".to_owned())),
-        }
+        };
+        replicas.set_place(&lease::random_text());
+        replicas
     }
 }
 
 impl Replicas {
     pub fn set_place(&self, place: &str) {
-        *self.name.lock() = lease::replica_name(place);
+        self.roster.lock().own = lease::replica_name(place);
     }
 
     /// None unless this replica works on the share.
@@ -74,7 +73,13 @@ impl Replicas {
     }
 
     pub fn obstacle(&self) -> Option<String> {
-        self.obstacle.lock().clone()
+        let unread =
+            self.roster.lock().failure.as_ref().map(|it| lease::describe_failure("cannot read the Leases", it));
+        unread.or_else(|| self.obstacle.lock().clone())
+    }
+
+    pub fn has_had_company(&self) -> bool {
+        self.roster.lock().has_had_company
     }
 
     /// Whether another replica holds the share, and keeps the statuses of its Applications current.
@@ -104,15 +109,23 @@ impl Replicas {
 pub(crate) async fn run(context: Arc<Context>) {
     let (replicas, leases) = (&context.replicas, Leases::of(&context));
     let all = leases.all();
-    let follow = follow_collection(context.cluster.api(), &all, |update| {
-        let news = replicas.roster.lock().take_in(update);
+    let ours = |_: &str, name: String| lease::is_ours(&name).then_some(name);
+    let follow = follow_collection_as(context.cluster.api(), &all, ours, |update| {
+        let mut roster = replicas.roster.lock();
+        if !roster.is_a_renewal(&update) {
+            replicas.changed.notify_one();
+        }
+        let news = roster.take_in(update);
+        drop(roster);
         news.into_iter().for_each(|tiding| tidings::hear(&context, tiding));
-        replicas.changed.notify_one();
     });
     let take_part = async {
         // A replica that has not read everything could not work on what it is given.
         let join = async || {
             context.started.cancelled().await;
+            while !replicas.roster.lock().is_listed {
+                replicas.changed.notified().await;
+            }
             Session::join(replicas, &leases).await
         };
         while let Some(session) = context.stopping.run_until_cancelled(join()).await {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use headway_cluster::Update;
+use headway_cluster::{ApiError, Update};
 use headway_plan::shares::{self, Holder, Share};
 use tokio::time::Instant;
 
@@ -20,6 +20,10 @@ pub(super) struct Roster {
     /// The name of this replica's Lease.
     pub own: String,
     pub is_listed: bool,
+    /// Why the Leases are not being followed.
+    pub failure: Option<ApiError>,
+    /// Whether anyone else may have worked since this process read its inputs.
+    pub has_had_company: bool,
     replicas: HashMap<String, Replica>,
     shares: HashMap<String, (Lease, Report)>,
 }
@@ -28,9 +32,17 @@ struct Replica {
     lease: Lease,
     notes: Notes,
     seen_at: Instant,
+    /// When it was seen, or else when we last tried to evict it.
+    spared_at: Instant,
 }
 
 impl Roster {
+    /// Whether the update can change no holder and no first choice.
+    pub fn is_a_renewal(&self, update: &Update<Lease>) -> bool {
+        let Update::Put { name, object } = update else { return false };
+        self.replicas.get(name).is_some_and(|known| known.lease.metadata.uid == object.metadata.uid)
+    }
+
     /// Returns what another replica has to tell, that it has not told before.
     pub fn take_in(&mut self, update: Update<Lease>) -> Vec<Tiding> {
         match update {
@@ -46,21 +58,23 @@ impl Roster {
                 self.replicas.remove(&name);
                 self.shares.remove(&name);
             }
-            Update::CaughtUp => self.is_listed = true,
-            Update::Failed(error) => tracing::warn!(%error, "cannot read the Leases; trying again"),
+            Update::CaughtUp => (self.is_listed, self.failure) = (true, None),
+            Update::Failed(error) => {
+                if self.failure.replace(error.clone()).is_none() {
+                    tracing::error!("{}", lease::describe_failure("cannot read the Leases", &error));
+                }
+            }
         }
         Vec::new()
     }
 
     fn put_replica(&mut self, name: String, lease: Lease) -> Vec<Tiding> {
         let known = self.replicas.get(&name);
-        if known.is_some_and(|known| known.lease.metadata.resource_version == lease.metadata.resource_version) {
-            return Vec::new();
-        }
         let notes: Notes = lease.read(NOTES);
         let heard = known.filter(|known| known.lease.spec.holder_identity == lease.spec.holder_identity);
         let news = if name == self.own { Vec::new() } else { notes.after(heard.map_or(0, |it| it.notes.count)) };
-        self.replicas.insert(name, Replica { lease, notes, seen_at: Instant::now() });
+        self.has_had_company |= name != self.own;
+        self.replicas.insert(name, Replica { lease, notes, seen_at: Instant::now(), spared_at: Instant::now() });
         news
     }
 
@@ -73,11 +87,11 @@ impl Roster {
     }
 
     pub fn silent_for(&self, duration: Duration) -> Vec<Lease> {
-        self.others().filter(|it| it.seen_at.elapsed() >= duration).map(|it| it.lease.clone()).collect()
+        self.others().filter(|it| it.spared_at.elapsed() >= duration).map(|it| it.lease.clone()).collect()
     }
 
     pub fn give_time(&mut self, name: &str) {
-        self.replicas.get_mut(name).into_iter().for_each(|replica| replica.seen_at = Instant::now());
+        self.replicas.get_mut(name).into_iter().for_each(|replica| replica.spared_at = Instant::now());
     }
 
     pub fn is_first_choice(&self, lease: &str) -> bool {

@@ -25,19 +25,26 @@ pub(crate) struct Tenure {
     pub(super) lease: Lease,
     pub(super) since: Instant,
     pub(super) reported: Mutex<Report>,
-    ended: CancellationToken,
+    /// Its tasks are being dropped, so what one of them has just learnt of the others is void.
+    pub ended: CancellationToken,
+    /// What the tasks that have left must not drop before the last one has.
+    kept: Mutex<Vec<Box<dyn Send>>>,
     fence: Fence,
     tasks: TaskTracker,
 }
 
 impl Tenure {
     pub(super) fn new(share: Share, lease: Lease, fence: Fence) -> Self {
-        let (staffed, leaving, reported, ended, tasks) = Default::default();
-        Self { share, staffed, leaving, lease, since: Instant::now(), reported, ended, fence, tasks }
+        let (staffed, leaving, reported, ended, kept, tasks) = Default::default();
+        Self { share, staffed, leaving, lease, since: Instant::now(), reported, ended, kept, fence, tasks }
     }
 
     pub fn spawn(&self, work: impl Future<Output = ()> + Send + 'static) {
         self.tasks.spawn(self.ended.clone().run_until_cancelled_owned(self.fence.clone().around(Box::pin(work))));
+    }
+
+    pub fn keep_to_the_end(&self, state: Box<dyn Send>) {
+        self.kept.lock().push(state);
     }
 
     /// Returns when no task is left. Stopping a pass anywhere is as safe as a crash there.
@@ -48,5 +55,7 @@ impl Tenure {
             self.ended.cancel();
             self.tasks.wait().await;
         }
+        let kept = std::mem::take(&mut *self.kept.lock());
+        drop(kept);
     }
 }

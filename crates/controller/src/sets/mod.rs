@@ -60,9 +60,13 @@ impl Sets {
         context.replicas.changed.notify_one();
     }
 
-    /// The instance names. None until all have been read.
-    pub fn names(&self) -> Option<Vec<String>> {
-        self.is_listed.load(Ordering::Relaxed).then(|| self.slots.lock().keys().cloned().collect())
+    /// The instance names.
+    pub fn names(&self) -> Vec<String> {
+        self.slots.lock().keys().cloned().collect()
+    }
+
+    pub fn is_listed(&self) -> bool {
+        self.is_listed.load(Ordering::Relaxed)
     }
 
     /// Starts a task for the set if it has none, and this replica holds it.

@@ -48,6 +48,8 @@ pub(super) struct Worker {
     feed: Option<Feed>,
     /// A refresh has been passed on and not yet answered.
     is_refreshing: bool,
+    /// The cluster Secrets have been listed anew for the next pass.
+    has_looked_for_clusters: bool,
     members: Members,
     changes: Changes,
     refusals: BTreeMap<String, Refusal>,
@@ -67,6 +69,7 @@ impl Worker {
             members: Members::new(context.followers.join(slot.wake.clone())),
             feed: None,
             is_refreshing: false,
+            has_looked_for_clusters: false,
             changes: Changes::default(),
             refusals: BTreeMap::new(),
             condemned: BTreeSet::new(),
@@ -83,7 +86,6 @@ impl Worker {
     pub async fn run(mut self, leaving: CancellationToken) {
         let (context, slot) = (self.context.clone(), self.slot.clone());
         let mut clusters = context.clusters.registered.subscribe();
-        leaving.run_until_cancelled(self.catch_up()).await;
         while !leaving.is_cancelled() && slot.latest().is_some() {
             let pause = context.sets.turns.take(|| self.pass()).await;
             // However often its Applications change, a set spends at most a third of its time on planning.
@@ -100,20 +102,6 @@ impl Worker {
         }
     }
 
-    /// The watch may be behind the last holder, and creating or deleting an Application checks no version of the set.
-    async fn catch_up(&mut self) {
-        while let Some(set) = self.slot.latest() {
-            let read = writes::read_set(self.context.cluster.api(), &set).await;
-            match read.map(|now| now.filter(|now| now.metadata.uid == set.metadata.uid)).transpose() {
-                None => return self.slot.close(),
-                Some(read) => match self.take_in(&set, read) {
-                    Ok(()) => return,
-                    Err(pause) => tokio::time::sleep(pause).await,
-                },
-            }
-        }
-    }
-
     /// Gathers, plans, acts and reports, once. Returns how soon to do so again if nothing happens.
     async fn pass(&mut self) -> Option<Duration> {
         let (set, began) = (self.slot.latest()?, Instant::now());
@@ -121,6 +109,14 @@ impl Worker {
         let (generation, standings) = self.gather(&set, &settings).await;
         let (plan, recheck) = self.plan(&set, &settings, &generation, &standings);
         self.effort = began.elapsed();
+        if !plan.writes.is_empty()
+            && self.has_stranded(&standings)
+            && !std::mem::replace(&mut self.has_looked_for_clusters, true)
+        {
+            self.context.catch_up_on_clusters().await;
+            return Some(Duration::ZERO);
+        }
+        self.has_looked_for_clusters = false;
         plan.disagreement.into_iter().for_each(|it| replicas::relist(&self.context, it));
         if plan.metadata != set.metadata {
             let stored = writes::set_metadata(self.context.cluster.api(), &set, &plan.metadata).await;
@@ -230,6 +226,14 @@ impl Worker {
         (plan, has_missed.then_some(Duration::ZERO).or(recheck))
     }
 
+    /// Whether an Application that is being deleted seems to have lost its cluster, which lets it go without its objects.
+    fn has_stranded(&self, standings: &Standings) -> bool {
+        standings.values().filter(|standing| standing.app.is_being_deleted()).any(|standing| {
+            let admission = self.context.configuration.read().admit(&standing.app);
+            admission.placement().is_err_and(|unplaced| self.context.may_have_missed_a_cluster(unplaced))
+        })
+    }
+
     /// Returns whether any of the writes was made.
     async fn carry_out(&mut self, set: &ApplicationSet, writes: &[Write], standings: &Standings) -> bool {
         self.condemned.extend(writes.iter().filter(|it| it.action == Action::Delete).map(|it| it.name.clone()));
@@ -289,7 +293,7 @@ impl Worker {
             }
             Err(error) => {
                 if !error.is_conflict() && !error.is_not_found() {
-                    tracing::warn!(set = set.name(), %error, "cannot use the ApplicationSet; trying again");
+                    tracing::warn!(set = set.name(), %error, "cannot write the ApplicationSet; trying again");
                 }
                 let longer = (self.retries[1] * 2).min(LAST_RETRY);
                 Err(std::mem::replace(&mut self.retries[1], longer))

@@ -47,14 +47,6 @@ pub(super) async fn application(api: &Api, namespace: &str, write: &Write, live:
     }
 }
 
-/// None if it is gone.
-pub(super) async fn read_set(api: &Api, set: &ApplicationSet) -> Result<Option<ApplicationSet>, ApiError> {
-    match api.get(&set_path(set)).await {
-        Err(gone) if gone.is_not_found() => Ok(None),
-        reply => reply?.json(),
-    }
-}
-
 pub(super) async fn set_metadata(
     api: &Api,
     set: &ApplicationSet,

@@ -5,14 +5,15 @@ use std::process::Command;
 
 use headway_model::names::annotation;
 use headway_plan::shares::{Share, first_choice};
+use headway_sandbox::faults::{Fault, FaultProxy};
 use headway_sandbox::git::Availability;
-use headway_sandbox::{Process, Product, Relay, Signal, files};
+use headway_sandbox::{Launch, Process, Product, Relay, Signal, files};
 use serde_json::{Value, json};
 
 use crate::client::http;
 use crate::clusters::{admin_of, at, register, relay, to};
 use crate::manifests::{Edit, config_map, deployment};
-use crate::sets::{fleet, publish, reach, rolling, says, versions};
+use crate::sets::{SET, fleet, publish, reach, rolling, says, versions};
 use crate::waiting::{consistently, eventually, seconds};
 use crate::world::{NEVER, World};
 
@@ -24,6 +25,8 @@ scenarios![
     a_dependant_waits_for_a_remote_base_that_only_it_has_seen,
     a_replica_that_takes_over_in_an_outage_does_not_use_its_older_pin,
     a_replica_that_wakes_after_its_eviction_undoes_nothing,
+    a_replica_whose_watches_have_stalled_takes_over_without_deleting,
+    a_stop_in_the_middle_of_a_sync_spares_what_another_application_declares,
 ];
 
 struct Replica {
@@ -264,4 +267,61 @@ async fn a_replica_that_wakes_after_its_eviction_undoes_nothing(w: &World) {
     w.repo.set(Availability::Up);
     w.settle_at("far", &commit).await;
     assert_eq!(version().await, written);
+}
+
+async fn a_replica_whose_watches_have_stalled_takes_over_without_deleting(w: &World) {
+    w.commit(files!["web/a.yaml" => config_map("web", "1")]).await;
+    w.start_with(NEVER, &[]).await;
+    let proxy = FaultProxy::start(&w.sandbox.endpoint(), 1).await.unwrap();
+    let kubeconfig = w.launch.folder.join("proxy.kubeconfig");
+    proxy.write_kubeconfig(&w.user, &kubeconfig).unwrap();
+    let launch = Launch { kubeconfig, ..w.launch.for_replica("late") };
+    let _late = launch.start().await.unwrap();
+    let (first, late) = (lease_in(&w.log()), lease_in(&std::fs::read_to_string(launch.log()).unwrap()));
+    let is_the_firsts = |lease: String| first_choice(&lease, [&*first, &late]) == Some(&first);
+    let name = (0..).map(|number| format!("s{number}")).find(|it| is_the_firsts(Share::Set(it.clone()).lease_name()));
+    let generators =
+        json!([{"clusters": {"selector": {"matchLabels": {"argocd.argoproj.io/secret-type": "cluster"}}}}]);
+    let template =
+        json!({"metadata": {"name": w.full_name("web"), "labels": null}, "spec": {"source": {"path": "web"}}});
+    let changes = json!({"metadata": {"name": name}, "spec": {"generators": generators, "template": template}});
+    w.apply(fleet(w).with(changes)).await;
+    shared_out(w, 2, &[&first, &late]).await;
+
+    proxy.strike_watches(Fault::StalledWatch);
+    eventually("the stall", async || proxy.injected().contains_key(&Fault::StalledWatch)).await;
+    register(w, "new", at(w.sandbox.endpoint().address, &admin_of(&w.sandbox))).await;
+    let uid =
+        eventually("it is generated", async || w.app("web").await["metadata"]["uid"].as_str().map(String::from)).await;
+    let mark = w.audit_mark();
+    w.terminate().await;
+    let count = async || w.get_in(&w.home, SET, name.as_deref().unwrap()).await["status"]["resourcesCount"].take();
+    shared_out(w, 3, &[&late]).await;
+    w.settle("web").await;
+    consistently(seconds(2), "it stays", async || w.app("web").await["metadata"]["uid"] == uid && count().await == 1)
+        .await;
+    assert!(!w.writes_since(mark).iter().any(|write| write.starts_with("delete")));
+}
+
+async fn a_stop_in_the_middle_of_a_sync_spares_what_another_application_declares(w: &World) {
+    let bulk = |value: &str| {
+        let file = |number| (format!("old/{number}.yaml"), config_map(&format!("bulk-{number}"), value).into());
+        (0..60).map(file).collect::<Vec<_>>()
+    };
+    w.commit(files!["old/moved.yaml" => config_map("moved", "1"), "new/own.yaml" => config_map("own", "1")]).await;
+    w.commit(bulk("1")).await;
+    w.start_with(NEVER, &[]).await;
+    w.add_app_with("old", json!({"spec": {"syncPolicy": {"syncOptions": ["PruneLast=true"]}}})).await;
+    w.add_app_with("new", json!({"spec": {"syncPolicy": null}})).await;
+    w.settle("old").await;
+
+    w.git(&["mv", "old/moved.yaml", "new/moved.yaml"]).await;
+    let commit = w.commit(bulk("2")).await;
+    w.push_event(w.repo.url(), "").await;
+    eventually("the sync has begun", async || w.value("bulk-0").await == "2").await;
+    w.terminate().await;
+    assert!(w.exists("ConfigMap", "moved").await);
+    w.restart().await;
+    w.settle_at("old", &commit).await;
+    assert!(w.exists("ConfigMap", "moved").await);
 }

@@ -153,8 +153,17 @@ impl Rollout<'_> {
 
     fn pins_differ(&self, up_to: usize) -> Option<Gate> {
         let members = self.members.iter().filter(|member| member.step.is_some_and(|step| step <= up_to));
+        let mut depended_on = std::collections::BTreeMap::new();
+        for standing in members.clone().filter_map(|member| member.standing) {
+            let note =
+                |name: &str| (self.dependency)(name).inspect(|it| _ = depended_on.insert(name.to_owned(), it.clone()));
+            let _ = dependencies::check(&standing.app, self.settings, note);
+        }
         let compared = members.filter_map(|member| member.compared().map(|(app, it)| (member.name, app, it)));
-        crate::pins::disagreement(self.generator_pins, compared).map(Gate::PinsDiffer)
+        let others =
+            depended_on.iter().filter_map(|(name, it)| Some((name.as_str(), &*it.app, &**it.compared().ok()?)));
+        let all: Vec<_> = compared.collect();
+        crate::pins::disagreement(self.generator_pins, all.into_iter().chain(others)).map(Gate::PinsDiffer)
     }
 
     /// A release does not wait for newer commits to be rendered, but it does wait for a first look after a restart.
