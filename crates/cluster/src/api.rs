@@ -8,7 +8,7 @@ use bytes::Bytes;
 use headway_model::cluster::RegisteredCluster;
 use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, USER_AGENT, WARNING};
 use http::{Method, Request, Response, StatusCode};
-use http_body_util::{BodyExt, Limited};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
 use kube::client::Body;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::DeserializeOwned;
@@ -26,6 +26,7 @@ const AGENT: &str = concat!("headway/", env!("CARGO_PKG_VERSION"));
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 
 pub(crate) const JSON: &str = "application/json";
+const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 
 /// A URL below the API server's root, escaped as it is built.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -85,18 +86,20 @@ pub struct Api {
     link: Arc<Link>,
     is_gated: bool,
     impersonated: Option<Arc<str>>,
+    /// What writes are to be answered with.
+    accept: &'static str,
 }
 
 impl Api {
     pub(crate) fn new(transport: Transport) -> Self {
-        Self { link: Arc::new(Link::new(transport, true)), is_gated: false, impersonated: None }
+        Self { link: Arc::new(Link::new(transport, true)), is_gated: false, impersonated: None, accept: JSON }
     }
 
     /// A connection to a destination, which refuses every request until its monitor opens the gate.
     pub(crate) fn to(&self, cluster: &RegisteredCluster) -> Self {
         let link = Link::new(self.link.transport.to(cluster), false);
         *link.watch_silence.lock() = *self.link.watch_silence.lock();
-        Self { link: Arc::new(link), is_gated: true, impersonated: None }
+        Self { link: Arc::new(link), is_gated: true, impersonated: None, accept: JSON }
     }
 
     /// How long a watch may be silent before it is opened anew. Destinations that are connected to later inherit it.
@@ -116,6 +119,12 @@ impl Api {
     #[must_use]
     pub fn acting_as(&self, user: Option<&str>) -> Self {
         Self { impersonated: user.map(Arc::from), ..self.clone() }
+    }
+
+    /// The same connection, for writes of whose replies only the metadata is read.
+    #[must_use]
+    pub fn replying_with_metadata(&self) -> Self {
+        Self { accept: METADATA, ..self.clone() }
     }
 
     pub async fn get(&self, path: &Path) -> Result<Reply, ApiError> {
@@ -144,6 +153,19 @@ impl Api {
         self.bounded(async { read(self.open(Method::GET, path, accept, JSON, Bytes::new()).await?).await }).await
     }
 
+    /// None if the reply is longer than `limit`.
+    pub(crate) async fn get_within(&self, path: &Path, accept: &str, limit: usize) -> Result<Option<Bytes>, ApiError> {
+        self.bounded(async {
+            let response = self.open(Method::GET, path, accept, JSON, Bytes::new()).await?;
+            match Limited::new(response.into_body(), limit).collect().await {
+                Ok(body) => Ok(Some(body.to_bytes())),
+                Err(error) if error.is::<LengthLimitError>() => Ok(None),
+                Err(error) => Err(ApiError::unreachable(&*error)),
+            }
+        })
+        .await
+    }
+
     /// Without a deadline, and without a second attempt.
     pub(crate) async fn get_once(&self, path: &Path) -> Result<Reply, ApiError> {
         let request = self.request(Method::GET, path, JSON, JSON, Bytes::new())?;
@@ -154,7 +176,7 @@ impl Api {
     pub(crate) async fn send(&self, method: Method, path: &Path, media: &str, body: &Value) -> Result<Reply, ApiError> {
         let body = Bytes::from(body.to_string());
         let sent = tokio::time::Instant::now();
-        let reply = self.bounded(async { read(self.open(method, path, JSON, media, body).await?).await }).await;
+        let reply = self.bounded(async { read(self.open(method, path, self.accept, media, body).await?).await }).await;
         // A conflict says as much: there is a change that the watch has yet to deliver.
         if reply.as_ref().err().is_none_or(|error| error.is_in_transit() || error.is_conflict()) {
             self.link.echoes.expect(path, sent);
@@ -195,11 +217,15 @@ impl Api {
             let status = response.status();
             match status {
                 _ if status.is_success() => return Ok(response),
-                StatusCode::TOO_MANY_REQUESTS if attempts < MAX_THROTTLED_ATTEMPTS => {
-                    let seconds =
-                        response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-                    drop(response);
-                    tokio::time::sleep(Duration::from_secs(seconds.unwrap_or(1))).await;
+                StatusCode::TOO_MANY_REQUESTS => {
+                    let pause = retry_after(&response).unwrap_or(Duration::from_secs(1));
+                    let error = refusal(response).await;
+                    // Also after the last attempt, since the caller may try again at once. Those who were turned
+                    // away together do not come back together.
+                    tokio::time::sleep(pause.mul_f64(1.0 + fastrand::f64() / 4.0)).await;
+                    if attempts >= MAX_THROTTLED_ATTEMPTS {
+                        return Err(error);
+                    }
                     attempts += 1;
                 }
                 StatusCode::UNAUTHORIZED if attempts == 1 && self.link.transport.renew_refused(&session).await? => {
@@ -228,6 +254,12 @@ impl Api {
             .body(Body::from(body))
             .map_err(|error| ApiError::Refused { code: 400, message: format!("cannot request {path}: {error}") })
     }
+}
+
+/// No request outlasts its deadline, so a longer wait need not be told from that.
+fn retry_after(response: &Response<Body>) -> Option<Duration> {
+    let seconds = response.headers().get(RETRY_AFTER)?.to_str().ok()?.trim().parse().ok()?;
+    Some(Duration::from_secs(seconds).min(REQUEST_TIMEOUT))
 }
 
 async fn refusal(response: Response<Body>) -> ApiError {

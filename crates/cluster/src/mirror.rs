@@ -6,6 +6,7 @@
 use std::convert::Infallible;
 use std::time::Duration;
 
+use bytes::Bytes;
 use http_body_util::BodyExt;
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -14,8 +15,9 @@ use tokio::time::{Instant, sleep, timeout};
 use crate::api::JSON;
 use crate::{Api, ApiError, Path, ResourceVersion};
 
-/// Bounds the memory that a list takes, whatever the size of the collection.
-const PAGE_SIZE: &str = "250";
+/// These bound the memory that a list takes, whatever the number and the size of the objects.
+const PAGE_SIZE: usize = 250;
+const PAGE_BYTES: usize = 4 << 20;
 const WATCH_SECONDS: std::ops::Range<u32> = 1200..1800;
 const MAX_EVENT_BYTES: usize = 64 << 20;
 const FIRST_RETRY: Duration = Duration::from_millis(250);
@@ -108,12 +110,11 @@ pub(crate) async fn list(api: &Api, path: &Path, detail: Detail, sink: &mut impl
         items: Option<Vec<&'a RawValue>>,
     }
     let accept = detail.accept("PartialObjectMetadataList");
-    let first_page = path.clone().query("limit", PAGE_SIZE);
-    let mut next_page = first_page.clone();
+    let (mut rest, mut size) = (path.clone(), PAGE_SIZE);
     loop {
-        let reply = api.get_as(&next_page, &accept).await?;
-        let page: Page<'_> = serde_json::from_slice(&reply.body)?;
-        if next_page == first_page {
+        let body = read_page(api, &rest, &accept, &mut size).await?;
+        let page: Page<'_> = serde_json::from_slice(&body)?;
+        if rest == *path {
             sink(Change::ListBegan(ResourceVersion::parse(&page.metadata.resource_version)))?;
         }
         page.items.into_iter().flatten().try_for_each(|item| sink(Change::Listed(item)))?;
@@ -121,8 +122,26 @@ pub(crate) async fn list(api: &Api, path: &Path, detail: Detail, sink: &mut impl
             sink(Change::ListEnded)?;
             return Ok(page.metadata.resource_version);
         }
-        next_page = first_page.clone().query("continue", &page.metadata.r#continue);
+        rest = path.clone().query("continue", &page.metadata.r#continue);
     }
+}
+
+/// Asks for fewer objects until the reply fits, and leaves in `size` how many to ask for next.
+async fn read_page(api: &Api, rest: &Path, accept: &str, size: &mut usize) -> Result<Bytes, ApiError> {
+    let body = loop {
+        let page = rest.clone().query("limit", &size.to_string());
+        if *size == 1 {
+            break api.get_as(&page, accept).await?.body;
+        }
+        match api.get_within(&page, accept, PAGE_BYTES).await? {
+            Some(body) => break body,
+            None => *size = size.div_ceil(4),
+        }
+    };
+    if body.len() < PAGE_BYTES / 3 {
+        *size = (*size * 2).min(PAGE_SIZE);
+    }
+    Ok(body)
 }
 
 /// Follows one watch request to its end, moving `version` along.

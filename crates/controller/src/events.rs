@@ -127,5 +127,5 @@ async fn write(
         "count": 1,
     });
     let path = Path::collection("", "v1", namespace, "events").query("fieldManager", STATUS_FIELD_MANAGER);
-    api.create(&path, &object).await.map(drop)
+    api.replying_with_metadata().create(&path, &object).await.map(drop)
 }

@@ -1,6 +1,7 @@
 //! The `headway` command.
 
 mod admin;
+mod allocator;
 mod appset;
 mod client;
 mod demo;
@@ -19,9 +20,6 @@ use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Continuous delivery for Kubernetes that replaces Argo CD in place.
 #[derive(Parser)]
@@ -92,7 +90,7 @@ fn complain(error: &anyhow::Error, status: u8) -> ExitCode {
 
 /// Only for the commands that need a runtime: in a worker, its threads would count against the memory limit.
 fn block_on(command: impl Future<Output = anyhow::Result<ExitCode>>) -> anyhow::Result<ExitCode> {
-    tokio::runtime::Runtime::new()?.block_on(command)
+    allocator::runtime()?.block_on(command)
 }
 
 fn print_crds() -> anyhow::Result<ExitCode> {

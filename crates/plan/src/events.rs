@@ -4,6 +4,7 @@ use headway_model::ObjectKey;
 use headway_model::application::{Application, Condition, HealthCode, OperationState, Phase};
 
 use crate::notice::name_some;
+use crate::sync::AT_WORK;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Event {
@@ -11,6 +12,28 @@ pub struct Event {
     /// Argo CD's reasons, which alerts filter on.
     pub reason: &'static str,
     pub message: String,
+}
+
+const STARTED: &str = "OperationStarted";
+const COMPLETED: &str = "OperationCompleted";
+
+/// Holds back the start of a sync that nobody asked for until its first step is done. If that was its only one, the
+/// Event of its end says it all.
+#[derive(Default)]
+pub struct Herald(Option<Box<Event>>);
+
+impl Herald {
+    pub fn between(&mut self, before: &Application, after: &Application, released: &[ObjectKey]) -> Vec<Event> {
+        let mut events = between(before, after, released);
+        let held = self.0.take().filter(|_| events.iter().all(|event| event.reason != COMPLETED));
+        let is_at_work = after.operation_state().is_some_and(|state| {
+            state.operation.is_automated() && initiator(state).is_none() && state.message.as_deref() == Some(AT_WORK)
+        });
+        if let Some(index) = events.iter().position(|event| is_at_work && event.reason == STARTED) {
+            self.0 = Some(Box::new(events.remove(index)));
+        }
+        held.map(|event| *event).into_iter().chain(events).collect()
+    }
 }
 
 /// `released` are objects of the inventory that exist, are not declared, and lack our marks.
@@ -28,11 +51,11 @@ pub fn between(before: &Application, after: &Application, released: &[ObjectKey]
     let was_running = before.operation_state().is_some_and(|state| !state.phase.is_final());
     if let Some(state) = after.operation_state().filter(|state| before.operation_state() != Some(state)) {
         if !was_running {
-            events.push(Event { is_warning: false, reason: "OperationStarted", message: started(state) });
+            events.push(Event { is_warning: false, reason: STARTED, message: started(state) });
         }
         if state.phase.is_final() {
             let is_warning = state.phase != Phase::Succeeded;
-            events.push(Event { is_warning, reason: "OperationCompleted", message: completed(state) });
+            events.push(Event { is_warning, reason: COMPLETED, message: completed(state) });
         }
     }
     if let (Some(old), Some(new)) = (health(before), health(after))
@@ -60,9 +83,12 @@ fn conditions(app: &Application) -> impl Iterator<Item = &Condition> {
     app.status.iter().flat_map(|status| &status.conditions)
 }
 
+fn initiator(state: &OperationState) -> Option<&str> {
+    state.operation.initiated_by.as_ref()?.username.as_deref().filter(|name| !name.is_empty())
+}
+
 fn started(state: &OperationState) -> String {
-    let username = state.operation.initiated_by.as_ref().and_then(|by| by.username.as_deref());
-    match username.filter(|name| !name.is_empty()) {
+    match initiator(state) {
         Some(name) => format!("{name} initiated sync{}", to_revisions(state)),
         None if state.operation.is_automated() => format!("Initiated automated sync{}", to_revisions(state)),
         None => format!("Initiated sync{}", to_revisions(state)),

@@ -11,6 +11,7 @@
 mod address;
 mod artifact;
 mod doubt;
+mod fair;
 mod files;
 mod folder;
 mod git;
@@ -30,6 +31,7 @@ mod watch;
 pub use artifact::{
     Artifact, ArtifactMark, ArtifactPin, ArtifactState, ArtifactStatus, ArtifactSubscription, Artifacts,
 };
+pub use fair::{FairQueue, Place};
 pub use files::{Files, SnapshotError};
 pub use folder::Folder;
 pub use git::{AppTokens, Installed};

@@ -17,14 +17,17 @@ mod observe;
 mod record;
 mod sources;
 mod targets;
+mod uptake;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use headway_cluster::Cluster;
 use headway_model::application::Application;
+use headway_model::{Digest, Digester};
 use headway_plan::Plan;
 use headway_plan::account::Account;
+use headway_plan::events::Herald;
 use headway_plan::sync::Attempt;
 use headway_plan::work::{Done, Work};
 use jiff::Timestamp;
@@ -41,6 +44,7 @@ pub(crate) use ignored::Finder;
 use mishaps::{Mishaps, mishap};
 use sources::Sources;
 pub(crate) use targets::TargetCache;
+pub(crate) use uptake::Uptake;
 
 /// How many passes may follow each other before the other Applications get a turn.
 const PASSES_IN_A_TURN: usize = 8;
@@ -91,6 +95,7 @@ pub(crate) struct Worker {
     /// The pause after the next failure to write the status.
     retry: Duration,
     awaited: Awaited,
+    herald: Herald,
     last_will: Option<Box<LastWill>>,
 }
 
@@ -107,6 +112,7 @@ impl Worker {
             mishaps: Mishaps::default(),
             retry: FIRST_RETRY,
             awaited: Awaited::new(context.followers.join(slot.wake.clone())),
+            herald: Herald::default(),
             last_will: None,
             destination: Destination::new(&context, &instance, &slot.wake),
             claim,
@@ -123,8 +129,10 @@ impl Worker {
         let (context, slot, tenure) = (self.context.clone(), self.slot.clone(), self.tenure.clone());
         tenure.leaving.run_until_cancelled(tenure.staffed.cancelled()).await;
         let mut leave = None;
-        while !tenure.leaving.is_cancelled() && slot.latest().is_some() {
-            let next = context.turns.take(|| self.take_turn(leave.is_some())).await;
+        while !tenure.leaving.is_cancelled()
+            && let Some(party) = slot.latest().map(|app| party_of(&app))
+        {
+            let next = context.turns.take(party, &slot.wake, || self.take_turn(leave.is_some())).await;
             leave = None;
             let pause = match next {
                 Next::Now => continue,
@@ -229,7 +237,8 @@ impl Worker {
             if attempt_of(&planned) != attempt_of(app) {
                 self.done = None;
             }
-            if let Err(next) = record::store(&self.context, &self.slot, app, planned, &released).await {
+            if let Err(next) = record::store(&self.context, &self.slot, app, planned, &released, &mut self.herald).await
+            {
                 return next;
             }
             self.retry = FIRST_RETRY;
@@ -251,7 +260,10 @@ impl Worker {
                 let mut outcomes =
                     act::carry_out(&self.context, cluster, &self.comparer, app, account, &work, is_patient).await;
                 let (pause, at) = (self.mishaps.withhold(app, &mut outcomes, began), Timestamp::now());
-                self.done = Some(Done { outcomes, at });
+                let done = self.done.insert(Done { outcomes, at });
+                if pause.is_none() && !work.dry_run {
+                    self.context.turns.uptake.wait(&self.comparer.kinds, &self.slot.wake, &done.outcomes).await;
+                }
                 pause.and_then(|pause| at.checked_add(pause).ok()).map_or(Next::Now, Next::At)
             }
             None if changed => Next::Now,
@@ -276,4 +288,10 @@ impl Drop for Worker {
         self.slot.vacate();
         self.context.followers.announce(&self.instance);
     }
+}
+
+/// Turns are shared out between the Applications of different projects and repositories.
+fn party_of(app: &Application) -> Digest {
+    let repositories = app.spec.sources().iter().map(|source| &source.repo_url);
+    repositories.fold(Digester::default().part(app.spec.project()), Digester::part).finish()
 }

@@ -4,7 +4,7 @@ use headway_cluster::{ApiError, Path};
 use headway_model::application::Application;
 use headway_model::names::{GROUP, STATUS_FIELD_MANAGER};
 use headway_model::{ObjectKey, ObjectMeta};
-use headway_plan::events;
+use headway_plan::events::Herald;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -19,16 +19,18 @@ pub(super) async fn store(
     before: &Application,
     planned: Application,
     released: &[ObjectKey],
+    herald: &mut Herald,
 ) -> Result<(), Next> {
     #[derive(Deserialize)]
     struct Stored {
         metadata: ObjectMeta,
     }
     let api = context.cluster.api();
-    let reply =
-        api.json_patch(&path(before).query("fieldManager", STATUS_FIELD_MANAGER), &patch(before, &planned)).await;
-    let announce = |planned: &Application| {
-        events::between(before, planned, released).into_iter().for_each(|event| context.events.record(before, event));
+    // This write is most of what we cost the server, so it is spared warnings and a reply that nobody reads.
+    let target = path(before).query("fieldManager", STATUS_FIELD_MANAGER).query("fieldValidation", "Ignore");
+    let reply = api.replying_with_metadata().json_patch(&target, &patch(before, &planned)).await;
+    let mut announce = |planned: &Application| {
+        herald.between(before, planned, released).into_iter().for_each(|event| context.events.record(before, event));
     };
     let error = match reply.and_then(|reply| reply.json::<Stored>()) {
         Ok(Stored { metadata }) => {
@@ -96,6 +98,15 @@ fn patch(before: &Application, after: &Application) -> Value {
     set("/metadata/annotations", old.annotations != new.annotations, json!(new.annotations));
     set("/metadata/finalizers", old.finalizers != new.finalizers, json!(new.finalizers));
     set("/operation", before.operation != after.operation, json!(after.operation));
-    set("/status", before.status != after.status, json!(after.status));
+    match (json!(before.status), json!(after.status)) {
+        // Only additions: what we believe to be stored may have been dropped by an older CRD.
+        (Value::Object(old), Value::Object(new)) if old.keys().all(|name| new.contains_key(name)) => {
+            for (name, value) in new {
+                let path = format!("/status/{}", name.replace('~', "~0").replace('/', "~1"));
+                set(&path, old.get(&name) != Some(&value), value);
+            }
+        }
+        (old, new) => set("/status", old != new, new),
+    }
     operations.into()
 }

@@ -23,7 +23,7 @@ async fn polls_and_restarts_write_nothing_and_share_one_listing(w: &World) {
     }
     for name in &names {
         w.settle(name).await;
-        eventually("its Events", async || w.events(name).await.len() == 2).await;
+        eventually("its Event", async || w.events(name).await.len() == 1).await;
     }
     assert!(w.terminate().await.success());
 

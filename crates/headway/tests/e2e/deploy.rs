@@ -45,11 +45,8 @@ async fn a_folder_is_deployed_and_reported(w: &World) {
     assert_eq!(status["summary"]["images"], json!(["web:1"]));
     let deployment = json!({"group": "apps", "version": "v1", "kind": "Deployment", "name": "web", "status": "Synced"});
     assert_eq!(status["resources"][2], deployment.with(json!({"namespace": w.namespace})));
-    let expected = [
-        format!("OperationStarted: Initiated automated sync to {commit}"),
-        format!("OperationCompleted: Sync operation to {commit} succeeded"),
-    ];
-    eventually("both Events", async || w.events("web").await == expected).await;
+    let expected = [format!("OperationCompleted: Sync operation to {commit} succeeded")];
+    eventually("its one Event", async || w.events("web").await == expected).await;
 }
 
 async fn health_follows_every_workload_without_polling(w: &World) {

@@ -86,7 +86,7 @@ async fn a_sync_by_hand_overwrites_ignored_fields_and_a_changed_rule_counts_at_o
     assert!(w.conditions("web").await.starts_with("IgnoreDifferencesWarning"));
     let edit = async |value: &str| w.patch("ConfigMap", "a", json!({"data": {"value": value}})).await;
 
-    eventually("its Events", async || w.events("web").await.len() == 2).await;
+    eventually("its Event", async || w.events("web").await.len() == 1).await;
     let mark = w.audit_mark();
     for value in 0..20 {
         edit(&value.to_string()).await;
@@ -112,7 +112,7 @@ async fn the_fields_of_a_trusted_manager_are_ignored(w: &World) {
     w.add_app_with("web", json!({"spec": {"ignoreDifferences": [rule], "syncPolicy": policy}})).await;
     w.settle("web").await;
 
-    eventually("its Events", async || w.events("web").await.len() == 2).await;
+    eventually("its Event", async || w.events("web").await.len() == 1).await;
     let mark = w.audit_mark();
     w.apply(config_map("a", "theirs")).await;
     consistently(seconds(1), "no write", async || w.writes_since(mark).is_empty()).await;

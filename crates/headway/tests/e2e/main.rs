@@ -23,6 +23,7 @@ mod deletion;
 mod demo;
 mod deploy;
 mod diffing;
+mod economy;
 mod faults;
 mod generators;
 mod health;
@@ -75,6 +76,7 @@ fn main() -> std::process::ExitCode {
             replicas::SCENARIOS,
             orphans::SCENARIOS,
             at_rest::SCENARIOS,
+            economy::SCENARIOS,
             sources::SCENARIOS,
             set_safety::SCENARIOS,
             sets::SCENARIOS,
@@ -83,7 +85,6 @@ fn main() -> std::process::ExitCode {
             application_api::changes::SCENARIOS,
             application_api::consequences::SCENARIOS,
             application_api::objects::SCENARIOS,
-            application_api::benchmarks::SCENARIOS,
             render::SCENARIOS,
             health::SCENARIOS,
             health::admin::SCENARIOS,

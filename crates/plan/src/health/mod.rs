@@ -30,6 +30,11 @@ pub struct Health {
     pub message: String,
 }
 
+/// Whether it is a workload whose controller has yet to see its latest spec.
+pub fn awaits_its_controller(kind: &GroupKind, object: impl FnOnce() -> Value) -> bool {
+    kind.group == "apps" && built_in(kind, &object()) == Some(workload::waiting_for_controller())
+}
+
 /// Judges a live object. `None` means that its kind has no notion of health.
 pub fn built_in(kind: &GroupKind, object: &Value) -> Option<Health> {
     if is_being_deleted(&object["metadata"]) {

@@ -75,7 +75,7 @@ fn is_unobserved(object: &Value) -> bool {
     count(&object["status"]["observedGeneration"]) < count(&object["metadata"]["generation"])
 }
 
-fn waiting_for_controller() -> Health {
+pub(super) fn waiting_for_controller() -> Health {
     progressing("Waiting for the controller to see the latest spec")
 }
 

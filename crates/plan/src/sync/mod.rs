@@ -48,6 +48,9 @@ use crate::options::SyncOptions;
 use crate::work::{Outcome, Work};
 use crate::{deletion, namespace, time, windows};
 
+/// The message of an operation that is stored together with work.
+pub(crate) const AT_WORK: &str = "one or more tasks are running";
+
 #[derive(Debug, Default)]
 pub struct Progress {
     pub work: Option<Work>,
@@ -102,7 +105,7 @@ pub(crate) fn advance(
     deadline::set_clock(&mut state, matches!(&next, Next::Wait(wait) if wait.stops_the_clock()), observed.now);
     let (work, wake_at) = match next {
         Next::Act(work) => {
-            state.message = Some("one or more tasks are running".to_owned());
+            state.message = Some(AT_WORK.to_owned());
             (Some(work), None)
         }
         Next::Wait(wait) => {

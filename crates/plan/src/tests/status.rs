@@ -101,6 +101,22 @@ fn a_sync_makes_two_events() {
 }
 
 #[test]
+fn an_automated_sync_of_one_step_is_announced_only_by_its_end() {
+    let reasons = |objects: &[serde_json::Value]| {
+        let (mut world, mut herald, mut reasons) = (World::new(), events::Herald::default(), Vec::new());
+        world.commit(objects);
+        for _ in 0..4 {
+            let before = world.app.clone();
+            world.pass();
+            reasons.extend(herald.between(&before, &world.app, &[]).into_iter().map(|event| event.reason));
+        }
+        reasons
+    };
+    assert_eq!(reasons(&[config_map("a", "1")]), ["OperationCompleted"]);
+    assert_eq!(reasons(&[config_map("a", "1"), hook("test", "PostSync")]), ["OperationStarted"]);
+}
+
+#[test]
 fn only_a_commit_that_changes_nothing_is_bookkeeping() {
     let mut world = World::synced(&[config_map("a", "1")]);
     world.commit(&[config_map("a", "2")]).settle();

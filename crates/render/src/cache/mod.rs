@@ -3,7 +3,7 @@
 mod disk;
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use futures::FutureExt;
 use futures::future::{BoxFuture, Shared, WeakShared};
@@ -19,7 +19,8 @@ pub(crate) use self::disk::{Disk, Entry};
 use crate::directory::{Output, Skipped};
 use crate::fault::Fault;
 
-const MEMORY_BYTES: u64 = 128 << 20;
+/// For failures, and outputs that nobody uses just now. Most of those have been superseded.
+const MEMORY_BYTES: u64 = 8 << 20;
 
 pub(crate) type Outcome = Result<Arc<Output>, Fault>;
 type Work = BoxFuture<'static, Outcome>;
@@ -39,6 +40,8 @@ pub(crate) struct Hold(Arc<Mutex<Option<Shared<Work>>>>);
 
 pub(crate) struct Memory {
     finished: quick_cache::sync::Cache<Digest, (Outcome, Instant), BySize>,
+    /// The outputs that somebody holds anyway.
+    in_use: Mutex<HashMap<Digest, Weak<Output>>>,
     /// By key, and by whether it must be made afresh. Work ends when nobody waits for it.
     under_way: Mutex<HashMap<(Digest, bool), WeakShared<Work>>>,
     stop: CancellationToken,
@@ -46,9 +49,9 @@ pub(crate) struct Memory {
 
 impl Memory {
     pub fn new(stop: CancellationToken) -> Arc<Self> {
-        // A low estimate keeps the shards few and large, so that the largest render fits in one.
+        // A low estimate keeps the shards few and large.
         let finished = quick_cache::sync::Cache::with_weighter(128, MEMORY_BYTES, BySize);
-        Arc::new(Self { finished, under_way: Mutex::default(), stop })
+        Arc::new(Self { finished, in_use: Mutex::default(), under_way: Mutex::default(), stop })
     }
 
     /// The outcome under `key`. `make` runs only if there is none to reuse, and nobody is making one.
@@ -61,7 +64,8 @@ impl Memory {
     ) -> Outcome {
         let work = {
             let mut under_way = self.under_way.lock();
-            match (self.finished.get(&key), reuse) {
+            let in_use = || Some((Ok(self.in_use.lock().get(&key)?.upgrade()?), Instant::now()));
+            match (self.finished.get(&key).or_else(in_use), reuse) {
                 (None, _) | (_, Reuse::Nothing) => {}
                 (Some((Err(_), made)), Reuse::Since(since)) if made <= since => {}
                 (Some((outcome, _)), _) => return outcome,
@@ -81,6 +85,17 @@ impl Memory {
     }
 
     pub fn replace(&self, key: Digest, outcome: Outcome) {
+        let mut in_use = self.in_use.lock();
+        if in_use.len() == in_use.capacity() {
+            in_use.retain(|_, output| output.strong_count() > 0);
+            let live = in_use.len();
+            in_use.reserve(live);
+        }
+        match &outcome {
+            Ok(output) => in_use.insert(key, Arc::downgrade(output)),
+            Err(_) => in_use.remove(&key),
+        };
+        drop(in_use);
         self.finished.insert(key, (outcome, Instant::now()));
     }
 
@@ -115,5 +130,27 @@ impl Weighter<Digest, (Outcome, Instant)> for BySize {
             manifests.sum::<usize>() + output.skipped.len() * (size_of::<Skipped>() + NAMES)
         });
         512 + bytes as u64
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn an_output_is_kept_for_as_long_as_it_is_used_and_not_much_longer() {
+        let memory = Memory::new(CancellationToken::new());
+        let get = async |number: u64| {
+            let (key, make) = (Digest::of(number.to_le_bytes()), async { Ok(Arc::default()) });
+            memory.once(key, Reuse::Anything, &Hold::default(), make).await.unwrap()
+        };
+        let (used, mut unused) = (get(0).await, Vec::new());
+        let room = MEMORY_BYTES / 512;
+        for number in 1..2 * room {
+            unused.push(Arc::downgrade(&get(number).await));
+        }
+        assert!(unused.iter().filter(|output| output.strong_count() > 0).count() as u64 <= room);
+        memory.finished.clear();
+        assert!(Arc::ptr_eq(&used, &get(0).await));
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use headway_model::application::SourceType;
-use headway_model::{Digest, read_manifest_stream};
+use headway_model::{Digest, Digester, read_manifest_stream};
 use headway_source::SnapshotError;
 
 use super::{Attempt, Engine, Part, cache_key};
@@ -61,8 +61,9 @@ impl Engine {
         build: &Arc<Prepared>,
         attempt: &Attempt,
     ) -> Result<Part, Fault> {
-        let make =
-            self.clone().load_or_run(cache_key(order, build.digest), build.clone(), attempt.reuse, attempt.urgency);
+        let party = Digester::default().part(&order.request.project).part(order.pinned.origin).finish();
+        let key = cache_key(order, build.digest);
+        let make = self.clone().load_or_run(key, build.clone(), attempt.reuse, attempt.urgency, party);
         self.once(tool.clone(), order, build.digest, attempt, make).await
     }
 
@@ -72,6 +73,7 @@ impl Engine {
         build: Arc<Prepared>,
         reuse: Reuse,
         urgency: Urgency,
+        party: Digest,
     ) -> Outcome {
         let origin = build.origin();
         let stored =
@@ -79,7 +81,7 @@ impl Engine {
         let (printed, is_new) = match stored {
             Some(Entry::NeedsWholeTree) => return Err(Fault::NeedsWholeTree),
             Some(Entry::Printed(printed)) => (printed, false),
-            None => match self.runner.run(build, urgency).await {
+            None => match self.runner.run(build, urgency, party).await {
                 Err(Fault::Run(full @ RunError::DiskFull)) => {
                     self.on_disk(Disk::give_up_room).await;
                     return Err(full.into());

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::task::Poll;
+use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::select_all;
@@ -22,6 +23,9 @@ use crate::fault::Fault;
 use crate::job::{Answer, Pinned, Pins};
 use crate::plugin::Changes;
 use crate::{Recorded, Request, Surroundings, directory, recipe};
+
+/// How long a feed whose own folder a commit has not touched lets the others go ahead.
+const HEAD_START: Duration = Duration::from_millis(250);
 
 pub(super) struct Follower {
     engine: Arc<Engine>,
@@ -97,7 +101,21 @@ impl Follower {
             // Boxed, so that a feed at rest does not hold the room for an update.
             Box::pin(self.update()).await;
             self.wait().await;
+            if self.is_a_bystander() {
+                self.link.unsettle();
+                let _ = tokio::time::timeout(HEAD_START, self.link.wake.notified()).await;
+            }
         }
+    }
+
+    /// One commit to a monorepo wakes thousands of feeds, and most of them will find that it changes nothing.
+    fn is_a_bystander(&self) -> bool {
+        let ([track], Some(Input::Git(source))) = (&self.tracks[..], self.watchlist.inputs.first()) else {
+            return false;
+        };
+        let seen = track.in_force.as_ref().and_then(|(_, revision)| CommitId::parse(revision));
+        self.link.state.lock().refresh.is_none()
+            && seen.zip(track.path.as_ref()).is_some_and(|(seen, folder)| source.is_a_bystander(seen, folder))
     }
 
     async fn wait(&mut self) {
@@ -128,7 +146,7 @@ impl Follower {
                 self.tracks.iter_mut().for_each(Track::halt);
                 match setback {
                     Setback::Failed(failure) => (Err(failure), None),
-                    Setback::Pending => return self.link.unsettle(&mut self.link.state.lock()),
+                    Setback::Pending => return self.link.unsettle(),
                 }
             }
             Ok(pins) => match self.render(&round, &pins).await {
@@ -210,7 +228,7 @@ impl Follower {
     async fn render(&mut self, round: &Round, pins: &[Pinned]) -> Result<Arc<Rendered>, Setback> {
         let progress: Vec<Progress> = (0..pins.len()).map(|index| self.advance(round, pins, index)).collect();
         if progress.iter().any(|it| matches!(it, Progress::Moved)) {
-            self.link.unsettle(&mut self.link.state.lock());
+            self.link.unsettle();
         }
         // A failure is told at once, whatever the other sources are still busy with.
         let mut parts = Vec::with_capacity(pins.len());

@@ -103,7 +103,7 @@ impl Feed {
         if self.task.is_some() {
             let mut state = self.link.state.lock();
             state.refresh = state.refresh.max(Some(depth));
-            self.link.unsettle(&mut state);
+            state.desired.settled = false;
             self.link.wake.notify_one();
         }
     }
@@ -151,9 +151,8 @@ impl Link {
         }
     }
 
-    fn unsettle(&self, state: &mut State) {
-        if std::mem::take(&mut state.desired.settled) {
-            self.changed.notify_one();
-        }
+    /// It wakes nobody: there is nothing to be done about it but wait.
+    fn unsettle(&self) {
+        self.state.lock().desired.settled = false;
     }
 }

@@ -133,12 +133,8 @@ impl Runner {
     }
 
     /// Returns what the last step printed. Dropping the future kills the program.
-    pub async fn run(&self, prepared: Arc<Prepared>, urgency: Urgency) -> Result<Vec<u8>, Fault> {
-        let mut turn = self.lanes.enter(urgency).await?;
-        tokio::select! {
-            output = self.run_now(prepared, self.limits) => output,
-            never = turn.make_room() => match never {},
-        }
+    pub async fn run(&self, prepared: Arc<Prepared>, urgency: Urgency, party: Digest) -> Result<Vec<u8>, Fault> {
+        self.lanes.run(urgency, party, || self.run_now(prepared.clone(), self.limits)).await
     }
 
     async fn version_of(&self, installed: &Installed) -> Result<Digest, Fault> {

@@ -1,5 +1,6 @@
 //! The local copy of a repository. It is a cache: any part of it may be lost or damaged at any time.
 
+mod changes;
 pub(crate) mod folder;
 mod snapshot;
 mod tree;

@@ -2,6 +2,7 @@
 
 mod credentials;
 mod mirrors;
+mod monorepo;
 mod nested;
 mod outages;
 mod revisions;

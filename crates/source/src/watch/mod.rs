@@ -26,6 +26,8 @@ use crate::{CommitId, Mirror, Remote, Revision, TagId, Unresolved};
 
 /// A steady stream of wake-ups must not become a stream of requests.
 const LEAST_GAP: Duration = Duration::from_millis(50);
+/// With this many subscribers to one revision, it matters which of them takes in a commit first.
+const CROWD: usize = 50;
 
 /// What is known of one revision.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -123,6 +125,10 @@ impl Watcher {
         book.is_asked = true;
         self.wake.notify_one();
         book.round + 1
+    }
+
+    fn is_crowded(&self, revision: &Revision) -> bool {
+        self.book.lock().followed.get(revision).is_some_and(|followed| followed.users >= CROWD)
     }
 
     /// The spelling and credential that are tried first.

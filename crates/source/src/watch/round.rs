@@ -130,6 +130,7 @@ impl Round<'_> {
             watcher.mirror.report(Damage::CommitMissing);
         }
         let has_all = obtained.iter().all(Result::is_ok);
+        read_ahead(watcher, &followed, &obtained).await;
         let answers = followed.into_iter().zip(obtained).zip(&targets).map(|((followed, obtained), target)| {
             *followed.searched.lock() = matches!(obtained, Ok(Err(_))).then_some(self.listing);
             let answer = obtained.map(|pin| (pin, target.tag())).map_err(|error| self.outage(&followed, &error));
@@ -159,6 +160,17 @@ impl Round<'_> {
             tracing::warn!(repository = %remote, %revision, %error, "cannot fetch");
         }
         format!("cannot fetch revision \"{revision}\" of {remote}: {error}; Headway keeps trying").into()
+    }
+}
+
+/// So that each of a crowd can tell at once whether its own folder has changed.
+async fn read_ahead(watcher: &Watcher, followed: &[Arc<Followed>], obtained: &[fetch::Obtained]) {
+    let crowded = followed.iter().zip(obtained).filter(|(followed, _)| watcher.is_crowded(&followed.revision));
+    let moves = crowded.filter_map(|(it, new)| Some((it.state.borrow().pin?.ok()?, (*new.as_ref().ok()?).ok()?)));
+    let (mirror, moves) = (watcher.mirror.clone(), moves.collect::<Vec<_>>());
+    if !moves.is_empty() {
+        let read = move || moves.into_iter().for_each(|(old, new)| mirror.read_ahead(old, new));
+        let _ = watcher.shared.disk.run(read).await;
     }
 }
 

@@ -9,7 +9,7 @@ use tokio::time::{Instant, sleep_until};
 
 use super::{Followed, PinState, Watcher};
 use crate::doubt::Veil;
-use crate::{Mirror, Remote, Repositories, Revision};
+use crate::{CommitId, Mirror, Remote, Repositories, Revision};
 
 /// How often a new subscriber waits anew because the delay is in our own queue. When a process starts with
 /// thousands of repositories, those at the back are not having an outage.
@@ -137,6 +137,15 @@ impl Subscription {
     /// Lets anyone tell, at any later time, whether the pin is still the one in `state`.
     pub fn mark(&self, state: &PinState) -> PinMark {
         PinMark { changes: self.changes.clone(), marked: self.veil.behind(state) }
+    }
+
+    /// Whether many follow this revision, and it has moved on from `seen` to a commit that is known to leave `folder`
+    /// as it was. Never blocks.
+    pub fn is_a_bystander(&self, seen: CommitId, folder: &[u8]) -> bool {
+        let newer = self.changes.borrow().pin.and_then(Result::ok).filter(|pin| *pin != seen);
+        newer.is_some_and(|pin| {
+            self.watcher.is_crowded(&self.followed.revision) && self.mirror().is_known_unchanged([seen, pin], folder)
+        })
     }
 
     /// Returns when `status` may have something new to say. It is safe to cancel.

@@ -1,6 +1,5 @@
 //! The API's routes for Applications. In a route, `~web` stands for the full name of this world's Application `web`.
 
-pub mod benchmarks;
 pub mod changes;
 pub mod consequences;
 pub mod objects;
@@ -59,11 +58,6 @@ impl<'a> Apps<'a> {
 
     async fn status_of(&self, path: &str) -> u16 {
         self.client.status(&self.expand(&format!("GET {path}"))).await
-    }
-
-    async fn size_of(&self, path: &str) -> usize {
-        let request = self.client.request(&format!("GET {path}")).header("Accept-Encoding", "identity");
-        request.send().await.unwrap().error_for_status().unwrap().bytes().await.unwrap().len()
     }
 
     async fn refuses(&self, route: &str, body: Value, status: u16, saying: &str) {

@@ -115,7 +115,7 @@ impl Bench {
 
     pub async fn try_render(&self, source: Value) -> Result<Vec<Value>, Fault> {
         let prepared = self.runner.prepare(self.plan(source)?, &self.surroundings.settings.rendering).await?;
-        Ok(objects(&self.runner.run(prepared.into(), Urgency::Awaited).await?))
+        Ok(objects(&self.runner.run(prepared.into(), Urgency::Awaited, headway_model::Digest::of("")).await?))
     }
 
     pub async fn render(&self, source: Value) -> Vec<Value> {
