@@ -8,16 +8,20 @@ use std::process::{Command, ExitCode};
 
 const USAGE: &str = "\
 Usage: cargo xtask test [ARGS...]
+       cargo xtask bench [ARGS...]
 
-Runs every test of the workspace. ARGS go to `cargo test`:
+`test` runs every test of the workspace. ARGS go to `cargo test`:
     cargo xtask test prune                  tests with `prune` in their name
     cargo xtask test --test e2e             only the end-to-end scenarios
-    cargo xtask test --test e2e -- --list   their names";
+    cargo xtask test --test e2e -- --list   their names
+
+`bench` measures a release build on a local control plane. `cargo xtask bench --help` has its options.";
 
 fn main() -> ExitCode {
     let mut arguments = env::args_os().skip(1);
     match arguments.next().as_ref().and_then(|task| task.to_str()) {
-        Some("test") => test(arguments),
+        Some("test") => run(&["test", "--workspace", "--no-fail-fast"], arguments),
+        Some("bench") => run(&["bench", "--package", "headway", "--bench", "fleet", "--"], arguments),
         Some("help" | "--help" | "-h") => {
             println!("{USAGE}");
             ExitCode::SUCCESS
@@ -29,8 +33,8 @@ fn main() -> ExitCode {
     }
 }
 
-fn test(arguments: impl Iterator<Item = OsString>) -> ExitCode {
-    let error = cargo().args(["test", "--workspace", "--no-fail-fast"]).args(arguments).exec();
+fn run(command: &[&str], arguments: impl Iterator<Item = OsString>) -> ExitCode {
+    let error = cargo().args(command).args(arguments).exec();
     eprintln!("cannot run cargo: {error}; install Rust and put cargo on PATH");
     ExitCode::FAILURE
 }
