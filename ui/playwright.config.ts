@@ -1,7 +1,7 @@
 import { defineConfig } from '@playwright/test';
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { setting } from './tests/environment';
+import { baseURL } from './tests/environment';
 
 function chromium(): string {
   const folders = (process.env.PATH ?? '').split(delimiter);
@@ -16,7 +16,7 @@ export default defineConfig({
   testDir: 'tests',
   projects: [
     { name: 'tests', testMatch: '*.spec.ts' },
-    { name: 'benchmarks', testMatch: '*.bench.ts', timeout: 540_000 },
+    { name: 'benchmarks', testMatch: '*.bench.ts', timeout: 540_000, workers: 1 },
   ],
   fullyParallel: true,
   forbidOnly: !!process.env.CI,
@@ -26,7 +26,7 @@ export default defineConfig({
   expect: { timeout: 60_000 },
   reporter: 'list',
   use: {
-    baseURL: `${setting('HEADWAY_URL').replace(/\/$/, '')}/`,
+    baseURL,
     viewport: { width: 1440, height: 900 },
     actionTimeout: 60_000,
     screenshot: 'only-on-failure',

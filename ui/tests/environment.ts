@@ -8,3 +8,5 @@ export function setting(name: 'HEADWAY_URL' | 'HEADWAY_TEST_KUBECONFIG'): string
 
 /** Where the Applications and the settings live. */
 export const HOME = process.env.HEADWAY_NAMESPACE ?? 'argocd';
+
+export const baseURL = `${setting('HEADWAY_URL').replace(/\/$/, '')}/`;

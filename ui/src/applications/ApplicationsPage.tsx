@@ -84,7 +84,7 @@ export default function ApplicationsPage() {
       >
         <NewApplication />
       </PageHeader>
-      <Summary counts={overview?.counts ?? []} filters={filters} />
+      <Summary counts={overview?.counts} filters={filters} />
       <Toolbar filters={filters} view={view} showsFacets={showsFacets} onFacets={() => setShowsFacets(!showsFacets)}>
         {view === 'tiles' && selectAll}
       </Toolbar>

@@ -20,14 +20,30 @@ export interface ItemProps {
 
 const toneOf = (row: Row) => STATES.find(({ state }) => state === row.state)?.tone;
 
+const POLICIES = { automated: 'Automated', rollout: 'Rollout', manual: 'Manual' };
+
+const repositoryName = (url: string) => /([^/:]+?)(\.git)?\/*$/.exec(url)?.[1] ?? url;
+
+/** The server's clause follows the name, as in "is Degraded". There is room for one line, so URLs are cut short. */
+function reason(row: Row): string {
+  const short = row.sources.reduce(
+    (text, { repoURL }) => text.split(repoURL || '\0').join(repositoryName(repoURL)),
+    row.reason,
+  );
+  return short
+    .replace(/^is /, '')
+    .replace(/^OutOfSync/, 'out of sync')
+    .replace(/^./, (letter) => letter.toUpperCase());
+}
+
 function origin({ sources: [first, ...others] }: Row): string {
   if (!first) return '';
-  const repository = /([^/:]+?)(\.git)?\/*$/.exec(first.repoURL)?.[1] ?? first.repoURL;
+  const repository = repositoryName(first.repoURL);
   const path = first.part && first.part !== '.' ? `${repository} / ${first.part}` : repository;
   return others.length > 0 ? `${path} + ${counted(others.length, 'source')}` : path;
 }
 
-const revision = ({ sources: [first] }: Row) => shortRevision(first?.revision ?? '') || '–';
+const revision = ({ sources: [first] }: Row) => shortRevision(first?.revision ?? '');
 
 const target = ({ sources: [first] }: Row) => shortRevision(first?.targetRevision ?? '') || 'HEAD';
 
@@ -47,7 +63,11 @@ function Pick({ row, selection }: ItemProps) {
 function Name({ row }: { row: Row }) {
   const isElsewhere = row.namespace !== useSession().settings.controllerNamespace;
   return (
-    <Link className="item-name truncate" to={applicationLink(row)}>
+    <Link
+      className="item-name truncate"
+      to={applicationLink(row)}
+      title={row.reason ? `${row.name} ${row.reason}` : undefined}
+    >
       {isElsewhere && <span className="faint">{row.namespace}/</span>}
       {row.name}
     </Link>
@@ -63,9 +83,6 @@ function SyncState({ row, shape }: { row: Row; shape?: 'pill' }) {
   }
   return <SyncBadge status={row.sync} shape={shape} />;
 }
-
-/** The server's clause follows the name, as in "is Degraded". */
-const reason = (row: Row) => row.reason.replace(/^is /, '').replace(/^./, (letter) => letter.toUpperCase());
 
 export function ListRow(props: ItemProps) {
   const { row, place, selection, clusterName } = props;
@@ -99,12 +116,12 @@ export function ListRow(props: ItemProps) {
         <span className="truncate">{clusterName(row.cluster)}</span>
       </div>
       <div role="cell">
-        <span className="truncate mono">{revision(row)}</span>
+        <span className="truncate mono">{revision(row) || '–'}</span>
         <span className="truncate">{target(row)}</span>
       </div>
       <div role="cell">
         <span className="truncate">{row.lastSync ? <RelativeTime time={row.lastSync} /> : 'Never'}</span>
-        <span>{row.isAutomated ? 'Automated' : 'Manual'}</span>
+        <span>{POLICIES[row.policy]}</span>
       </div>
     </div>
   );
@@ -136,7 +153,8 @@ export function Tile(props: ItemProps) {
         <span className="truncate">{origin(row)}</span>
         <GitCommitHorizontal />
         <span className="truncate">
-          <span className="mono">{revision(row)}</span> on {target(row)}
+          {revision(row) && <span className="mono">{revision(row)} </span>}
+          {revision(row) ? `on ${target(row)}` : target(row)}
         </span>
         <Server />
         <span className="truncate">

@@ -13,8 +13,8 @@ function stripes(counts: number[]): number[] {
   return shares.map((share, index) => (index === largest && total > 0 ? share - excess : share));
 }
 
-export function Summary({ counts, filters }: { counts: Count[]; filters: Filters }) {
-  const tally = STATES.map(({ state }) => counts.find((it) => it.facet === 'state' && it.value === state)?.count ?? 0);
+export function Summary({ counts, filters }: { counts: Count[] | undefined; filters: Filters }) {
+  const tally = STATES.map(({ state }) => counts?.find((it) => it.facet === 'state' && it.value === state)?.count ?? 0);
   const shares = stripes(tally);
   return (
     <div className="summary card">
@@ -27,7 +27,7 @@ export function Summary({ counts, filters }: { counts: Count[]; filters: Filters
             aria-pressed={filters.chosen('state').includes(state)}
             onClick={() => filters.toggle('state', state)}
           >
-            <strong>{number(tally[index] ?? 0)}</strong>
+            <strong>{counts ? number(tally[index] ?? 0) : '–'}</strong>
             <span className="summary-word">
               <Icon />
               {word}

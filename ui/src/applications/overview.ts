@@ -23,7 +23,7 @@ export interface Row {
   sync: Sync;
   phase: Phase | null;
   lastSync: string | null;
-  isAutomated: boolean;
+  policy: 'automated' | 'rollout' | 'manual';
   isBeingDeleted: boolean;
   objects: number;
   leftOver: number;
