@@ -143,3 +143,17 @@ test('an account gets a password and a token, and sees only what it may do', asy
   await expect(page.getByRole('heading', { name: 'Roles' })).toBeVisible();
   await expect(page.getByRole('main').getByRole('button')).toHaveCount(0);
 });
+
+test("Argo CD's links lead to the same things", async ({ page, lab }) => {
+  await lab.apply(lab.application('web'));
+  for (const link of [`applications/${lab.name('web')}`, `applications/${lab.home}/${lab.name('web')}`]) {
+    await page.goto(link);
+    await expect(page.getByRole('heading', { level: 1 })).toHaveText(lab.name('web'));
+  }
+  await page.goto('applicationsets/shop');
+  await expect(page).toHaveURL(`rollouts/${lab.home}/shop`);
+  await page.goto('user-info');
+  await expect(page).toHaveURL('settings/accounts/admin');
+  await page.goto('nowhere');
+  await expect(page.getByRole('heading', { name: 'There is no page at this address' })).toBeVisible();
+});

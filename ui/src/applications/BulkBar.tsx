@@ -1,15 +1,16 @@
 import { RefreshCcwDot, RotateCw, X } from 'lucide-react';
-import { useState } from 'react';
+import { lazy, Suspense, useState, type ComponentType } from 'react';
 import { Button } from '../components/Button';
 import { policyObject, useCanAny } from '../session/permissions';
-import { BulkRefresh } from './BulkRefresh';
-import { BulkSync } from './BulkSync';
+import { BulkRefresh, type BulkProps } from './BulkRefresh';
 import { number, type Row } from './overview';
 import type { Selection } from './selection';
 
+const BulkSync = lazy(() => import('./BulkSync'));
+
 export function BulkBar({ selection }: { selection: Selection }) {
   const { rows } = selection;
-  const [open, setOpen] = useState<{ Dialog: typeof BulkSync; rows: Row[] }>();
+  const [open, setOpen] = useState<{ Dialog: ComponentType<BulkProps>; rows: Row[] }>();
   const oneOfEachProject = [...new Map(rows.map((row) => [row.project, row])).values()];
   const maySync = useCanAny(
     'applications',
@@ -29,7 +30,7 @@ export function BulkBar({ selection }: { selection: Selection }) {
         </Button>
       )}
       <Button variant="quiet" icon={X} label="Clear the selection" onClick={clear} />
-      {open && <open.Dialog rows={open.rows} onClose={() => setOpen(undefined)} onDone={clear} />}
+      <Suspense>{open && <open.Dialog rows={open.rows} onClose={() => setOpen(undefined)} onDone={clear} />}</Suspense>
     </div>
   );
 }

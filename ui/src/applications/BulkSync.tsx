@@ -1,5 +1,6 @@
 import { useState } from 'react';
 import { api, path } from '../api/client';
+import { wakeOf, type Consequence } from '../application/dialogs/Consequences';
 import { Dialog } from '../components/Dialog';
 import { Checkbox } from '../components/Field';
 import { Note } from '../components/States';
@@ -8,9 +9,9 @@ import { useBatch } from './batch';
 import { BulkList } from './BulkList';
 import type { BulkProps } from './BulkRefresh';
 import { counted, keyOf, type Row } from './overview';
-import { isAmong, lossesOf, useSyncPreviews, type Loss, type Preview } from './syncPreview';
+import { isAmong, lossesOf, useSyncPreviews, type Preview } from './syncPreview';
 
-const FATES: Record<Loss['fate'], string> = {
+const FATES: Record<Consequence['fate'], string> = {
   Deleted: 'Deletes',
   AwaitsConfirmation: 'Deletes once confirmed',
   Recreated: 'Recreates',
@@ -29,7 +30,8 @@ function Details({ row, preview, prune }: { row: Row; preview: Preview | undefin
           <span className="chip" data-tone="bad">
             {FATES[fate]}
           </span>{' '}
-          {kind} <code>{namespace ? `${namespace}/${name}` : name}</code>
+          {kind} <code>{namespace ? `${namespace}/${name}` : name}</code>{' '}
+          {wakeOf({ group, kind, namespace, name }, undefined)}
         </p>
       ))}
       {!prune && row.leftOver > 0 && (
@@ -39,7 +41,7 @@ function Details({ row, preview, prune }: { row: Row; preview: Preview | undefin
   );
 }
 
-export function BulkSync({ rows, onClose, onDone }: BulkProps) {
+export default function BulkSync({ rows, onClose, onDone }: BulkProps) {
   const [prune, setPrune] = useState(false);
   const previews = useSyncPreviews(rows, prune);
   const { outcomes, isRunning, run } = useBatch();

@@ -26,7 +26,9 @@ export function SelectAll({
         type="checkbox"
         aria-label="Select all that match"
         checked={count > 0}
-        ref={(box) => void (box && (box.indeterminate = count > 0 && count !== matching))}
+        ref={(box) => {
+          if (box) box.indeterminate = count > 0 && count !== matching;
+        }}
         onChange={() => (count > 0 ? selection.replace([]) : void select().catch(toastError))}
       />
     </label>

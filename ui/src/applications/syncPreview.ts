@@ -1,28 +1,28 @@
 /** What syncing several Applications would destroy. */
 
 import { useEffect, useState } from 'react';
-import type { ResourceKey } from '../api/application';
 import { api, messageOf, path } from '../api/client';
+import { isLoss, type Consequence } from '../application/dialogs/Consequences';
 import { forEach } from './batch';
 import { keyOf, type Row } from './overview';
 
-export interface Loss extends ResourceKey {
-  fate: 'Deleted' | 'AwaitsConfirmation' | 'Recreated' | 'MayBeRecreated' | 'Replaced' | 'Spared';
-}
-
 /** With an `obstacle`, it is not known what would go, and the Application is left out. */
 export interface Preview {
-  losses: Loss[];
+  losses: Consequence[];
   obstacle?: string;
 }
 
-export async function lossesOf(row: Row, prune: boolean, signal?: AbortSignal): Promise<Loss[]> {
+export async function lossesOf(row: Row, prune: boolean, signal?: AbortSignal): Promise<Consequence[]> {
   const route = path`api/headway/v1/applications/${row.name}/consequences`;
-  const { items } = await api.get<{ items: Loss[] }>(route, { appNamespace: row.namespace, of: 'sync', prune }, signal);
-  return items.filter(({ fate }) => fate !== 'Spared');
+  const { items } = await api.get<{ items: Consequence[] }>(
+    route,
+    { appNamespace: row.namespace, of: 'sync', prune },
+    signal,
+  );
+  return items.filter(isLoss);
 }
 
-export const isAmong = (loss: Loss, all: Loss[]) =>
+export const isAmong = (loss: Consequence, all: Consequence[]) =>
   all.some((other) =>
     (['group', 'kind', 'namespace', 'name', 'fate'] as const).every((field) => other[field] === loss[field]),
   );

@@ -53,7 +53,7 @@ export function Facts({ facts }: { facts: [string, ReactNode][] }) {
   return (
     <dl className="facts">
       {facts
-        .filter(([, value]) => value || value === 0)
+        .filter(([, value]) => !!value || value === 0)
         .map(([name, value]) => (
           <div key={name}>
             <dt>{name}</dt>

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::installer::{self, INSTALL_LIMIT, Installer};
-use super::{Origin, SSHD, Tool, Toolbox, debian, is_program, tool};
+use super::{CHROMIUM, Origin, SSHD, Tool, Toolbox, debian, is_program, tool};
 use crate::progress::note;
 use crate::scratch::{create_folder, write_file};
 use crate::wait::wait_for;
@@ -20,6 +20,11 @@ use crate::{Error, Result, Scratch, Step};
 const STAGING_PREFIX: &str = "staging-";
 const LOCK_LIMIT: Duration = INSTALL_LIMIT.saturating_mul(2);
 const NSS_WRAPPER: Tool = tool("libnss_wrapper.so", "nss_wrapper", "1.1.16");
+const FONTS: &str = r#"<fontconfig>
+  <dir>/usr/share/fonts</dir>
+  <dir prefix="relative">usr/share/fonts</dir>
+  <cachedir prefix="xdg">fontconfig</cachedir>
+</fontconfig>"#;
 
 pub(super) struct Cache(PathBuf);
 
@@ -50,10 +55,14 @@ impl Cache {
             self.install_from_conda(&movable, &installer::available(toolbox)).await?;
         }
         for tool in others {
-            if tool.origin == Origin::Debian {
+            if matches!(tool.origin, Origin::Debian | Origin::DebianChromium) {
                 note(&format!("Not on PATH: {}. Unpacking it, once, into {}", tool.program, self.0.display()));
                 let staging = Scratch::inside(&self.0, STAGING_PREFIX)?;
-                self.take(tool, &debian::unpack(toolbox, tool, staging.path()).await?)?;
+                let root = debian::unpack(toolbox, tool, staging.path()).await?;
+                match tool {
+                    CHROMIUM => self.install_chromium(&root, staging.path())?,
+                    _ => self.take(tool, &root.join("usr/bin"))?,
+                }
             } else {
                 self.install_from_conda(&[tool], &installer::available(toolbox)).await?;
             }
@@ -106,12 +115,21 @@ impl Cache {
         let (folder, script) = (self.folder_of(SSHD), staging.join(SSHD.program));
         // What an interrupted installation left; usually there is nothing.
         let _ = fs::remove_dir_all(&folder);
-        write_file(&script, include_str!("sshd.sh"))?;
-        fs::set_permissions(&script, Permissions::from_mode(0o755))
-            .map_err(Error::file("mark as a program", &script))?;
+        write_script(&script, include_str!("sshd.sh"))?;
         write_file(&folder.join("passwd"), "root:x:0:0::/root:/bin/sh\nsshd:x:65534:65534::/var/empty:/bin/false\n")?;
         installer.install(&[SSHD, NSS_WRAPPER], staging, &folder.join("prefix")).await?;
         self.take(SSHD, staging)
+    }
+
+    fn install_chromium(&self, root: &Path, staging: &Path) -> Result<()> {
+        let (folder, prefix) = (self.folder_of(CHROMIUM), self.folder_of(CHROMIUM).join("prefix"));
+        // What an interrupted installation left; usually there is nothing.
+        let _ = fs::remove_dir_all(&folder);
+        create_folder(&folder)?;
+        write_file(&root.join("fonts.conf"), FONTS)?;
+        fs::rename(root, &prefix).map_err(Error::file("move", root))?;
+        write_script(&staging.join(CHROMIUM.program), include_str!("chromium.sh"))?;
+        self.take(CHROMIUM, staging)
     }
 
     /// Moves the program from the folder `programs` to its place.
@@ -160,4 +178,9 @@ impl Cache {
             }
         }
     }
+}
+
+fn write_script(path: &Path, text: &str) -> Result<()> {
+    write_file(path, text)?;
+    fs::set_permissions(path, Permissions::from_mode(0o755)).map_err(Error::file("mark as a program", path))
 }

@@ -29,6 +29,8 @@ enum Origin {
     CondaInPlace,
     /// From the system's Debian archive, in whatever version that has, and runs without the rest of its package.
     Debian,
+    /// From there too. It needs the packages that it depends on, and a script to start it.
+    DebianChromium,
 }
 
 const KUBERNETES: &str = "1.34.3";
@@ -43,6 +45,7 @@ pub const GIT_LFS: Tool = tool("git-lfs", "git-lfs", "3.7.1");
 pub const SSHD: Tool = Tool { origin: Origin::CondaSshd, ..tool("sshd", "openssh", "10.5p1") };
 const NODE: Tool = Tool { origin: Origin::CondaInPlace, ..tool("node", "nodejs", "24.16.0") };
 pub const REGISTRY: Tool = Tool { origin: Origin::Debian, ..tool("docker-registry", "docker-registry", "debian") };
+pub const CHROMIUM: Tool = Tool { origin: Origin::DebianChromium, ..tool("chromium", "chromium", "debian") };
 
 /// Where servers are, though it is often not on the PATH of a user other than root.
 const SERVERS: &str = "/usr/sbin";

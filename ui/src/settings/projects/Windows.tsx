@@ -46,7 +46,7 @@ export function Windows({ project: { metadata, spec } }: { project: Project }) {
               title: 'When',
               cell: ({ schedule, duration, timeZone = 'UTC', description }) => (
                 <>
-                  <code>{schedule}</code> for {duration}, {timeZone}
+                  <code className="chip">{schedule}</code> for {duration}, {timeZone}
                   <div className="settings-detail">{description}</div>
                 </>
               ),

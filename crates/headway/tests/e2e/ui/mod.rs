@@ -46,9 +46,14 @@ async fn start(w: &World, poll_interval: &str) -> String {
 /// Returns what Playwright has printed. `HEADWAY_PLAYWRIGHT` holds further arguments, such as a file's name.
 async fn play(w: &World, url: &str, project: &str, variables: &[(&str, &str)]) -> String {
     let toolbox = Toolbox::from_env();
-    let tools =
-        async { Ok::<_, headway_sandbox::Error>((toolbox.node().await?, toolbox.provide([tools::KUBECTL]).await?)) };
-    let (node, programs) = tools.await.unwrap_or_else(|error| panic!("{error}"));
+    let node = toolbox.node().await.unwrap_or_else(|error| panic!("{error}"));
+    let provide = async |tool| toolbox.provide([tool]).await.unwrap_or_else(|error| panic!("{error}"));
+    let mut programs = provide(tools::KUBECTL).await.to_vec();
+    // Playwright's configuration looks for these too.
+    let has_browser = ["chromium-browser", "google-chrome"].iter().any(|name| toolbox.on_path(name).is_some());
+    if !has_browser && std::env::var_os("CHROMIUM").is_none() {
+        programs.extend(provide(tools::CHROMIUM).await);
+    }
     let mut command = Command::new(node);
     command.args(["node_modules/@playwright/test/cli.js", "test", &format!("--project={project}")]);
     command.args(std::env::var("HEADWAY_PLAYWRIGHT").unwrap_or_default().split_whitespace());

@@ -11,7 +11,6 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures::{StreamExt, stream};
-use headway_model::application::Application;
 use serde::Serialize;
 
 use super::applications::access::policy_object;
@@ -65,14 +64,10 @@ async fn look(call: &Call, query: &Arc<Query>) -> Result<(Overview, Duration)> {
     let (survey, work) = surveying.await.map_err(|_| Code::Internal.error("the call was cut short"))??;
     let mut items = Vec::new();
     for app in &survey.window {
-        items.push(row(call, app).await);
+        items.push(Row::of(app, why::owner(call, app).await.as_deref()));
     }
     let metadata = Extent { total: survey.total, matching: survey.matching, offset: survey.offset };
     Ok((Overview { metadata, counts: survey.counts, items }, work))
-}
-
-async fn row(call: &Call, app: &Application) -> Row {
-    Row::of(app, why::owner(call, app).await.as_deref())
 }
 
 async fn watch(call: Call, query: Query) -> Result<Items<Arc<Overview>>> {

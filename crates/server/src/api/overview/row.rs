@@ -97,7 +97,8 @@ pub(super) struct Row {
     sync: SyncCode,
     phase: Option<Phase>,
     last_sync: Option<Time>,
-    is_automated: bool,
+    /// What starts its syncs: `automated`, `rollout` or `manual`.
+    policy: &'static str,
     is_being_deleted: bool,
     /// How many objects it has, and how many of them a sync with `prune` would delete.
     objects: usize,
@@ -140,12 +141,21 @@ impl Row {
             sync: sync(app).clone(),
             phase: phase(app).cloned(),
             last_sync: last_sync(app).cloned(),
-            is_automated: app.spec.automated().is_some(),
+            policy: policy(app, owner),
             is_being_deleted: app.is_being_deleted(),
             objects: app.inventory().len(),
             left_over: app.inventory().iter().filter(|object| object.requires_pruning == Some(true)).count(),
             reason: if state == State::Settled { String::new() } else { reason(app, owner) },
         }
+    }
+}
+
+fn policy(app: &Application, owner: Option<&ApplicationSet>) -> &'static str {
+    let mut entries = owner.iter().flat_map(|set| &set.status).flat_map(|status| &status.application_status);
+    match app.spec.automated() {
+        _ if entries.any(|entry| entry.application == app.name() && entry.step != "-1") => "rollout",
+        Some(_) => "automated",
+        None => "manual",
     }
 }
 
