@@ -59,8 +59,8 @@ export function urlOf(path: string, params: Params = {}): string {
 async function refusal(response: Response): Promise<ApiError> {
   const body = (await response.json().catch(() => null)) as { code?: number; message?: string } | null;
   if (body?.code && body.message) return failure(body.code, body.message);
-  // A proxy in front has answered.
-  const code = response.status === 401 ? Code.Unauthenticated : response.status > 500 ? Code.Unavailable : Code.Unknown;
+  // A proxy in front has answered. While Headway restarts, that can be with any status.
+  const code = response.status === 401 ? Code.Unauthenticated : Code.Unavailable;
   return failure(code, `The server answered with status ${response.status}.`);
 }
 
