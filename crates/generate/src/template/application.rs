@@ -50,7 +50,10 @@ impl<'a> Mould<'a> {
                 lay_over(&mut object, json!({"metadata": {"finalizers": [finalizer::RESOURCES]}}));
             }
         }
-        let project = object["spec"]["project"].as_str().unwrap_or_default().to_owned();
+        // The API has judged its caller by the project as it is written. A key that fills to `project` must not change it.
+        let written = self.template["spec"]["project"].as_str().unwrap_or_default();
+        let filled = object["spec"]["project"].as_str().unwrap_or_default();
+        let project = if written.contains("{{") { filled } else { written }.to_owned();
         let mut field = "spec.template";
         if let Some(text) = &self.set.spec.template_patch {
             field = "spec.templatePatch";
@@ -62,7 +65,7 @@ impl<'a> Mould<'a> {
         fields::drop_empty(&mut object);
         let Template { metadata, mut spec, .. } = read(object).map_err(|cause| format!("{field}: {cause}"))?;
         if std::mem::replace(&mut spec.project, project) != spec.project {
-            warnings.insert(format!("{field}: a patch cannot change `spec.project`; set it in the template"));
+            warnings.insert(format!("{field}: only the template's own `spec.project` counts; set the project there"));
         }
         let metadata = ObjectMeta {
             name: metadata.name,
