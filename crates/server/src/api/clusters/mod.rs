@@ -189,6 +189,14 @@ async fn update(call: Call, Update { id, cluster, updated_fields }: Update) -> R
 async fn save(call: &Call, before: Option<&Entry>, after: Entry) -> Result<Cluster> {
     let (cluster, what) = (registered(&after), described(&after));
     if before.is_none_or(|before| registered(before).config != cluster.config) {
+        let action = if before.is_some() { "update" } else { "create" };
+        // A program runs as Headway, a cloud's token is Headway's own, and the local cluster is every project's.
+        if (cluster.config.exec.is_some() || cluster.is_local()) && !call.may(Clusters, action, server_of(&after)) {
+            return Err(Code::PermissionDenied.error(format!(
+                "permission denied: the local cluster, `execProviderConfig` and `awsAuthConfig` need the right to \
+                 {action} this cluster outside any project; give a token or a certificate, or ask an administrator"
+            )));
+        }
         let tried = call.api.controller.try_cluster(&cluster).await;
         tried.map_err(|cause| Code::Unknown.error(format!("cannot use the {what}: {cause}")))?;
     }
