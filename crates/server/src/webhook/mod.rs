@@ -11,11 +11,12 @@ mod provider;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::body::{Body, HttpBody, to_bytes};
+use axum::body::{Body, HttpBody};
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, post};
+use futures::StreamExt;
 use headway_controller::Handle;
 use headway_generate::News;
 use serde::{Deserialize, Serialize};
@@ -28,7 +29,8 @@ use address::Address;
 use provider::Provider;
 
 /// What all the deliveries under way may take together. Anyone can send them.
-const MEMORY_KIB: u32 = 256 << 10;
+const MEMORY_BYTES: usize = 256 << 20;
+const PORTION_BYTES: usize = 32 << 10;
 const READ_TIMEOUT: Duration = Duration::from_secs(30);
 const STARTUP_PATIENCE: Duration = Duration::from_secs(8);
 
@@ -62,7 +64,7 @@ impl IntoResponse for Refusal {
 }
 
 pub(crate) fn handler() -> MethodRouter<Arc<Api>> {
-    let memory = Arc::new(Semaphore::new(MEMORY_KIB as usize));
+    let memory = Arc::new(Semaphore::new(MEMORY_BYTES / PORTION_BYTES));
     post(move |State(api), headers, body| receive(api, memory.clone(), headers, body))
 }
 
@@ -74,16 +76,24 @@ async fn receive(api: Arc<Api>, memory: Arc<Semaphore>, headers: HeaderMap, body
     timeout(STARTUP_PATIENCE, controller.started()).await.map_err(|_| Refusal::NotNow)?;
     let limit_mib = controller.settings().webhook_payload_mib;
     let limit = limit_mib.saturating_mul(1 << 20);
-    let announced = body.size_hint().upper().and_then(|size| usize::try_from(size).ok()).unwrap_or(limit);
-    if announced > limit {
+    if body.size_hint().lower() > limit as u64 {
         return Err(Refusal::TooLarge(limit_mib));
     }
+    // Room is taken as the bytes arrive, so a sender that only announces them holds up no other.
     let read = async {
-        let room = memory.acquire_many(u32::try_from(announced >> 10).unwrap_or(u32::MAX).clamp(1, MEMORY_KIB)).await;
-        (room, to_bytes(body, limit).await)
+        let (mut chunks, mut bytes, mut room) = (body.into_data_stream(), Vec::new(), Vec::new());
+        while let Some(chunk) = chunks.next().await {
+            bytes.extend_from_slice(&chunk.map_err(|_| Refusal::TooLarge(limit_mib))?);
+            if bytes.len() > limit {
+                return Err(Refusal::TooLarge(limit_mib));
+            }
+            while room.len() < bytes.len() / PORTION_BYTES {
+                room.push(memory.try_acquire().map_err(|_| Refusal::NotNow)?);
+            }
+        }
+        Ok((room, bytes::Bytes::from(bytes)))
     };
-    let (_room, body) = timeout(READ_TIMEOUT, read).await.map_err(|_| Refusal::NotNow)?;
-    let body = body.map_err(|_| Refusal::TooLarge(limit_mib))?;
+    let (_room, body) = timeout(READ_TIMEOUT, read).await.map_err(|_| Refusal::NotNow)??;
 
     provider.verify(&headers, &body, |key| controller.secret(key))?;
     let (changed, news) = payload::changed_repositories(provider, &headers, &body)?;
