@@ -14,14 +14,13 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Sleep, sleep, timeout};
 use tokio_util::either::Either;
 
 use crate::api::Api;
+use crate::api::limits::Share;
 use crate::routes::router;
 
-const MAX_CONNECTIONS: usize = 8192;
 const FIRST_REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 /// Also ends an idle connection, so it is longer than the minute for which proxies keep one.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(120);
@@ -30,12 +29,7 @@ const MAX_HEADER_BYTES: u32 = 128 << 10;
 const TLS_HANDSHAKE: u8 = 0x16;
 
 pub(crate) async fn serve(listener: TcpListener, api: &Arc<Api>, tls: RustlsConfig) -> io::Result<()> {
-    let acceptor = Acceptor {
-        api: api.clone(),
-        tls: RustlsAcceptor::new(tls),
-        secure: router(api, true),
-        places: Arc::new(Semaphore::new(MAX_CONNECTIONS)),
-    };
+    let acceptor = Acceptor { api: api.clone(), tls: RustlsAcceptor::new(tls), secure: router(api, true) };
     let mut server = axum_server::from_tcp(listener)?.acceptor(acceptor).first_request_timeout(FIRST_REQUEST_TIMEOUT);
     server.http_builder().http1().header_read_timeout(HEADER_TIMEOUT).max_buf_size(MAX_HEADER_BYTES as usize);
     server.http_builder().http2().keep_alive_interval(WRITE_TIMEOUT).max_header_list_size(MAX_HEADER_BYTES);
@@ -47,7 +41,6 @@ struct Acceptor {
     api: Arc<Api>,
     tls: RustlsAcceptor,
     secure: Router,
-    places: Arc<Semaphore>,
 }
 
 impl Accept<TcpStream, Router> for Acceptor {
@@ -56,9 +49,10 @@ impl Accept<TcpStream, Router> for Acceptor {
     type Future = BoxFuture<'static, io::Result<(Self::Stream, Router)>>;
 
     fn accept(&self, stream: TcpStream, plain: Router) -> Self::Future {
-        let Self { api, tls, secure, places } = self.clone();
+        let Self { api, tls, secure } = self.clone();
         async move {
-            let _place = places.try_acquire_owned().map_err(io::Error::other)?;
+            let _place =
+                api.limits.open_connection(stream.peer_addr()?.ip()).ok_or(io::ErrorKind::ConnectionRefused)?;
             stream.set_nodelay(true)?;
             let mut first = [0];
             timeout(FIRST_REQUEST_TIMEOUT, stream.peek(&mut first)).await??;
@@ -78,7 +72,7 @@ impl Accept<TcpStream, Router> for Acceptor {
 struct Connection {
     stream: TcpStream,
     stalled: Option<Pin<Box<Sleep>>>,
-    _place: OwnedSemaphorePermit,
+    _place: Share,
 }
 
 impl AsyncRead for Connection {

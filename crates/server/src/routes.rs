@@ -9,8 +9,8 @@ use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{MethodRouter, any, get};
 
-use crate::api::{Api, Code, openapi};
-use crate::rest::{Refusal, browser, dex};
+use crate::api::{Api, Code};
+use crate::rest::{self, Refusal, browser, dex};
 use crate::{badge, probes, ui, webhook};
 
 const PROBES: [&str; 2] = ["/healthz", "/readyz"];
@@ -37,7 +37,7 @@ pub fn routes() -> Vec<Route> {
     vec![
         Route::new("/healthz", Guard::Public("it says only that the process runs"), get(probes::alive)),
         Route::new("/readyz", Guard::Public("it says only what has yet to be read"), get(probes::ready)),
-        Route::new("/swagger.json", Guard::Public("it is the same for everyone"), get(describe)),
+        Route::new("/swagger.json", Guard::Public("it is the same for everyone"), get(rest::describe)),
         Route::new("/api/badge", Guard::Public("it says nothing unless badges are turned on"), get(badge::badge)),
         Route::new("/api/webhook", Guard::Public("it has secrets of its own, and only wakes"), webhook::handler()),
         Route::new("/auth/login", Guard::Public("it begins a login"), get(browser::login)),
@@ -49,10 +49,6 @@ pub fn routes() -> Vec<Route> {
         ),
         Route::new("/api/dex/{*rest}", Guard::Public("it is Dex's login"), any(dex::relay)),
     ]
-}
-
-async fn describe(State(api): State<Arc<Api>>) -> impl IntoResponse {
-    ([(header::CONTENT_TYPE, "application/json")], openapi::document(&api.base_path()).to_string())
 }
 
 /// For connections with TLS, or for those without.

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{Glob, GroupKind};
@@ -24,7 +24,7 @@ pub struct DiffCustomization {
     pub known_types: Vec<KnownTypeField>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct IgnoredFields {
     pub json_pointers: Option<Vec<String>>,
@@ -33,7 +33,7 @@ pub struct IgnoredFields {
 }
 
 /// A field of a custom resource that has one of Kubernetes' own types.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct KnownTypeField {
     /// Names with dots between them. Lists on the way are entered.
@@ -66,6 +66,11 @@ enum StatusCompared {
 }
 
 impl DiffSettings {
+    /// By `group/Kind`, or by `Kind` for the core group.
+    pub fn customizations(&self) -> impl Iterator<Item = (&str, &DiffCustomization)> {
+        self.customizations.iter().map(|(name, (_, customization))| (name.trim_start_matches('/'), customization))
+    }
+
     pub fn customizations_of<'a>(&'a self, kind: &GroupKind) -> impl Iterator<Item = &'a DiffCustomization> {
         let all = self.customizations.values();
         all.filter(move |(pattern, _)| pattern.matches(kind)).map(|(_, customization)| customization)

@@ -3,6 +3,7 @@
 mod applications;
 mod diffing;
 mod parameters;
+mod presentation;
 mod projects;
 mod rendering;
 mod resource_filter;
@@ -15,6 +16,7 @@ use std::time::Duration;
 pub use applications::ApplicationApiSettings;
 pub use diffing::*;
 pub use parameters::Parameters;
+pub use presentation::Presentation;
 pub use projects::*;
 pub use rendering::RenderSettings;
 pub use resource_filter::ResourceFilter;
@@ -45,6 +47,7 @@ pub struct Settings {
     pub scripts: ScriptSettings,
     pub projects: ProjectSettings,
     pub server: ServerSettings,
+    pub presentation: Presentation,
     pub webhook_payload_mib: usize,
     /// The keys that are set and have no effect.
     pub unsupported_keys: Vec<String>,
@@ -84,6 +87,7 @@ impl Default for Settings {
             scripts: ScriptSettings::default(),
             projects: ProjectSettings::default(),
             server: ServerSettings::default(),
+            presentation: Presentation::default(),
             webhook_payload_mib: 50,
             unsupported_keys: Vec::new(),
             invalid: Vec::new(),
@@ -148,6 +152,7 @@ impl Settings {
                     self.scripts.set(key, text),
                     self.projects.set(key, text),
                     self.server.set(key, text),
+                    self.presentation.set(key, value),
                 ];
                 if readings.iter().all(Option::is_none) {
                     self.unsupported_keys.push(key.to_owned());
@@ -183,12 +188,12 @@ mod tests {
             ("timeout.reconciliation", "soon"),
             ("application.resourceTrackingMethod", "labels"),
             ("installationID", ""),
-            ("ui.bannercontent", "hello"),
+            ("ui.cssurl", "a.css"),
         ]);
         let invalid: Vec<_> =
             read.invalid.iter().map(|invalid| (invalid.key.as_str(), invalid.stops_syncs())).collect();
         assert_eq!(invalid, [("application.resourceTrackingMethod", true), ("timeout.reconciliation", false)]);
-        assert_eq!(read.unsupported_keys, ["ui.bannercontent"]);
+        assert_eq!(read.unsupported_keys, ["ui.cssurl"]);
         assert_eq!(read.poll_interval, Duration::from_secs(120));
     }
 

@@ -24,6 +24,12 @@ struct Entry {
     actions: Option<Result<ActionScripts, String>>,
 }
 
+impl Entry {
+    fn health_script(&self) -> Option<HealthScript> {
+        Some(HealthScript { source: self.health.clone()?, open_libraries: self.open_libraries })
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct HealthScript {
     pub source: Arc<str>,
@@ -39,6 +45,13 @@ pub struct ActionScripts {
 }
 
 impl ScriptSettings {
+    /// Each name or pattern, with its health check and its actions.
+    pub fn all(&self) -> impl Iterator<Item = (&str, Option<HealthScript>, Option<&ActionScripts>)> {
+        self.entries.iter().map(|(name, entry)| {
+            (name.as_str(), entry.health_script(), entry.actions.as_ref().and_then(|it| it.as_ref().ok()))
+        })
+    }
+
     pub fn health(&self, kind: &GroupKind) -> Option<HealthScript> {
         if self.entries.is_empty() {
             return None;
@@ -46,9 +59,7 @@ impl ScriptSettings {
         let name = name_of(kind);
         let patterns = self.patterns.iter().filter(|(_, glob)| glob.matches(&name)).map(|(pattern, _)| pattern);
         let mut entries = [&name].into_iter().chain(patterns).filter_map(|name| self.entries.get(name));
-        entries.find_map(|entry| {
-            Some(HealthScript { source: entry.health.clone()?, open_libraries: entry.open_libraries })
-        })
+        entries.find_map(Entry::health_script)
     }
 
     /// Wildcards do not apply to actions.

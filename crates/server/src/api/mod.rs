@@ -8,9 +8,10 @@ mod clusters;
 mod error;
 mod gpgkeys;
 mod input;
-mod limits;
+pub(crate) mod limits;
 pub(crate) mod openapi;
 mod operation;
+mod overrides;
 mod overview;
 mod projects;
 mod records;
@@ -144,6 +145,15 @@ impl Call {
 
     pub fn require(&self, resource: Resource, action: &str, object: &str) -> Result<()> {
         if self.may(resource, action, object) { Ok(()) } else { Err(Error::permission_denied()) }
+    }
+
+    /// What policy lines call an Application or a set.
+    pub fn policy_name(&self, project: &str, namespace: &str, name: &str) -> String {
+        if namespace == self.api.controller.namespace() {
+            [project, name].join("/")
+        } else {
+            [project, namespace, name].join("/")
+        }
     }
 
     /// Records that the caller `did` something to the object, in the log and as an Event.

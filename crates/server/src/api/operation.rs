@@ -11,7 +11,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::limits::OpenStream;
+use super::limits::Share;
 use super::{Call, Code, Input, Result};
 use crate::auth::{Login, Resource};
 
@@ -136,7 +136,7 @@ impl Operation {
     }
 }
 
-fn while_logged_in(items: Items<Vec<u8>>, call: Call, open: OpenStream) -> Items<Vec<u8>> {
+fn while_logged_in(items: Items<Vec<u8>>, call: Call, open: Share) -> Items<Vec<u8>> {
     stream::unfold(Some((items, call, open)), |state| async move {
         let (mut items, call, open) = state?;
         loop {

@@ -3,7 +3,7 @@
 use headway_model::TrackingMethod;
 use serde_json::{Value, json};
 
-use super::{Call, Empty, Operation, Result, Rule, without_empty};
+use super::{Call, Empty, Operation, Result, Rule, overrides, without_empty};
 use crate::auth::Login;
 
 /// The release whose API this is. Clients choose what to call by it.
@@ -23,7 +23,7 @@ fn is_known(call: &Call) -> bool {
 
 async fn get(call: Call, _: Empty) -> Result<Value> {
     let settings = call.api.controller.settings();
-    let (server, rendering) = (&settings.server, &settings.rendering);
+    let (server, rendering, shown) = (&settings.server, &settings.rendering, &settings.presentation);
     let mut reply = json!({
         "url": server.url,
         "additionalUrls": server.additional_urls,
@@ -37,7 +37,15 @@ async fn get(call: Call, _: Empty) -> Result<Value> {
         "statusBadgeEnabled": settings.application_api.shows_badges,
         "statusBadgeRootUrl": server.badge_url,
         "googleAnalytics": {},
-        "help": {},
+        "help": without_empty(json!({
+            "chatUrl": shown.chat_url,
+            "chatText": match (shown.chat_url.as_str(), shown.chat_text.as_str()) {
+                ("", _) => "",
+                (_, "") => "Chat now!",
+                (_, text) => text,
+            },
+            "binaryUrls": Some(&shown.downloads).filter(|all| !all.is_empty()),
+        })),
         "kustomizeOptions": {
             "BuildOptions": rendering.kustomize_build_options.get("").filter(|_| is_known(&call)).map_or("", String::as_str),
             "BinaryPath": "",
@@ -51,6 +59,11 @@ async fn get(call: Call, _: Empty) -> Result<Value> {
     if is_known(&call) {
         reply["controllerNamespace"] = call.api.controller.namespace().into();
         reply["passwordPattern"] = server.password_pattern.as_str().into();
+        reply["resourceOverrides"] = json!(overrides::of(&settings));
+        reply["uiBannerContent"] = shown.banner.as_str().into();
+        reply["uiBannerURL"] = shown.banner_url.as_str().into();
+        reply["uiBannerPermanent"] = shown.is_banner_permanent.into();
+        reply["uiBannerPosition"] = shown.banner_position.as_str().into();
     }
     if let Ok(Some(provider)) = call.api.auth.provider() {
         let config = &provider.config;

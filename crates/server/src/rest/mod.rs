@@ -12,8 +12,10 @@ use std::sync::Arc;
 use axum::extract::{Request, State};
 use axum::http::{HeaderMap, Method, header};
 use axum::response::{IntoResponse, Response};
+use bytes::Bytes;
+use parking_lot::Mutex;
 
-use crate::api::{Api, Call, Code, Reply, Rule, session};
+use crate::api::{Api, Call, Code, Reply, Rule, openapi, session};
 use crate::auth::Caller;
 pub(crate) use reply::{Refusal, may_compress};
 
@@ -47,6 +49,9 @@ pub(crate) async fn answer(api: Arc<Api>, request: Request, known: Option<Caller
         return Ok(response);
     }
     let input = request::read(&api, operation, parameters, &head, body).await?;
+    if operation.rule != Rule::Public {
+        api.limits.room_for_reply(&call.caller.username).await?;
+    }
     let run = operation.run(call.clone(), input);
     let reply = if head.method == Method::GET || operation.id == session::CREATE {
         run.await?
@@ -61,13 +66,28 @@ pub(crate) async fn answer(api: Arc<Api>, request: Request, known: Option<Caller
         _ => api.auth.renewal(&call.caller),
     };
     let mut response = match reply {
-        Reply::One(json) => reply::one(json, &head.headers, &settings.parameters).await,
+        Reply::One(json) => {
+            let unread = api.limits.hold_reply(&call.caller.username, json.len());
+            reply::one(json.into(), Some(unread), &head.headers, &settings.parameters).await
+        }
         Reply::Stream(items) => reply::stream(items, &head.headers),
     };
     if let Some(token) = new_token {
         cookies::Jar::new(&api, &head.headers).set_token(&mut response, &token)?;
     }
     Ok(response)
+}
+
+/// The OpenAPI document. Anyone may ask for it, so it is made only once for a base path.
+pub(crate) async fn describe(State(api): State<Arc<Api>>, headers: HeaderMap) -> Response {
+    static MADE: Mutex<Option<(String, Bytes)>> = Mutex::new(None);
+    let base_path = api.base_path();
+    let document = {
+        let mut made = MADE.lock();
+        made.take_if(|(its_path, _)| *its_path != base_path);
+        made.get_or_insert_with(|| (base_path.clone(), openapi::document(&base_path).to_string().into())).1.clone()
+    };
+    reply::one(document, None, &headers, &api.controller.settings().parameters).await
 }
 
 fn text<'a>(headers: &'a HeaderMap, name: &str) -> &'a str {

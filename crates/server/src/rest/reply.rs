@@ -15,6 +15,7 @@ use headway_model::settings::Parameters;
 use serde_json::json;
 
 use super::text;
+use crate::api::limits::Share;
 use crate::api::{Code, Error, Items};
 
 const JSON: &str = "application/json";
@@ -22,6 +23,7 @@ const EVENTS: &str = "text/event-stream";
 /// Well within the minute after which proxies close a silent connection.
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
 const WORTH_COMPRESSING_BYTES: usize = 4 << 10;
+const PART_BYTES: usize = 64 << 10;
 
 #[derive(Debug)]
 pub(crate) struct Refusal(pub StatusCode, pub Error);
@@ -56,23 +58,38 @@ impl IntoResponse for Refusal {
 }
 
 pub(crate) fn may_compress(request: &HeaderMap, parameters: &Parameters) -> bool {
-    let mut offers = text(request, "accept-encoding").split(',').map(|offer| offer.replace(' ', ""));
+    let mut offers = text(request, "accept-encoding").split(',').map(|offer| offer.replace(' ', "").to_lowercase());
     let is_wanted = offers.any(|it| it == "gzip" || it.strip_prefix("gzip;q=").is_some_and(|q| q.parse() != Ok(0.0)));
     is_wanted && parameters.flag("server.enable.gzip") != Some(false)
 }
 
-pub(super) async fn one(json: Vec<u8>, request: &HeaderMap, parameters: &Parameters) -> Response {
-    let json = Bytes::from(json);
+/// `unread` is held until the last part is sent.
+pub(super) async fn one(
+    mut json: Bytes,
+    unread: Option<Share>,
+    request: &HeaderMap,
+    parameters: &Parameters,
+) -> Response {
     let headers =
         [(header::CONTENT_TYPE, JSON), (header::CACHE_CONTROL, "no-store"), (header::VARY, "Accept-Encoding")];
+    let mut encoding = None;
     if json.len() >= WORTH_COMPRESSING_BYTES && may_compress(request, parameters) {
         let (plain, mut encoder) = (json.clone(), GzEncoder::new(Vec::new(), Compression::fast()));
         let packed = tokio::task::spawn_blocking(move || encoder.write_all(&plain).and_then(|()| encoder.finish()));
         if let Ok(Ok(packed)) = packed.await {
-            return (headers, [(header::CONTENT_ENCODING, "gzip")], packed).into_response();
+            (json, encoding) = (packed.into(), Some([(header::CONTENT_ENCODING, "gzip")]));
         }
     }
-    (headers, json).into_response()
+    if json.len() <= PART_BYTES {
+        return (headers, encoding, json).into_response();
+    }
+    // Given all at once, hyper would copy it into a buffer of its own, where nothing counts it.
+    let length = [(header::CONTENT_LENGTH, json.len())];
+    let parts = std::iter::from_fn(move || {
+        let _held = &unread;
+        (!json.is_empty()).then(|| Ok::<_, Infallible>(json.split_to(json.len().min(PART_BYTES))))
+    });
+    (headers, encoding, length, Body::from_stream(stream::iter(parts))).into_response()
 }
 
 /// An item is made only when the connection has room for it. An error is the last item.
