@@ -11,6 +11,7 @@
 
 mod cache;
 mod describe;
+mod details;
 mod directory;
 mod discover;
 mod engine;
@@ -41,6 +42,7 @@ pub use headway_source::{CommitDetails, SetupError};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
+pub use crate::details::{ChartValues, Details};
 use crate::engine::Engine;
 pub use crate::feed::Feed;
 use crate::run::Limits;

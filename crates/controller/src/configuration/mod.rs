@@ -77,9 +77,17 @@ impl Configuration {
     pub fn surroundings(&self, app: &Application, discovery: &Discovery) -> Option<Surroundings> {
         Some(Surroundings {
             capabilities: discovery.capabilities().clone(),
+            ..self.surroundings_in(app.spec.project())?
+        })
+    }
+
+    /// With no cluster.
+    pub fn surroundings_in(&self, project: &str) -> Option<Surroundings> {
+        Some(Surroundings {
+            capabilities: Arc::default(),
             settings: self.settings.clone(),
             repositories: self.repositories.clone(),
-            permits: self.projects.get(app.spec.project())?.permits.clone(),
+            permits: self.projects.get(project)?.permits.clone(),
         })
     }
 }

@@ -1,5 +1,6 @@
 //! Reads and changes Applications for the API. A change is visible to the next read.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use headway_model::desired::RenderFailure;
 use headway_model::names::{GROUP, STATUS_FIELD_MANAGER};
 use headway_model::repository::Access;
 use headway_plan::admission::Admission;
-use headway_render::CommitDetails;
+use headway_render::{CommitDetails, Details, Request};
 use serde_json::{Value, json};
 
 use super::Handle;
@@ -124,6 +125,32 @@ impl Handle {
     pub async fn chart(&self, app: &Application, source: &Source, version: &str) -> Result<Value, Trouble> {
         let access = self.access_to(app, source)?;
         self.ask_source(self.0.renderer.chart(source, version, &access)).await
+    }
+
+    /// Those of the manifest of an OCI artifact.
+    pub async fn annotations(
+        &self,
+        app: &Application,
+        source: &Source,
+        revision: &str,
+    ) -> Result<BTreeMap<String, String>, Trouble> {
+        let access = self.access_to(app, source)?;
+        self.ask_source(self.0.renderer.annotations(source, revision, &access)).await
+    }
+
+    /// What `source` would offer in `app`, which need not be stored. None unless the project may deploy from there.
+    pub async fn details(&self, app: &Application, source: &Source) -> Option<Result<Details, Trouble>> {
+        let surroundings = self.0.configuration.read().surroundings_in(app.spec.project())?;
+        let lends = |other: &&Source| {
+            let prefix = format!("${}/", other.r#ref.as_deref().unwrap_or_default());
+            source.helm.iter().flat_map(|helm| &helm.value_files).flatten().any(|file| file.starts_with(&prefix))
+        };
+        let sources: Vec<_> = [source].into_iter().chain(app.spec.sources().iter().filter(lends)).cloned().collect();
+        if !sources.iter().all(|source| (surroundings.permits)(source.repo_url.trim())) {
+            return None;
+        }
+        let request = Request::of(app, sources, &surroundings.settings);
+        Some(self.ask_source(Box::pin(self.0.renderer.details(request, surroundings))).await)
     }
 
     fn access_to(&self, app: &Application, source: &Source) -> Result<Access, Trouble> {

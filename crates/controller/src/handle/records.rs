@@ -123,6 +123,11 @@ impl Handle {
         Err(ApiError::NoClient(format!("the {} have not been read yet; {remedy}", T::PLURAL)))
     }
 
+    /// As it is stored, with the tokens in its status.
+    pub fn project(&self, name: &str) -> Option<Arc<AppProject>> {
+        self.0.records.projects.0.borrow().items.get(name).cloned()
+    }
+
     pub fn application_set(&self, namespace: &str, name: &str) -> Option<Arc<ApplicationSet>> {
         let instance = self.settings().instance(namespace, name);
         self.0.records.sets.0.borrow().items.get(&instance).filter(|set| set.name() == name).cloned()

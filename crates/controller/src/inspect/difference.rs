@@ -1,23 +1,25 @@
 //! Each declared or left-over object beside what a sync would make of it.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use futures::{StreamExt, TryStreamExt};
 use headway_model::application::ResourceStatus;
+use headway_model::desired::Rendered;
 use headway_model::names::APPLY_FIELD_MANAGER;
-use headway_model::{ObjectKey, ObjectType};
+use headway_model::{Digest, Manifest, ObjectKey, ObjectType};
 use headway_plan::conceal;
 use headway_plan::diff::{self, Ignored};
-use headway_plan::diff_rules::DiffRules;
+use headway_plan::diff_rules::{DiffRules, Strategy};
 use headway_plan::drift::{Finding, Pair};
 use headway_plan::options::SyncOptions;
-use headway_plan::target::Target;
+use headway_plan::target::{Target, Targets};
 use headway_plan::write::Write;
 use serde_json::Value;
 
 use super::live::Reader;
 use super::{Inspection, REQUESTS_AT_ONCE, Revisions, Trouble};
-use crate::application::Finder;
+use crate::application::{Finder, TargetCache};
 
 /// Null stands for an object that is not there. Secrets' values are masked.
 pub struct Difference {
@@ -33,8 +35,10 @@ struct Comparing<'a> {
     inspection: &'a Inspection,
     reader: Reader,
     rules: DiffRules,
-    /// Otherwise a branch with a guess at a Secret's value would show whether the guess is right.
-    shows_which_values_differ: bool,
+    /// The targets are of another revision, or the caller's own. Whoever may only look can choose those, so they must
+    /// not reach an object that the Application lacks, nor show whether a guess at a Secret's value is right.
+    is_proposal: bool,
+    recorded: HashSet<ObjectKey>,
 }
 
 impl Inspection {
@@ -45,6 +49,38 @@ impl Inspection {
     ) -> Result<Vec<Difference>, Trouble> {
         self.require_contact()?;
         let (_, targets) = self.render(revisions).await?;
+        self.compare(&targets, DiffRules::of(&self.app, &self.settings), !revisions.are_the_specs(), selects).await
+    }
+
+    /// What applying these manifests would change, by the server's dry runs.
+    pub async fn server_side_differences(&self, manifests: Vec<Manifest>) -> Result<Vec<Difference>, Trouble> {
+        let Self { app, settings, discovery, placement, .. } = self;
+        self.require_contact()?;
+        let digest = Digest::of("given");
+        let given = Arc::new(Rendered {
+            revisions: Vec::new(),
+            source_types: Vec::new(),
+            digest,
+            pins: digest,
+            further_pins: Vec::new(),
+            manifests: manifests.into(),
+        });
+        let [targets] =
+            TargetCache::default().resolve(app, [Some(&given)], settings, discovery, &placement.cluster.server);
+        let (targets, mut rules) = (targets.unwrap_or_default(), DiffRules::of(app, settings));
+        if rules.strategy == Strategy::Local {
+            rules.strategy = Strategy::ServerSide;
+        }
+        self.compare(&targets, rules, true, |key| targets.declares(key)).await
+    }
+
+    async fn compare(
+        &self,
+        targets: &Targets,
+        rules: DiffRules,
+        is_proposal: bool,
+        selects: impl Fn(&ObjectKey) -> bool,
+    ) -> Result<Vec<Difference>, Trouble> {
         let recorded = self.app.inventory().iter().filter(|entry| entry.hook != Some(true));
         let declared = targets.objects.iter().map(|it| (it.object_type().clone(), it.key.clone(), Some(it.clone())));
         let left_over = recorded.map(|entry| (entry.object_type(), entry.key(), None));
@@ -54,8 +90,9 @@ impl Inspection {
         let comparing = Comparing {
             inspection: self,
             reader: Reader::new(self, objects.iter().map(|(object_type, key, _)| (object_type, key)), &Arc::default()),
-            rules: DiffRules::of(&self.app, &self.settings),
-            shows_which_values_differ: revisions.are_the_specs(),
+            rules,
+            is_proposal,
+            recorded: self.app.inventory().iter().map(ResourceStatus::key).collect(),
         };
         let looks: Vec<_> = objects
             .iter()
@@ -75,7 +112,7 @@ impl Comparing<'_> {
         target: Option<&Target>,
     ) -> Result<Difference, Trouble> {
         let inspection = self.inspection;
-        let live = match inspection.may_see(key) {
+        let live = match inspection.may_see(key) && (!self.is_proposal || self.recorded.contains(key)) {
             true => self.reader.read(inspection, object_type, key).await?,
             false => None,
         };
@@ -90,7 +127,7 @@ impl Comparing<'_> {
             state
         });
         let mut states = [live, normalized, predicted, target.map(Target::marked).unwrap_or_default()];
-        let together = if self.shows_which_values_differ { states.len() } else { 1 };
+        let together = if self.is_proposal { 1 } else { states.len() };
         for states in states.chunks_mut(together) {
             conceal::states(&key.kind, states, &inspection.settings.diffing.sensitive_annotations);
         }
@@ -115,6 +152,7 @@ impl Comparing<'_> {
         let mut pair = Pair::new(target, live, SyncOptions::parse(app.spec.sync_options()), &schema, owner_declares_it);
         pair.follow(&target.key.kind, &rules, &ignored);
         let would_be = match pair.find() {
+            _ if self.is_proposal && target.key.kind.is_secret() => None,
             Finding::InSync => return Ok(live.clone()),
             Finding::AskServer(write) => self.dry_run(target, &write).await,
             Finding::OutOfSync => None,

@@ -28,6 +28,7 @@ mod faults;
 mod generators;
 mod health;
 mod hooks;
+mod limits;
 mod logins;
 mod manage;
 mod order;
@@ -62,10 +63,12 @@ fn main() -> std::process::ExitCode {
             faults::SCENARIOS,
             hooks::SCENARIOS,
             logins::SCENARIOS,
+            limits::SCENARIOS,
             permissions::SCENARIOS,
             sso::SCENARIOS,
             tls::SCENARIOS,
             manage::clusters::SCENARIOS,
+            manage::details::SCENARIOS,
             manage::projects::SCENARIOS,
             manage::repositories::SCENARIOS,
             manage::sets::SCENARIOS,
@@ -85,6 +88,7 @@ fn main() -> std::process::ExitCode {
             application_api::changes::SCENARIOS,
             application_api::consequences::SCENARIOS,
             application_api::objects::SCENARIOS,
+            application_api::proposals::SCENARIOS,
             render::SCENARIOS,
             health::SCENARIOS,
             health::admin::SCENARIOS,

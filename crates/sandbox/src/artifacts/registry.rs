@@ -167,7 +167,8 @@ impl Registry {
         for (media_type, content) in layers {
             descriptors.push(self.push_blob(repository, media_type, content).await?);
         }
-        let manifest = json!({"schemaVersion": 2, "mediaType": MANIFEST, "config": config, "layers": descriptors});
+        let mut manifest = json!({"schemaVersion": 2, "mediaType": MANIFEST, "config": config, "layers": descriptors});
+        manifest["annotations"] = json!({"org.opencontainers.image.description": repository});
         let (manifest, url) = (manifest.to_string().into_bytes(), self.api(&format!("{repository}/manifests/{tag}")));
         let digest = format!("sha256:{}", sha256(&manifest));
         self.send(repository, Method::PUT, &url, MANIFEST, manifest).await?;

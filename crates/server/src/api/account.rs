@@ -87,12 +87,14 @@ async fn can_i(call: Call, Question { resource, action, subresource }: Question)
     }
     let resource = Resource::named(&resource).ok_or_else(|| unknown(&resource, &Resource::ALL.map(Resource::name)))?;
     let object = match subresource.split('/').collect::<Vec<_>>()[..] {
-        [project, namespace, name] if resource.is_in_projects() && namespace == call.api.controller.namespace() => {
-            format!("{project}/{name}")
-        }
+        [project, namespace, name] if resource.is_in_projects() => call.policy_name(project, namespace, name),
         _ => subresource,
     };
-    Ok(json!({"value": if call.may(resource, &action, &object) { "yes" } else { "no" }}))
+    let inherits = call.api.controller.settings().application_api.rights_reach_objects;
+    let verb = action.split_once('/').map(|(verb, _)| verb).filter(|verb| matches!(*verb, "update" | "delete"));
+    let inherited = verb.filter(|_| inherits && resource == Resource::Applications);
+    let may = inherited.into_iter().chain([action.as_str()]).any(|action| call.may(resource, action, &object));
+    Ok(json!({"value": if may { "yes" } else { "no" }}))
 }
 
 async fn update_password(call: Call, request: Request) -> Result<Empty> {

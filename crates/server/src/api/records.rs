@@ -16,7 +16,7 @@ use super::{Call, Code, Empty, Error, Result};
 
 const ATTEMPTS: u32 = 12;
 const BETWEEN_ATTEMPTS: Duration = Duration::from_millis(20);
-const MAX_EVENTS: &str = "1000";
+const MAX_EVENTS: &str = "2000";
 
 pub(super) type Data = BTreeMap<String, String>;
 

@@ -1,6 +1,6 @@
 //! The objects that logins depend on, as they were last seen or written.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use base64::Engine;
@@ -8,10 +8,8 @@ use base64::engine::general_purpose::STANDARD;
 use headway_cluster::{ApiError, Path, ResourceVersion, Update, follow_collection};
 use headway_controller::Handle;
 use headway_model::ObjectMeta;
-use headway_model::names::{GROUP, STATUS_FIELD_MANAGER};
-use headway_model::project::AppProject;
+use headway_model::names::STATUS_FIELD_MANAGER;
 use k8s_openapi::api::core::v1::Secret;
-use parking_lot::RwLock;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 use tokio::sync::{Mutex, watch};
@@ -184,48 +182,5 @@ impl KnownSecret {
             api.create(&as_ours(self.collection()), &secret).await?
         };
         reply.json().map(Contents::of)
-    }
-}
-
-/// The AppProjects whole and as written, since their roles and tokens are in both spec and status.
-#[derive(Default)]
-pub struct Projects(RwLock<HashMap<String, Arc<AppProject>>>);
-
-impl Projects {
-    pub fn get(&self, name: &str) -> Option<Arc<AppProject>> {
-        self.0.read().get(name).cloned()
-    }
-
-    /// By name.
-    pub fn all(&self) -> Vec<Arc<AppProject>> {
-        let mut all: Vec<_> = self.0.read().values().cloned().collect();
-        all.sort_by(|one, other| one.name().cmp(other.name()));
-        all
-    }
-
-    /// Takes in the reply to a write, so that the next read need not wait for the watch.
-    pub fn note(&self, project: AppProject) {
-        let mut known = self.0.write();
-        let is_superseded = |known: &Arc<AppProject>| {
-            known.metadata.uid == project.metadata.uid && is_older(&project.metadata, &known.metadata)
-        };
-        if !known.get(project.name()).is_some_and(is_superseded) {
-            known.insert(project.name().to_owned(), Arc::new(project));
-        }
-    }
-
-    pub fn forget(&self, name: &str) {
-        self.0.write().remove(name);
-    }
-
-    /// They count as unread from this call on.
-    pub(crate) fn follow(&self, controller: &Handle, unread: &Unread) -> impl Future<Output = ()> {
-        const WHAT: &str = "the projects' roles";
-        unread.expect(WHAT);
-        let path = Path::collection(GROUP, "v1alpha1", controller.namespace(), "appprojects");
-        unread.follow(controller, WHAT, path, |name, project| match project {
-            Some(project) => self.note(project),
-            None => self.forget(&name),
-        })
     }
 }

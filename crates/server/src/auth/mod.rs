@@ -19,7 +19,6 @@ use parking_lot::RwLock;
 
 pub(crate) use accounts::Account;
 pub use caller::{Caller, Login};
-pub use followed::Projects;
 pub(crate) use followed::{Contents, KnownSecret};
 pub use headway_plan::rbac::Resource;
 pub use passwords::Lockout;
@@ -33,7 +32,6 @@ const TLS_SECRET: &str = "argocd-server-tls";
 
 pub struct Authenticator {
     controller: Handle,
-    pub projects: Projects,
     pub(crate) secret: KnownSecret,
     pub(crate) tls_secret: KnownSecret,
     revoked: KnownSecret,
@@ -60,7 +58,6 @@ impl Authenticator {
         let unread = Unread::default();
         unread.expect(accounts::SETTING_UP);
         Self {
-            projects: Projects::default(),
             secret: KnownSecret::new(&controller, SETTINGS_SECRET),
             tls_secret: KnownSecret::new(&controller, TLS_SECRET),
             revoked: KnownSecret::new(&controller, revoked::SECRET),
@@ -83,22 +80,18 @@ impl Authenticator {
             *self.policy.write() = Arc::new(compiled);
         });
         let secrets = [&self.secret, &self.tls_secret, &self.revoked].map(|secret| secret.follow(unread));
-        let projects = self.projects.follow(controller, unread);
         let report = async {
             self.started().await;
             let _ = self.provider();
         };
-        tokio::join!(policy, futures::future::join_all(secrets), projects, self.keep_set_up(), report);
+        tokio::join!(policy, futures::future::join_all(secrets), self.keep_set_up(), report);
     }
 
     /// Instead of [`Self::follow`], where every caller is trusted. It writes nothing.
     pub(crate) async fn follow_without_logins(&self) {
-        let both = futures::future::join(
-            self.secret.follow(&self.unread),
-            self.projects.follow(&self.controller, &self.unread),
-        );
+        let secret = self.secret.follow(&self.unread);
         self.unread.done(accounts::SETTING_UP);
-        both.await;
+        secret.await;
     }
 
     /// Why no call can be judged yet.

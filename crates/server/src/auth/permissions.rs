@@ -81,7 +81,8 @@ impl Authenticator {
         }
         let has_a_say =
             |project: &Arc<AppProject>| project.spec.roles.is_some() || project_role(&caller.subject).is_some();
-        let Some(project) = resource.project_of(object).and_then(|name| self.projects.get(name)).filter(has_a_say)
+        let Some(project) =
+            resource.project_of(object).and_then(|name| self.controller.project(name)).filter(has_a_say)
         else {
             return resolved.outside_projects.allow(resource, action, object);
         };

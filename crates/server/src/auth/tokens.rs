@@ -83,7 +83,7 @@ impl Authenticator {
             Login::Password | Login::ApiKey => self.check_account(caller).map_err(invalid_session),
             Login::ProjectToken => {
                 let (project, role) = project_role(&caller.subject).unwrap_or_default();
-                let is_listed = self.projects.get(project).is_some_and(|project| lists(&project, role, caller));
+                let is_listed = self.controller.project(project).is_some_and(|project| lists(&project, role, caller));
                 let absent = || format!("the token does not exist for role '{role}' in project '{project}'");
                 if is_listed { Ok(()) } else { Err(invalid_session(absent())) }
             }

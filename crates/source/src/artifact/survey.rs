@@ -33,10 +33,22 @@ impl Artifacts {
     }
 
     pub async fn tags(&self, url: &str, access: &Access) -> Result<Vec<String>, String> {
+        self.registry(url, access).await?.tags().await.map_err(|error| error.to_string())
+    }
+
+    /// Those of an artifact's manifest. None if the registry has no such digest or tag.
+    pub async fn annotations(
+        &self,
+        url: &str,
+        revision: &str,
+        access: &Access,
+    ) -> Result<Option<BTreeMap<String, String>>, String> {
+        self.registry(url, access).await?.annotations(revision).await.map_err(|error| error.to_string())
+    }
+
+    async fn registry(&self, url: &str, access: &Access) -> Result<Registry, String> {
         match self.reach(&Artifact::Oci { url: url.to_owned(), revision: ANY.to_owned() }, access).await? {
-            (Place::Registry(repository), connection) => {
-                Registry::new(connection, repository).tags().await.map_err(|error| error.to_string())
-            }
+            (Place::Registry(repository), connection) => Ok(Registry::new(connection, repository)),
             (place, _) => Err(format!("{place} is no registry")),
         }
     }

@@ -3,6 +3,7 @@
 pub mod changes;
 pub mod consequences;
 pub mod objects;
+pub mod proposals;
 
 use serde_json::{Value, json};
 

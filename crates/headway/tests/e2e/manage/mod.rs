@@ -1,6 +1,7 @@
 //! The API's services for projects, repositories, clusters, trust and ApplicationSets.
 
 pub mod clusters;
+pub mod details;
 pub mod projects;
 pub mod repositories;
 pub mod sets;

@@ -23,17 +23,9 @@ pub(crate) struct Named {
     pub project: String,
 }
 
-fn object_in_policy(call: &Call, project: &str, namespace: &str, name: &str) -> String {
-    if namespace == call.api.controller.namespace() {
-        [project, name].join("/")
-    } else {
-        [project, namespace, name].join("/")
-    }
-}
-
 /// What policy lines call it.
 pub(crate) fn policy_object(call: &Call, app: &Application) -> String {
-    object_in_policy(call, app.spec.project(), app.namespace(), app.name())
+    call.policy_name(app.spec.project(), app.namespace(), app.name())
 }
 
 pub(super) fn require(call: &Call, action: &str, app: &Application) -> Result<()> {
@@ -105,7 +97,7 @@ impl Named {
         if project.is_empty() {
             return app.map_or(Err(Error::permission_denied()), |app| require(call, action, app));
         }
-        call.require(Resource::Applications, action, &object_in_policy(call, project, self.namespace(call), name))?;
+        call.require(Resource::Applications, action, &call.policy_name(project, self.namespace(call), name))?;
         match app {
             Some(app) if app.spec.project() == project => Ok(()),
             _ => Err(Code::NotFound.error(format!("applications.argoproj.io {name:?} not found"))),
@@ -135,5 +127,5 @@ pub(super) fn shown(call: &Call, app: impl Into<Arc<Application>>) -> Arc<Applic
 }
 
 pub(super) fn audit(call: &Call, app: &Application, reason: &'static str, did: &str) {
-    call.api.controller.audit("Application", &app.metadata, reason, &call.caller.username, did);
+    call.audit("Application", &app.metadata, reason, did);
 }

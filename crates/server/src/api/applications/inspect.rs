@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use futures::StreamExt;
-use headway_cluster::Path;
 use headway_controller::{Difference, Revisions, TreeWatch};
-use headway_model::ObjectKey;
 use headway_model::application::Application;
+use headway_model::{ObjectKey, read_manifest_stream};
 use headway_plan::conceal;
 use headway_plan::tree::Tree;
 use serde::Deserialize;
@@ -14,9 +13,8 @@ use serde_json::{Value, json};
 
 use super::access::Named;
 use super::revisions::by_source;
-use crate::api::{Call, Code, Items, Result};
-
-const MAX_EVENTS: &str = "2000";
+use crate::api::records::read_events;
+use crate::api::{Call, Code, Items, Result, without_empty};
 
 #[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -78,25 +76,53 @@ pub(super) async fn managed(call: Call, query: ResourcesQuery) -> Result<Value> 
     let named = by_source(&app, &query.revision, &query.source_positions, &query.revisions)?;
     let (inspection, revisions) = (call.api.controller.inspect(&app).await?, Revisions { named, skips_cache: false });
     let item = |Difference { key, target, live, normalized, predicted }| {
-        let mut item = json!({
-            "group": key.kind.group,
-            "kind": key.kind.kind,
-            "namespace": key.namespace,
-            "name": key.name,
-            "resourceVersion": live["metadata"]["resourceVersion"],
-            "modified": normalized != predicted,
-            "targetState": target.to_string(),
-            "liveState": live.to_string(),
-            "normalizedLiveState": normalized.to_string(),
-            "predictedLiveState": predicted.to_string(),
-        });
-        if let Value::Object(fields) = &mut item {
-            fields.retain(|_, value| !value.is_null() && *value != "" && *value != false);
-        }
+        let mut item = headline(&key, &live, normalized != predicted);
+        (item["targetState"], item["liveState"]) = (target.to_string().into(), live.to_string().into());
+        item["normalizedLiveState"] = normalized.to_string().into();
+        item["predictedLiveState"] = predicted.to_string().into();
         item
     };
     let differences = inspection.differences(&revisions, |key| query.selects(key)).await?;
     Ok(json!({"items": differences.into_iter().map(item).collect::<Vec<_>>()}))
+}
+
+/// An item of a diff, without its states.
+fn headline(key: &ObjectKey, live: &Value, is_modified: bool) -> Value {
+    without_empty(json!({
+        "group": key.kind.group,
+        "kind": key.kind.kind,
+        "namespace": key.namespace,
+        "name": key.name,
+        "resourceVersion": live["metadata"]["resourceVersion"],
+        "modified": is_modified,
+    }))
+}
+
+#[derive(Default, Deserialize, schemars::JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct DiffQuery {
+    app_name: String,
+    app_namespace: String,
+    project: String,
+    /// Each is JSON or YAML.
+    target_manifests: Vec<String>,
+}
+
+pub(super) async fn server_side_diff(call: Call, query: DiffQuery) -> Result<Value> {
+    let named = Named { name: query.app_name, app_namespace: query.app_namespace, project: query.project };
+    let (app, mut manifests) = (named.find(&call, "get").await?, Vec::new());
+    for (index, text) in query.target_manifests.iter().enumerate() {
+        let read = read_manifest_stream(&format!("targetManifests[{index}]"), text);
+        manifests.extend(read.map_err(|error| Code::InvalidArgument.error(error.to_string()))?);
+    }
+    let item = |Difference { key, live, normalized, predicted, .. }| {
+        let mut item = headline(&key, &live, normalized != predicted);
+        (item["targetState"], item["liveState"]) = (predicted.to_string().into(), normalized.to_string().into());
+        item
+    };
+    let differences = call.api.controller.inspect(&app).await?.server_side_differences(manifests).await?;
+    let items: Vec<_> = differences.into_iter().map(item).collect();
+    Ok(json!({"modified": items.iter().any(|item| item["modified"] == true), "items": items}))
 }
 
 pub(super) async fn tree(call: Call, query: ResourcesQuery) -> Result<Tree> {
@@ -170,12 +196,5 @@ pub(super) async fn events(call: Call, query: EventsQuery) -> Result<Value> {
         }
         (inspection.api()?, namespace.as_str(), uid.as_str())
     };
-    let path = Path::collection("", "v1", namespace, "events").query("limit", MAX_EVENTS);
-    let list: Value = api.get(&path.query("fieldSelector", &format!("involvedObject.uid={uid}"))).await?.json()?;
-    let mut items = list["items"].as_array().cloned().unwrap_or_default();
-    for event in items.iter_mut().filter_map(Value::as_object_mut) {
-        event.retain(|_, value| !value.is_null());
-        event.get_mut("metadata").and_then(Value::as_object_mut).map(|metadata| metadata.remove("managedFields"));
-    }
-    Ok(json!({"metadata": {"resourceVersion": list["metadata"]["resourceVersion"]}, "items": items}))
+    read_events(&api, namespace, uid).await
 }

@@ -46,6 +46,7 @@ pub(super) fn operations() -> Vec<Operation> {
 
         new "GetManifests" "GET" "applications/{name}/manifests", may("get"), inspect::manifests;
         new "ManagedResources" "GET" "applications/{applicationName}/managed-resources", may("get"), inspect::managed;
+        new "ServerSideDiff" "GET" "applications/{appName}/server-side-diff", may("get"), inspect::server_side_diff;
         new "ResourceTree" "GET" "applications/{applicationName}/resource-tree", may("get"), inspect::tree;
         streaming "WatchResourceTree" "GET" "stream/applications/{applicationName}/resource-tree", may("get"),
             inspect::watch_tree;
@@ -53,6 +54,8 @@ pub(super) fn operations() -> Vec<Operation> {
         new "RevisionMetadata" "GET" "applications/{name}/revisions/{revision}/metadata", may("get"), revisions::commit;
         new "RevisionChartDetails" "GET" "applications/{name}/revisions/{revision}/chartdetails", may("get"),
             revisions::chart;
+        new "GetOCIMetadata" "GET" "applications/{name}/revisions/{revision}/ocimetadata", may("get"),
+            revisions::artifact;
 
         new "GetResource" "GET" "applications/{name}/resource", may("get"), objects::get;
         new "PatchResource" "POST" "applications/{name}/resource", may("update"), objects::patch, "patch";

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::access::Named;
-use crate::api::{Call, Code, Result};
+use crate::api::{Call, Code, Result, without_empty};
 
 /// One for each source, empty where none is named. `positions` count from 1.
 pub(super) fn by_source(app: &Application, single: &str, positions: &[i64], several: &[String]) -> Result<Vec<String>> {
@@ -75,4 +75,18 @@ pub(super) async fn chart(call: Call, query: Query) -> Result<Value> {
     };
     let maintainers: Vec<_> = chart["maintainers"].as_array().into_iter().flatten().map(maintainer).collect();
     Ok(json!({"description": text(&chart["description"]), "home": text(&chart["home"]), "maintainers": maintainers}))
+}
+
+pub(super) async fn artifact(call: Call, query: Query) -> Result<Value> {
+    let app = query.app.find(&call, "get").await?;
+    let annotations = call.api.controller.annotations(&app, query.source(&app)?, &query.revision).await?;
+    let standard = |name: &str| annotations.get(&format!("org.opencontainers.image.{name}"));
+    Ok(without_empty(json!({
+        "createdAt": standard("created"),
+        "authors": standard("authors"),
+        "docsUrl": standard("documentation"),
+        "sourceUrl": standard("source"),
+        "version": standard("version"),
+        "description": standard("description"),
+    })))
 }

@@ -74,17 +74,9 @@ pub(crate) struct NamedSet {
     pub appset_namespace: String,
 }
 
-fn object_in_policy(call: &Call, project: &str, namespace: &str, name: &str) -> String {
-    if namespace == call.api.controller.namespace() {
-        [project, name].join("/")
-    } else {
-        [project, namespace, name].join("/")
-    }
-}
-
 /// What policy lines call it.
 pub(super) fn policy_object(call: &Call, set: &ApplicationSet) -> String {
-    object_in_policy(call, set.spec.template.spec.project(), set.namespace(), set.name())
+    call.policy_name(set.spec.template.spec.project(), set.namespace(), set.name())
 }
 
 fn require(call: &Call, action: &str, set: &ApplicationSet) -> Result<()> {
@@ -118,7 +110,7 @@ impl NamedSet {
     async fn missing(&self, call: &Call, action: &str) -> Result<Error> {
         let (name, projects) = (&self.name, records::all::<AppProject>(call).await?);
         let may_in =
-            |project| call.may(ApplicationSets, action, &object_in_policy(call, project, self.namespace(call), name));
+            |project| call.may(ApplicationSets, action, &call.policy_name(project, self.namespace(call), name));
         Ok(match projects.iter().map(|project| project.name()).chain(["*"]).any(may_in) {
             true => Code::NotFound.error(format!("applicationsets.argoproj.io {name:?} not found")),
             false => Error::permission_denied(),

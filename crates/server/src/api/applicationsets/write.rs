@@ -7,14 +7,14 @@ use headway_controller::Record;
 use headway_model::application::{Application, ResourceStatus};
 use headway_model::application_set::{ApplicationSet, ApplicationSetStatus, Generator, set_annotation};
 use headway_model::names::GROUP;
-use headway_model::project::AppProject;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{NamedSet, require};
-use crate::api::records::{self, Data, invalid, retrying};
+use super::NamedSet;
+use crate::api::records::{Data, invalid, retrying};
 use crate::api::{Call, Code, Empty, Result};
+use crate::auth::Resource::ApplicationSets;
 
 /// Enough for a first fetch.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -34,6 +34,19 @@ pub(super) struct Generate {
     application_set: ApplicationSet,
 }
 
+/// Those that its Applications can be in: a generator's own template takes the place of the set's.
+fn projects_of(set: &ApplicationSet) -> Vec<String> {
+    let generators = json!(set.spec.generators);
+    let entries = generators.as_array().into_iter().flatten().filter_map(Value::as_object);
+    let named = entries.flat_map(|entry| entry.values()).filter_map(|it| it["template"]["spec"]["project"].as_str());
+    [set.spec.template.spec.project()].into_iter().chain(named.filter(|it| !it.is_empty())).map(str::to_owned).collect()
+}
+
+fn require_in_each_project(call: &Call, action: &str, set: &ApplicationSet) -> Result<()> {
+    let object = |project: &String| call.policy_name(project, set.namespace(), set.name());
+    projects_of(set).iter().try_for_each(|project| call.require(ApplicationSets, action, &object(project)))
+}
+
 /// Running generators reads what a stored set could read, so it takes the same permission as storing one.
 async fn admit(call: &Call, mut set: ApplicationSet) -> Result<ApplicationSet> {
     let controller = &call.api.controller;
@@ -41,12 +54,12 @@ async fn admit(call: &Call, mut set: ApplicationSet) -> Result<ApplicationSet> {
         set.metadata.namespace = Some(controller.namespace().to_owned());
     }
     set.status = None;
-    require(call, "create", &set)?;
-    let (namespace, project) = (set.namespace(), set.spec.template.spec.project());
+    require_in_each_project(call, "create", &set)?;
+    let (namespace, projects) = (set.namespace(), projects_of(&set));
     if set.name().is_empty() || set.name().contains('/') || namespace.contains('/') {
         return invalid("the ApplicationSet has no valid name; set `metadata.name`");
     }
-    if project.contains("{{") {
+    if projects.iter().any(|project| project.contains("{{")) {
         return invalid(
             "an ApplicationSet with a templated `project` cannot be checked against the policy; name one project, or store the set with kubectl",
         );
@@ -61,7 +74,7 @@ async fn admit(call: &Call, mut set: ApplicationSet) -> Result<ApplicationSet> {
     if let Some(index) = set.spec.generators.iter().flatten().position(is_blank) {
         return invalid(format!("`generators[{index}]` is of no known kind; check its spelling"));
     }
-    if records::find::<AppProject>(call, project).await?.is_none() {
+    if let Some(project) = projects.iter().find(|project| controller.project(project).is_none()) {
         return invalid(format!("ApplicationSet references project {project} which does not exist"));
     }
     Ok(set)
@@ -106,7 +119,7 @@ pub(super) async fn create(call: Call, Create { applicationset, upsert, dry_run 
         if !upsert {
             return invalid("existing ApplicationSet spec is different, use upsert flag to force update");
         }
-        require(&call, "update", &before).and_then(|()| require(&call, "update", &after))?;
+        [&before, &after].into_iter().try_for_each(|set| require_in_each_project(&call, "update", set))?;
         let updated = controller.change_record(&before, &after).await?;
         call.audit(ApplicationSet::KIND, &updated.metadata, "ResourceUpdated", "updated ApplicationSets spec");
         Ok(updated)

@@ -97,9 +97,7 @@ async fn save(
     Ok(announce(call, call.api.controller.change_record(before, after).await?, reason, did))
 }
 
-/// Its roles and tokens hold from now on.
 fn announce(call: &Call, stored: AppProject, reason: &'static str, did: &str) -> AppProject {
-    call.api.auth.projects.note(stored.clone());
     call.audit(AppProject::KIND, &stored.metadata, reason, did);
     stored
 }
@@ -236,9 +234,6 @@ async fn delete(call: Call, Query { name }: Query) -> Result<Empty> {
             return invalid(format!("project is referenced by {count} applications; delete or move them first"));
         }
         call.api.controller.delete_record(&project).await?;
-        if project.metadata.finalizers.iter().all(Vec::is_empty) {
-            call.api.auth.projects.forget(&name);
-        }
         call.audit(AppProject::KIND, &project.metadata, "ResourceDeleted", "deleted project");
         Ok(Empty {})
     })

@@ -14,7 +14,7 @@ use crate::api::{Call, Code, Error, Result};
 use crate::auth::Resource;
 
 /// By the project's own Secret, or else by the one for all projects, or else by a template alone.
-async fn open(call: &Call, query: &Query) -> Result<Repository> {
+pub(super) async fn open(call: &Call, query: &Query) -> Result<Repository> {
     let serves = |entry: &Entry| is_at(entry, &query.repo) && ["", &query.app_project].contains(&entry.text("project"));
     let registered = stored(call).await?.into_iter().filter(serves).min_by_key(|it| it.text("project").is_empty());
     let entry = registered
@@ -62,9 +62,13 @@ pub(super) async fn apps(call: Call, AppsQuery { repo, revision, app_name, app_p
         return Err(Error::permission_denied());
     }
     let Some(found) = call.api.controller.discover(&repository, &revision, &query.app_project).await else {
-        let (url, project) = (redact_repo_url(&query.repo), query.app_project);
-        return Err(Code::PermissionDenied.error(format!("repository '{url}' not permitted in project '{project}'")));
+        return Err(not_permitted(&query));
     };
     let items: Vec<_> = found?.iter().map(|(path, tool)| json!({"path": path, "type": tool})).collect();
     Ok(json!({"items": items}))
+}
+
+pub(super) fn not_permitted(query: &Query) -> Error {
+    let (url, project) = (redact_repo_url(&query.repo), &query.app_project);
+    Code::PermissionDenied.error(format!("repository '{url}' not permitted in project '{project}'"))
 }

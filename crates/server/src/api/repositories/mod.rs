@@ -1,6 +1,7 @@
 //! Repositories, which are `repository` Secrets.
 
 mod contents;
+mod details;
 mod reach;
 pub(super) mod settings;
 
@@ -55,6 +56,12 @@ pub(super) fn operations() -> Vec<Operation> {
             "GET /api/v1/repositories/{repo}/apps",
             Rule::Policy(Applications, "create"),
             contents::apps,
+        ),
+        Operation::new(
+            "RepositoryService_GetAppDetails",
+            "POST /api/v1/repositories/{source.repoURL}/appdetails",
+            Rule::Policy(Applications, "get"),
+            details::get,
         ),
         Operation::new(
             "RepositoryService_ListRefs",

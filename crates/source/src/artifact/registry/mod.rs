@@ -3,7 +3,7 @@
 mod login;
 mod manifest;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use headway_model::Digest;
@@ -131,6 +131,21 @@ impl Registry {
         }
         let Some(response) = self.manifest(Method::GET, &tag).await? else { return Ok(None) };
         Ok(Some(digest_of(&response.bytes(MAX_MANIFEST_BYTES).await?)))
+    }
+
+    /// Those of the manifest with this digest or tag. None if there is no such manifest.
+    pub async fn annotations(&self, revision: &str) -> Result<Option<BTreeMap<String, String>>, HttpError> {
+        #[derive(Deserialize)]
+        struct Annotated {
+            annotations: Option<BTreeMap<String, String>>,
+        }
+        let digest = if is_digest(revision) { Some(revision.to_owned()) } else { self.resolve(revision).await? };
+        let Some(digest) = digest else { return Ok(None) };
+        let _visit = self.connection.shared.visit(&self.repository.api).await;
+        let Some(response) = self.manifest(Method::GET, &digest).await? else { return Ok(None) };
+        let manifest = response.bytes(MAX_MANIFEST_BYTES).await?;
+        let manifest: Annotated = serde_json::from_slice(&manifest).map_err(|_| HttpError::Malformed)?;
+        Ok(Some(manifest.annotations.unwrap_or_default()))
     }
 
     pub async fn pull(&self, digest: &str) -> Result<Arc<Stored>, Setback> {
