@@ -41,7 +41,7 @@ impl Progress {
             Self::Idle => true,
             Self::Claimed { not_before: Some(time), .. } if Instant::now() < *time => false,
             Self::Claimed { feed, outcome: claimed, .. } => {
-                feed.caught_up().is_some_and(|desired| match (desired.outcome, claimed) {
+                feed.caught_up_unhindered().is_some_and(|desired| match (desired.outcome, claimed) {
                     (Some(Ok(now)), Some(Ok(claimed))) => Arc::ptr_eq(&now.manifests, &claimed.manifests),
                     (Some(Ok(_)), _) => false,
                     // One that cannot render goes by its last good render.

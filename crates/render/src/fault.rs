@@ -90,6 +90,15 @@ impl Fault {
         }
     }
 
+    /// Whether the data folder is to blame, so that nothing is known of the inputs.
+    pub fn is_the_disks(&self) -> bool {
+        matches!(
+            self,
+            Self::Snapshot(SnapshotError::Damaged)
+                | Self::Run(RunError::Scratch(_) | RunError::DiskFull | RunError::InputsLost)
+        )
+    }
+
     /// Whether a program is to blame, which may do better on another run.
     pub fn is_a_programs(&self) -> bool {
         matches!(self, Self::Run(_) | Self::Output(_)) || self.is_an_exit() || self.is_a_timeout()

@@ -4,8 +4,8 @@ use headway_sandbox::files;
 use headway_sandbox::git::{Availability, Content};
 use serde_json::json;
 
-use crate::manifests::{Edit, config_map, deployment};
-use crate::waiting::eventually;
+use crate::manifests::{Edit, chart, config_map, deployment};
+use crate::waiting::{consistently, eventually, seconds};
 use crate::world::World;
 
 scenarios![
@@ -14,6 +14,7 @@ scenarios![
     hung_repositories_hold_up_no_other,
     a_new_commit_ends_endless_retries,
     an_unavailable_api_is_unknown_and_not_empty,
+    an_object_is_kept_for_a_chart_that_the_data_folder_holds_up,
 ];
 
 async fn each_broken_commit_is_named_prunes_nothing_and_heals(w: &World) {
@@ -112,4 +113,26 @@ async fn an_unavailable_api_is_unknown_and_not_empty(w: &World) {
     assert_eq!(w.status("web").await["resources"][1]["name"], "old");
     w.delete("APIService", &name).await;
     assert_eq!(w.settle("web").await["resources"].as_array().unwrap().len(), 1);
+}
+
+async fn an_object_is_kept_for_a_chart_that_the_data_folder_holds_up(w: &World) {
+    let plain = files!["web/a.yaml" => config_map("a", "1"), "web/b.yaml" => config_map("b", "1")];
+    w.commit(plain.into_iter().chain(chart("chart", "1"))).await;
+    w.start().await;
+    for name in ["web", "chart"] {
+        w.add_app(name).await;
+        w.settle(name).await;
+    }
+    let (scratch, uid) = (w.launch.data_dir().join("scratch"), w.get("ConfigMap", "b").await["metadata"]["uid"].take());
+    std::fs::rename(&scratch, scratch.with_extension("old")).unwrap();
+    std::fs::write(&scratch, "in the way").unwrap();
+
+    let moved =
+        w.commit(files!["web/b.yaml" => Content::Deleted, "chart/templates/b.yaml" => config_map("b", "1")]).await;
+    eventually("the cause", async || w.conditions("chart").await.contains("data folder")).await;
+    consistently(seconds(2), "it is kept", async || w.exists("ConfigMap", "b").await).await;
+    std::fs::remove_file(&scratch).unwrap();
+    w.settle_at("chart", &moved).await;
+    w.settle_at("web", &moved).await;
+    assert_eq!(w.get("ConfigMap", "b").await["metadata"]["uid"], uid);
 }

@@ -159,7 +159,8 @@ impl Follower {
         let is_listing = round.is_listing();
         let marks: Vec<Mark> = round.readings.into_iter().filter_map(|reading| reading.mark).collect();
         let has_news = marks.iter().any(Mark::has_moved);
-        self.link.publish(Desired { outcome: Some(outcome), settled: !is_listing && !has_news, outage }, marks);
+        let desired = Desired { outcome: Some(outcome), settled: !is_listing && !has_news, outage };
+        self.link.publish(desired, marks, self.tracks.iter().any(Track::waits_for_the_disk));
         if has_news {
             self.link.wake.notify_one();
         }

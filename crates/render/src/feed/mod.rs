@@ -45,6 +45,7 @@ struct State {
     desired: Desired,
     /// The pins that `desired` was made from.
     marks: Vec<Mark>,
+    waits_for_the_disk: bool,
     recorded: Arc<Recorded>,
     surroundings: Surroundings,
     /// Counts the changes of the surroundings that may bear on a render.
@@ -64,6 +65,7 @@ impl Feed {
         let state = State {
             desired: Desired::default(),
             marks: Vec::new(),
+            waits_for_the_disk: false,
             recorded: recorded.into(),
             surroundings: surroundings.clone(),
             era: 0,
@@ -78,7 +80,7 @@ impl Feed {
             }
             Err(invalid) => {
                 let failure = RenderFailure { message: invalid.to_string(), transient: false };
-                link.publish(Desired { outcome: Some(Err(failure)), settled: true, outage: None }, Vec::new());
+                link.publish(Desired { outcome: Some(Err(failure)), settled: true, outage: None }, Vec::new(), false);
                 None
             }
         };
@@ -93,8 +95,13 @@ impl Feed {
     /// Like [`Self::current`], but None unless it is settled and no pin has moved since. The feeds of one
     /// repository hear of a commit one after the other, and this does not wait for that.
     pub fn caught_up(&self) -> Option<Desired> {
+        self.link.state.lock().caught_up()
+    }
+
+    /// Like [`Self::caught_up`], but also None while a wiped or full data folder keeps the pins from being rendered.
+    pub fn caught_up_unhindered(&self) -> Option<Desired> {
         let state = self.link.state.lock();
-        (state.desired.settled && !state.marks.iter().any(Mark::has_moved)).then(|| state.desired.clone())
+        state.caught_up().filter(|_| !state.waits_for_the_disk)
     }
 
     /// `current().settled` is false from this call until a listing that began after it has been rendered, or is
@@ -140,10 +147,16 @@ impl Drop for Feed {
     }
 }
 
+impl State {
+    fn caught_up(&self) -> Option<Desired> {
+        (self.desired.settled && !self.marks.iter().any(Mark::has_moved)).then(|| self.desired.clone())
+    }
+}
+
 impl Link {
-    fn publish(&self, mut desired: Desired, marks: Vec<Mark>) {
+    fn publish(&self, mut desired: Desired, marks: Vec<Mark>, waits_for_the_disk: bool) {
         let mut state = self.state.lock();
-        state.marks = marks;
+        (state.marks, state.waits_for_the_disk) = (marks, waits_for_the_disk);
         desired.settled &= state.refresh.is_none();
         if state.desired != desired {
             state.desired = desired;

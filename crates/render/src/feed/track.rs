@@ -87,6 +87,10 @@ impl Track {
         }
     }
 
+    pub fn waits_for_the_disk(&self) -> bool {
+        self.latest.as_ref().is_some_and(|(_, result)| result.as_ref().is_err_and(Fault::is_the_disks))
+    }
+
     /// There is no pin to render.
     pub fn halt(&mut self) {
         self.running = None;
