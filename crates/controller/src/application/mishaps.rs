@@ -5,7 +5,7 @@
 use std::time::{Duration, Instant};
 
 use headway_model::application::Application;
-use headway_plan::work::{Cause, Failure, Outcome};
+use headway_plan::work::{Cause, Done, Failure, Outcome};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 /// A mishap is a failure once it has come so often in a row, and for so long.
@@ -40,6 +40,12 @@ impl Mishaps {
         let (count, since) = self.0.filter(|_| outcomes.is_empty()).unwrap_or((0, began));
         self.0 = Some((count.saturating_add(1), since));
         Some(FIRST_PAUSE * 2_u32.pow(count.min(TRIES - 1)))
+    }
+
+    /// For when the status cannot be written either. Then it is the server that is down, and patience starts over.
+    pub fn excuse(&mut self, done: Option<&mut Done>) {
+        self.0 = None;
+        done.into_iter().for_each(|done| done.outcomes.retain(|outcome| mishap(&outcome.result).is_none()));
     }
 }
 

@@ -239,6 +239,9 @@ impl Worker {
             }
             if let Err(next) = record::store(&self.context, &self.slot, app, planned, &released, &mut self.herald).await
             {
+                if matches!(next, Next::AfterFailure) {
+                    self.mishaps.excuse(self.done.as_mut());
+                }
                 return next;
             }
             self.retry = FIRST_RETRY;
