@@ -17,6 +17,7 @@ const TOKEN_SECONDS: u32 = 365 * 24 * 60 * 60;
 #[derive(Debug)]
 pub struct User {
     username: String,
+    token: String,
     kubeconfig: PathBuf,
     audit_log: PathBuf,
 }
@@ -54,11 +55,15 @@ impl User {
         let kubeconfig = folder.join("users").join(format!("{name}.kubeconfig"));
         control_plane.write_kubeconfig(&kubeconfig, token)?;
         let username = format!("system:serviceaccount:{namespace}:{name}");
-        Ok(Self { username, kubeconfig, audit_log: folder.join(audit::LOG) })
+        Ok(Self { username, token: token.to_owned(), kubeconfig, audit_log: folder.join(audit::LOG) })
     }
 
     pub fn kubeconfig(&self) -> &Path {
         &self.kubeconfig
+    }
+
+    pub fn token(&self) -> &str {
+        &self.token
     }
 
     pub fn mark(&self) -> AuditMark {

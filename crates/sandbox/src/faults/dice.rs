@@ -11,16 +11,22 @@ pub(super) struct Dice {
     seed: u64,
     rolls: HashMap<String, u64>,
     pub chances: BTreeMap<Fault, f64>,
+    /// If there are any, only the topics that end in one of these meet a fault.
+    pub targets: Vec<&'static str>,
     pub injected: BTreeMap<Fault, usize>,
 }
 
 impl Dice {
     pub fn new(seed: u64) -> Self {
-        Self { seed, rolls: HashMap::new(), chances: BTreeMap::new(), injected: BTreeMap::new() }
+        let (rolls, chances, targets, injected) = Default::default();
+        Self { seed, rolls, chances, targets, injected }
     }
 
     /// At most one of `possible`, which the caller must then inject.
     pub fn roll(&mut self, topic: &str, possible: &[Fault]) -> Option<Fault> {
+        if !self.targets.is_empty() && !self.targets.iter().any(|target| topic.ends_with(target)) {
+            return None;
+        }
         let number = self.rolls.entry(topic.to_owned()).or_default();
         *number += 1;
         let mut hasher = DefaultHasher::new();

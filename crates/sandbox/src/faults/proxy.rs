@@ -79,17 +79,30 @@ impl FaultProxy {
         Ok(Self { listener: listener.await?, shared })
     }
 
+    pub fn url(&self) -> String {
+        format!("http://{}", self.listener.address)
+    }
+
     /// Writes a kubeconfig with which `user` goes through the proxy.
     pub fn write_kubeconfig(&self, user: &User, path: &Path) -> Result<()> {
-        let direct = std::fs::read(user.kubeconfig()).map_err(Error::file("read", user.kubeconfig()))?;
-        let mut config: Value = serde_json::from_slice(&direct).map_err(|it| Error::api("read a kubeconfig", it))?;
-        config["clusters"][0]["cluster"] = json!({"server": format!("http://{}", self.listener.address)});
+        let config = json!({
+            "current-context": "proxy",
+            "contexts": [{"name": "proxy", "context": {"cluster": "proxy", "user": "proxy"}}],
+            "users": [{"name": "proxy", "user": {"token": user.token()}}],
+            "clusters": [{"name": "proxy", "cluster": {"server": self.url()}}],
+        });
         write_file(path, config.to_string())
     }
 
     /// Replaces the chances, each from 0 to 1: for each request, or for each second that a watch is open.
     pub fn inject(&self, chances: &[(Fault, f64)]) {
-        self.shared.dice.lock().chances = chances.iter().copied().collect();
+        self.inject_into(&[], chances);
+    }
+
+    /// Like [`Self::inject`], but only into the requests for these resources, such as `jobs`.
+    pub fn inject_into(&self, resources: &[&'static str], chances: &[(Fault, f64)]) {
+        let mut dice = self.shared.dice.lock();
+        (dice.targets, dice.chances) = (resources.to_vec(), chances.iter().copied().collect());
     }
 
     /// Lets one of the faults of watches befall all that are open.
@@ -160,7 +173,7 @@ impl Shared {
         let parameters = || head.uri.query().unwrap_or_default().split('&');
         let parameter = |prefix: &str| parameters().find(|pair| pair.starts_with(prefix));
         let (is_watch, is_later_page) = (parameter("watch=").is_some(), parameter("continue=").is_some());
-        let topic = format!("{} {is_watch} {is_later_page}", topic(&head));
+        let topic = format!("{is_watch} {is_later_page} {}", topic(&head));
         let fault =
             self.dice.lock().roll(&topic, &[if is_later_page { Fault::ExpiredList } else { Fault::FailedRead }]);
         match fault {

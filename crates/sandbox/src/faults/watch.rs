@@ -43,7 +43,7 @@ async fn pass_on(
         let fault = tokio::select! {
             biased;
             Ok(()) = strikes.changed() => strikes.borrow().inspect(|fault| shared.dice.lock().count(*fault)),
-            _ = rolls.tick() => shared.dice.lock().roll(&format!("{topic} open"), OF_WATCHES),
+            _ = rolls.tick() => shared.dice.lock().roll(&format!("open {topic}"), OF_WATCHES),
             chunk = events.chunk() => {
                 match chunk {
                     Ok(Some(chunk)) => unfinished.extend_from_slice(&chunk),

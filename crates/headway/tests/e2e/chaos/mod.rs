@@ -20,12 +20,15 @@ use crate::waiting::eventually;
 use crate::world::World;
 
 scenarios![
+    three_replicas_meet_every_fault_and_are_killed,
     writes_are_refused_or_their_replies_lost,
     watches_drop_stall_and_expire,
     the_process_is_killed_at_random,
     the_data_folder_is_wiped,
     the_data_folder_is_full,
     a_write_that_no_watch_reports_gives_a_stall_away,
+    an_outage_of_all_writes_fails_no_sync,
+    an_error_that_lasts_for_one_object_is_reported,
 ];
 
 const BAD_WRITES: [(Fault, f64); 6] = [
@@ -72,6 +75,33 @@ async fn the_process_is_killed_at_random(w: &World) {
     };
     run.play(&[], mischief).await;
     assert!(kills > 2, "only {kills} kills");
+}
+
+/// Once, two of them stay away until the third has taken over their shares, which it then hands back.
+async fn three_replicas_meet_every_fault_and_are_killed(w: &World) {
+    let run = Run::new(w, 3).await.with_impatient_watches().with_a_second_cluster().await;
+    let (mut kills, mut has_taken_over) = (0, false);
+    let mischief = async || {
+        run.let_it_work(60).await;
+        if run.committed() > 1 && !has_taken_over {
+            let survivor = run.below(3);
+            let others: Vec<usize> = (0..3).filter(|other| *other != survivor).collect();
+            others.iter().for_each(|other| run.kill(*other));
+            let is_alone = async || {
+                let leases = w.objects().list("Lease", &w.home).await.unwrap();
+                leases.iter().filter(|lease| lease["metadata"]["labels"]["headway/lease"] == "replica").count() == 1
+            };
+            run.until("the dead are evicted", is_alone).await;
+            run.let_it_work(30).await;
+            futures::future::join_all(others.iter().map(|other| run.restart(*other))).await;
+            has_taken_over = true;
+        } else if kills < run.committed() {
+            run.restart(run.below(3)).await;
+            kills += 1;
+        }
+    };
+    run.play(&[&BAD_WRITES[..], &BAD_READS].concat(), mischief).await;
+    assert!(has_taken_over && kills > 0);
 }
 
 /// Now all of it, and now half of its files, which is what anyone sees who looks during a wipe.
@@ -126,18 +156,41 @@ async fn the_data_folder_is_full(w: &World) {
     assert!(fillings > 0);
 }
 
+/// One hook, and then one ConfigMap, the requests for which meet these faults.
+async fn small_run<'a>(w: &'a World, faults: &[(Fault, f64)]) -> Run<'a> {
+    let run = Run::new(w, 1).await;
+    w.commit(files!["web/a.yaml" => config_map("a", "1"), "web/b.yaml" => hook("b", "PreSync", "job")]).await;
+    run.start().await;
+    run.proxy.inject_into(&["configmaps"], faults);
+    w.add_app("web").await;
+    run
+}
+
 /// With the default setting, silence alone would take longer than `eventually` waits.
 async fn a_write_that_no_watch_reports_gives_a_stall_away(w: &World) {
-    let release = |value| files!["web/a.yaml" => config_map("a", value), "web/b.yaml" => hook("b", "PreSync", "job")];
-    let run = Run::new(w, 1).await;
-    w.commit(release("1")).await;
-    run.start().await;
-    w.add_app("web").await;
+    let run = small_run(w, &[]).await;
     w.settle("web").await;
 
     run.proxy.strike_watches(Fault::StalledWatch);
     eventually("the stall", async || run.proxy.injected().contains_key(&Fault::StalledWatch)).await;
-    w.settle_at("web", &w.commit(release("2")).await).await;
+    w.settle_at("web", &w.commit(files!["web/a.yaml" => config_map("a", "2")]).await).await;
     w.delete("ConfigMap", "a").await;
     eventually("drift is seen again", async || w.value("a").await == "2").await;
+}
+
+async fn an_outage_of_all_writes_fails_no_sync(w: &World) {
+    let run = small_run(w, &[(Fault::ServerError, 1.0)]).await;
+    eventually("the first failure", async || w.log().contains("cannot write ConfigMap")).await;
+    run.proxy.inject_into(&["configmaps", "applications"], &[(Fault::ServerError, 1.0)]);
+    eventually("patience has run out", async || w.log().contains("cannot write the status")).await;
+    run.proxy.inject(&[]);
+    assert!(w.settle("web").await["operationState"]["retryCount"].is_null());
+}
+
+async fn an_error_that_lasts_for_one_object_is_reported(w: &World) {
+    let run = small_run(w, &[(Fault::ServerError, 1.0)]).await;
+    let message = async || w.status("web").await["operationState"]["message"].to_string();
+    eventually("the server's words", async || message().await.contains("etcdserver")).await;
+    run.proxy.inject(&[]);
+    w.settle("web").await;
 }

@@ -14,6 +14,7 @@ use tokio::time::sleep;
 
 use super::oracle::{self, Deeds};
 use super::workload::{self, RETIRED, name_of, release_of};
+use crate::clusters::register;
 use crate::waiting::seconds;
 use crate::world::{OFTEN, World};
 
@@ -42,6 +43,7 @@ pub struct Run<'a> {
     pub api_server: tokio::sync::Mutex<()>,
     seed: u64,
     releases: u32,
+    staging_cluster: &'static str,
     /// For what a scenario does to the product. The pace of the commits has dice of its own.
     random: RefCell<fastrand::Rng>,
     user: User,
@@ -73,6 +75,7 @@ impl<'a> Run<'a> {
             api_server: ().into(),
             seed,
             releases: setting(RELEASES, 4).max(RETIRED.1),
+            staging_cluster: "in-cluster",
             random: fastrand::Rng::with_seed(!seed).into(),
             began: user.mark(),
             user,
@@ -85,6 +88,14 @@ impl<'a> Run<'a> {
     /// Lets the product give up a silent watch sooner than after the 90 s that no test should wait.
     pub fn with_impatient_watches(mut self) -> Self {
         self.wrapper.extend(["env", "HEADWAY_WATCH_SILENCE_SECONDS=4"].map(Into::into));
+        self
+    }
+
+    /// Sends the rollout's middle step to the same server by another name, and so to a share of its own.
+    pub async fn with_a_second_cluster(mut self) -> Self {
+        self.staging_cluster = "far";
+        let config = json!({"bearerToken": self.user.token()}).to_string();
+        register(self.w, self.staging_cluster, json!({"server": self.proxy.url(), "config": config})).await;
         self
     }
 
@@ -112,6 +123,9 @@ impl<'a> Run<'a> {
             let broken = self.broken_promises().join("\n");
             crate::runner::add_to_report(&format!("Repeat with {SEED}={seed} {RELEASES}={releases}"));
             crate::runner::add_to_report(&format!("Injected: {injected:?}\nSo far:\n{broken}"));
+            for (launch, _) in self.replicas.iter().skip(1) {
+                crate::runner::add_to_report(&format!("--- The log of a further replica ends\n{}", launch.log_tail()));
+            }
             resume_unwind(panic);
         }
     }
@@ -123,10 +137,14 @@ impl<'a> Run<'a> {
 
     /// Kills a replica if it runs, and starts it on the same data folder.
     pub async fn restart(&self, number: usize) {
+        self.kill(number);
         let (launch, product) = &self.replicas[number];
-        let status = product.take().and_then(|old| old.process.status());
-        assert_eq!(status, None, "headway serve stopped by itself");
         product.replace(Some(launch.start_under(&self.wrapper).await.unwrap_or_else(|error| panic!("{error}"))));
+    }
+
+    pub fn kill(&self, number: usize) {
+        let status = self.replicas[number].1.take().and_then(|old| old.process.status());
+        assert_eq!(status, None, "headway serve stopped by itself");
     }
 
     pub fn below(&self, limit: usize) -> usize {
@@ -150,7 +168,7 @@ impl<'a> Run<'a> {
             self.deeds.borrow_mut().commits.push(Timestamp::now());
             commit = workload::commit(w, release).await;
             if release == 1 {
-                workload::add_applications(w).await;
+                workload::add_applications(w, self.staging_cluster).await;
             } else if release == RETIRED.1 {
                 let _up = self.api_server.lock().await;
                 self.until("the doomed Application is deployed", async || w.phase(RETIRED.0).await == "Succeeded")
@@ -188,8 +206,7 @@ impl<'a> Run<'a> {
         let writes = async || {
             let mark = self.user.mark();
             sleep(SILENCE).await;
-            let writes = self.user.writes_since(mark).unwrap();
-            writes.iter().filter(|write| write.resource != "leases").map(ToString::to_string).collect()
+            self.user.writes_since(mark).unwrap().iter().map(ToString::to_string).collect()
         };
         self.until_none("silent", writes).await;
     }

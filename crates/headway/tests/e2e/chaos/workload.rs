@@ -8,7 +8,7 @@ use headway_sandbox::git::Content;
 use serde_json::{Value, json};
 
 use crate::manifests::{Edit, config_map, deployment, hook};
-use crate::sets::{add_set, rolling};
+use crate::sets::{fleet, rolling};
 use crate::world::World;
 
 /// The Applications that are there at the end.
@@ -16,7 +16,7 @@ pub const APPLICATIONS: [&str; 6] = ["shop", "mail", "chart", "dev", "staging", 
 /// The Application that is deleted by hand when this release is committed, and its objects.
 pub const RETIRED: (&str, u32, [&str; 2]) = ("legacy", 3, ["legacy-a", "legacy-b"]);
 pub const FAREWELL: &str = "legacy-backup";
-/// Passes between two Applications with each release.
+/// Passes to another Application with each release.
 pub const NOMAD: &str = "nomad";
 /// In the same namespace, and in no commit.
 pub const BYSTANDER: &str = "bystander";
@@ -64,9 +64,9 @@ pub fn folders(release: u32) -> Vec<(&'static str, Vec<Value>)> {
         // The only one of its kind, so that the watch comes and goes too.
         mail.push(labelled(json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "mail-key"}})));
     }
-    if is_odd { &mut shop } else { &mut mail }.push(config_map(NOMAD, "same"));
     let mut chart: Vec<_> = (0..CHART_PARTS).map(|part| map(&format!("chart-{part}"))).collect();
     chart.push(map(&format!("chart-only-{release}")));
+    [&mut chart, &mut shop, &mut mail][release as usize % 3].push(config_map(NOMAD, "same"));
     let mut folders = vec![
         ("shop", shop),
         ("mail", mail),
@@ -110,16 +110,18 @@ pub async fn commit(w: &World, release: u32) -> String {
     w.commit(files).await
 }
 
-pub async fn add_applications(w: &World) {
+pub async fn add_applications(w: &World, staging_cluster: &str) {
     w.apply(config_map(BYSTANDER, "same")).await;
     for name in ["shop", "mail", "chart"] {
         w.add_app(name).await;
     }
     w.add_app_with(RETIRED.0, json!({"metadata": {"finalizers": [finalizer::RESOURCES]}})).await;
     let stages = json!({"repoURL": w.repo.url(), "revision": "main", "directories": [{"path": "stages/*"}]});
+    let cluster = format!(r#"{{{{ eq .path.basename "staging" | ternary "{staging_cluster}" "in-cluster" }}}}"#);
     let template = json!({
         "metadata": {"labels": {"env": r#"{{ .path.basename | trimSuffix "-preview" }}"#}},
-        "spec": {"source": {"path": "{{ .path.path }}"}},
+        "spec": {"source": {"path": "{{ .path.path }}"}, "destination": {"server": null, "name": cluster}},
     });
-    add_set(w, rolling().with(json!({"spec": {"generators": [{"git": stages}], "template": template}}))).await;
+    let set = fleet(w).with(rolling()).with(json!({"spec": {"generators": [{"git": stages}], "template": template}}));
+    w.apply(set).await;
 }
