@@ -13,6 +13,7 @@ use crate::dependencies::Unmet;
 use crate::notice::Notice;
 use crate::observed::Observed;
 use crate::options::{Guard, SyncOptions};
+use crate::phrase::{Phrase, phrases};
 use crate::report::unless_empty;
 use crate::sync::{self, Again, Attempt, Earlier};
 use crate::time;
@@ -58,17 +59,23 @@ pub enum Reason {
     Dependency(Unmet),
 }
 
+phrases! {
+    /// How a [`Reason`] reads in the condition `SyncError`.
+    pub(crate) enum Stopped {
+        Empty = "the sources declare nothing, so an automated sync would delete every object; if that is meant, set \
+            `syncPolicy.automated.allowEmpty` or sync by hand",
+        Failed = "Failed last sync attempt: {}. A new commit or a sync by hand tries again",
+        Outage = "Failed last sync attempt: {}. The next is at {}",
+    }
+}
+
 impl Reason {
     /// The condition for a reason that needs a person.
     pub fn notice(&self) -> Option<Notice> {
         let message = match self {
-            Self::WouldPruneEverything => "the sources declare nothing, so an automated sync would delete every \
-                object; if that is meant, set `syncPolicy.automated.allowEmpty` or sync by hand"
-                .to_owned(),
-            Self::LastAttemptFailed(cause) => {
-                format!("Failed last sync attempt: {cause}. A new commit or a sync by hand tries again")
-            }
-            Self::OutageUntil(due, cause) => format!("Failed last sync attempt: {cause}. The next is at {due}"),
+            Self::WouldPruneEverything => Stopped::Empty.say(&[]),
+            Self::LastAttemptFailed(cause) => Stopped::Failed.say(&[cause]),
+            Self::OutageUntil(due, cause) => Stopped::Outage.say(&[cause, due]),
             Self::Window(closed) => {
                 let message = format!("the automated sync is blocked by {}", closed.reason);
                 return Some(Notice::new(ConditionType::SyncWindowWarning, message));

@@ -9,6 +9,7 @@ use headway_model::settings::Settings;
 
 use crate::done::{NotDone, Standing};
 use crate::notice::Notice;
+use crate::phrase::{Phrase, phrases};
 
 const MAX_DEPENDENCIES: usize = 1000;
 
@@ -23,11 +24,17 @@ pub enum Unmet {
     Missing { dependant: String, name: String },
     #[error("{} leads to more than {MAX_DEPENDENCIES} Applications; name fewer", annotation::DEPENDS_ON)]
     TooMany,
-    #[error("the automated sync waits for the Application {name}, which {reason}")]
+    #[error("{}", Depending::On.say(&[name, reason]))]
     NotDone { name: String, reason: NotDone },
     /// The status of another namespace's Application is not for this one's readers.
-    #[error("the automated sync waits for the Application {0}, which is not done")]
+    #[error("{}", Depending::On.say(&[.0, &"is not done"]))]
     NotDoneElsewhere(String),
+}
+
+phrases! {
+    pub(crate) enum Depending {
+        On = "the automated sync waits for the Application {}, which {}",
+    }
 }
 
 impl Unmet {

@@ -48,6 +48,7 @@ pub mod observed;
 pub mod offline;
 pub mod options;
 pub mod orphans;
+mod phrase;
 pub mod pins;
 pub mod policy;
 pub mod rbac;

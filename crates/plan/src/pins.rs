@@ -12,6 +12,9 @@ use headway_model::names::annotation;
 use headway_model::{Digest, normalize_repo_url, redact_repo_url};
 use serde::{Deserialize, Serialize};
 
+use crate::phrase::Phrase;
+use crate::rollout::Gated;
+
 /// Keeps the annotation small. An Application with more is ordered by these alone.
 const MAX_FURTHER_PINS: usize = 64;
 
@@ -26,8 +29,8 @@ pub struct Pin<'a> {
 /// The repository is to be listed again, once for each of these.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
-    "{} sees {revision} of {} at {}, but {} at {}; check that each can reach the repository",
-    .first.0, redact_repo_url(.repo_url), .first.1, .second.0, .second.1
+    "{}",
+    Gated::PinsDiffer.say(&[&first.0, revision, &redact_repo_url(repo_url), &first.1, &second.0, &second.1])
 )]
 pub struct Disagreement {
     pub repo_url: String,

@@ -7,11 +7,12 @@ use headway_model::application::{Application, ConditionType};
 use headway_model::names::{self, annotation, finalizer};
 use jiff::Timestamp;
 
-use super::{PEER_RECHECK, Progress, approval};
+use super::{Lingering, PEER_RECHECK, Progress, WayOut, approval};
 use crate::comparison::{Presence, Resource};
 use crate::notice::{Notice, name_some};
 use crate::observed::Observed;
 use crate::options::{Guard, SyncOptions};
+use crate::phrase::Phrase;
 use crate::time;
 use crate::work::{Done, Task};
 use crate::write::Propagation;
@@ -43,8 +44,7 @@ pub(super) fn advance<'a>(
     let unconfirmed: Vec<&ObjectKey> = unconfirmed.map(|resource| &resource.key).collect();
     let is_confirmed = app.metadata.deletion_timestamp.as_ref().is_some_and(|since| approval(app, since.0).is_some());
     if !unconfirmed.is_empty() && !is_confirmed {
-        let (names, approval) = (name_some(unconfirmed), annotation::DELETION_APPROVED);
-        let message = format!("waiting for confirmation to delete {names}; set {approval} to the current time");
+        let message = Lingering::Confirmation.say(&[&name_some(unconfirmed), &annotation::DELETION_APPROVED]);
         return Some(Progress::waiting(message));
     }
     if !observed.peers_caught_up {
@@ -90,16 +90,13 @@ fn delete_last_wave(
 }
 
 fn way_out() -> String {
-    format!("To delete the Application and leave its objects, remove its finalizer {}", finalizer::RESOURCES)
+    WayOut::LeaveObjects.say(&[&finalizer::RESOURCES])
 }
 
 fn describe_wait(key: &ObjectKey, finalizers: &[String]) -> String {
     match finalizers {
-        [] => format!("waiting for {key} to go away"),
-        _ => format!(
-            "waiting for {key}, which is held by the finalizers {}; it goes when their controllers finish or they are removed",
-            finalizers.join(", ")
-        ),
+        [] => Lingering::Object.say(&[key]),
+        _ => Lingering::Finalizers.say(&[key, &finalizers.join(", ")]),
     }
 }
 

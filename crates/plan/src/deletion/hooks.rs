@@ -6,12 +6,13 @@ use headway_model::application::Application;
 use headway_model::names::finalizer;
 use jiff::Timestamp;
 
-use super::{Progress, drop_finalizers};
+use super::{Progress, WayOut, drop_finalizers};
 use crate::comparison::{Comparison, Presence, Resource};
 use crate::hook::{self, HookPhase, Occasion, Run, Start, Verdict};
 use crate::notice::name_some;
 use crate::observed::{Observed, SyncInputs};
 use crate::options::SyncOptions;
+use crate::phrase::Phrase;
 use crate::sync::{Wanted, refusal_of};
 use crate::target::Targets;
 use crate::time;
@@ -41,7 +42,7 @@ impl Stage {
     }
 
     fn way_out(self) -> String {
-        format!("To go on without the {} hooks, remove the finalizer {}", self.phase, self.finalizer)
+        WayOut::SkipHooks.say(&[&self.phase, &self.finalizer])
     }
 }
 
@@ -114,7 +115,7 @@ impl<'a> Hooks<'a> {
             stages.any(|stage| stage.is_due(app) && self.phase_of(resource) == Some(stage.phase))
         };
         let finished = self.live.traced().filter(|resource| !is_a_record(resource));
-        let way_out = format!("Remove its finalizer {}", finalizer::HOOK);
+        let way_out = WayOut::ReleaseHook.say(&[&finalizer::HOOK]);
         self.carry_out(finished.filter_map(hook::release).collect(), &way_out)
     }
 
@@ -219,6 +220,6 @@ impl<'a> Hooks<'a> {
                 && resource.facts().is_some_and(|facts| facts.directives.hook.rules().delete_on_success)
         };
         let tasks = self.live.traced().filter(must_go).filter_map(|resource| hook::remove(resource, self.live));
-        self.carry_out(tasks.collect(), "To leave it, remove the Application's finalizers")
+        self.carry_out(tasks.collect(), &WayOut::LeaveHook.say(&[]))
     }
 }

@@ -22,6 +22,7 @@ use crate::admission::Unplaced;
 use crate::comparison::{Comparison, Resource};
 use crate::notice::Notice;
 use crate::observed::Observed;
+use crate::phrase::{Phrase, phrases};
 use crate::time;
 use crate::work::{Done, Task, Work};
 use crate::write::Propagation;
@@ -29,6 +30,33 @@ use crate::write::Propagation;
 /// Nothing announces that the last peer has caught up.
 pub(crate) const PEER_RECHECK: Duration = Duration::from_millis(200);
 const RETRY_AFTER: Duration = Duration::from_secs(5);
+
+phrases! {
+    /// What a deletion waits for, where the message has no [`WayOut`].
+    pub(crate) enum Lingering {
+        Confirmation = "waiting for confirmation to delete {}; set {} to the current time",
+        Finalizers = "waiting for {}, which is held by the finalizers {}; it goes when their controllers finish or they \
+            are removed",
+        Object = "waiting for {} to go away",
+    }
+}
+
+phrases! {
+    /// The last sentence of a message about a deletion that cannot go on.
+    pub(crate) enum WayOut {
+        LeaveObjects = "To delete the Application and leave its objects, remove its finalizer {}",
+        SkipHooks = "To go on without the {} hooks, remove the finalizer {}",
+        ReleaseHook = "To let go of the hook, remove its finalizer {}",
+        LeaveHook = "To leave it, remove the Application's finalizers",
+    }
+}
+
+impl WayOut {
+    /// The cause, and the way out.
+    pub(crate) fn split_off(message: &str) -> Option<(&str, &str)> {
+        message.rsplit_once(". ").filter(|(_, last)| Self::of(last).is_some())
+    }
+}
 
 #[derive(Debug, Default)]
 pub struct Progress {
@@ -94,8 +122,7 @@ fn drop_finalizers(app: &mut Application, which: impl Fn(&str) -> bool) {
 /// Takes the next step, and removes each finalizer once its part is done.
 pub(crate) fn advance(app: &mut Application, observed: &Observed<'_>, done: Option<&Done>) -> Progress {
     let ours: Vec<&str> = app.finalizers().iter().map(String::as_str).filter(|name| is_ours(name)).collect();
-    let way_out =
-        format!("To delete the Application and leave its objects, remove its finalizer {}", ours.join(" and "));
+    let way_out = WayOut::LeaveObjects.say(&[&ours.join(" and ")]);
     match (observed.admission.placement(), observed.destination_outage, observed.comparison) {
         _ if ours.is_empty() => Progress::default(),
         // There is no cluster to delete anything from.

@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use super::operation::{self, Target};
 use crate::dependencies::Unmet;
 use crate::done::{NotDone, Standing};
+use crate::phrase::{Phrase, phrases};
 use crate::sync::{self, Attempt};
 use crate::time;
 
@@ -44,17 +45,24 @@ pub enum State {
 /// Each reads well after the Application's name.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Wait {
-    #[error("lacks the spec that the set generates: {0}")]
+    #[error("{}", Holding::Spec.say(&[.0]))]
     Spec(String),
-    #[error(
-        "declares nothing, so its sync would delete every object; if that is meant, set \
-         `syncPolicy.automated.allowEmpty` or sync it by hand"
-    )]
+    #[error("{}", Holding::WouldPruneEverything.say(&[]))]
     WouldPruneEverything,
-    #[error("is held by a dependency: {0}")]
+    #[error("{}", Holding::Dependency.say(&[.0]))]
     Dependency(Unmet),
     #[error(transparent)]
     NotDone(NotDone),
+}
+
+phrases! {
+    /// How a [`Wait`] reads, unless the Application's own status tells of it.
+    pub(crate) enum Holding {
+        Spec = "lacks the spec that the set generates: {}",
+        WouldPruneEverything = "declares nothing, so its sync would delete every object; if that is meant, set \
+            `syncPolicy.automated.allowEmpty` or sync it by hand",
+        Dependency = "is held by a dependency: {}",
+    }
 }
 
 impl<'a> Member<'a> {

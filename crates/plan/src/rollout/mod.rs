@@ -20,6 +20,7 @@ use headway_model::settings::Settings;
 use jiff::Timestamp;
 
 pub(crate) use heal::{heal, last_synced};
+pub(crate) use member::Holding;
 pub use member::{Member, Spec, State, Wait};
 pub use operation::Target;
 pub(crate) use operation::{AUTOMATED, admitted, has_lost_its_inputs, short};
@@ -28,9 +29,11 @@ pub(crate) use options::without_effect;
 
 pub use crate::pins::{Disagreement, Pin};
 use release::Release;
+pub(crate) use report::{Position, Queued};
 pub use steps::Steps;
 
 use crate::done::Standing;
+use crate::phrase::{Phrase, phrases};
 use crate::set::Approval;
 use crate::{dependencies, time};
 
@@ -67,18 +70,29 @@ pub struct Decision {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Gate {
-    #[error("{0} has yet to be compared with its newest inputs")]
+    #[error("{}", Gated::Unsure.say(&[.0]))]
     Unsure(String),
     #[error(transparent)]
     PinsDiffer(Disagreement),
-    #[error("step {step} must stay Healthy until {until} ({})", set_annotation::SOAK)]
+    #[error("{}", Gated::Soaking.say(&[step, until, &set_annotation::SOAK]))]
     Soaking { step: usize, until: Timestamp },
     #[error("it {0}")]
     Approval(Approval),
-    #[error("its `maxUpdate` is 0; raise it, or sync the step by hand")]
+    #[error("{}", Gated::NoPlaces.say(&[]))]
     NoPlaces,
-    #[error("nothing starts until the fault in the condition ErrorOccurred is corrected")]
+    #[error("{}", Gated::Invalid.say(&[]))]
     Invalid,
+}
+
+phrases! {
+    /// How each [`Gate`] reads, but for an [`Approval`], which reads itself back.
+    pub(crate) enum Gated {
+        Unsure = "{} has yet to be compared with its newest inputs",
+        PinsDiffer = "{} sees {} of {} at {}, but {} at {}; check that each can reach the repository",
+        Soaking = "step {} must stay Healthy until {} ({})",
+        NoPlaces = "its `maxUpdate` is 0; raise it, or sync the step by hand",
+        Invalid = "nothing starts until the fault in the condition ErrorOccurred is corrected",
+    }
 }
 
 impl Rollout<'_> {

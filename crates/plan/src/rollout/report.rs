@@ -8,10 +8,31 @@ use headway_model::application_set::{RolloutPhase, RolloutStatus};
 use super::{Decision, Gate, Member, Rollout, State, Wait};
 use crate::done::NotDone;
 use crate::notice::{name_some, shorten};
+use crate::phrase::{Phrase, phrases};
 use crate::time;
 
 const UNCOMPARED: &str = "has yet to be compared with its newest inputs";
 const UNMATCHED: &str = "matches no step, so the rollout never syncs it";
+
+phrases! {
+    /// The condition `RolloutProgressing`, while it is true.
+    pub(crate) enum Position {
+        HeldAtStep = "ApplicationSet is performing rollout of step {} of {}: {}",
+        AtStep = "ApplicationSet is performing rollout of step {} of {}",
+        Deleting = "ApplicationSet is being deleted from its last step to its first, and waits for {} to go",
+    }
+}
+
+phrases! {
+    /// The entry of an Application that waits for the rollout, and not for anything of its own.
+    pub(crate) enum Queued {
+        EarlierSteps = "waits for the earlier steps",
+        Approval = "waits for approval",
+        Soak = "waits for the earlier steps to soak",
+        Place = "waits for a place under `maxUpdate`",
+        Step = "waits for its step to start",
+    }
+}
 
 impl Rollout<'_> {
     /// Whether the position may be different in a moment. Every commit and every restart makes it so.
@@ -30,8 +51,10 @@ impl Rollout<'_> {
         };
         let holders = self.of_the_step(decision).filter_map(holder);
         let reasons = name_some(decision.gate.iter().map(Gate::to_string).chain(holders));
-        let colon = if reasons.is_empty() { "" } else { ": " };
-        Some(format!("ApplicationSet is performing rollout of step {step} of {}{colon}{reasons}", self.steps.len()))
+        Some(match reasons.is_empty() {
+            true => Position::AtStep.say(&[&step, &self.steps.len()]),
+            false => Position::HeldAtStep.say(&[&step, &self.steps.len(), &reasons]),
+        })
     }
 
     /// `status.applicationStatus`. With patience, the entry of an Application that is being compared stays as it is.
@@ -82,13 +105,13 @@ fn describe(member: &Member<'_>, state: &State, decision: &Decision) -> (Rollout
         State::Unsure => (RolloutPhase::Waiting, UNCOMPARED.to_owned()),
         State::Due(_) => {
             let message = match &decision.gate {
-                _ if member.step != decision.step => "waits for the earlier steps",
-                Some(Gate::Approval(_)) => "waits for approval",
-                Some(Gate::Soaking { .. }) => "waits for the earlier steps to soak",
-                None | Some(Gate::NoPlaces) => "waits for a place under `maxUpdate`",
-                Some(_) => "waits for its step to start",
+                _ if member.step != decision.step => Queued::EarlierSteps,
+                Some(Gate::Approval(_)) => Queued::Approval,
+                Some(Gate::Soaking { .. }) => Queued::Soak,
+                None | Some(Gate::NoPlaces) => Queued::Place,
+                Some(_) => Queued::Step,
             };
-            (RolloutPhase::Waiting, message.to_owned())
+            (RolloutPhase::Waiting, message.say(&[]))
         }
         State::Held(wait) => {
             let phase = match wait {

@@ -9,7 +9,7 @@ const FLAG: &str = " --only ";
 
 /// Reads well after what waits.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("waits for approval; run `headway rollout approve {set}{FLAG}{id} -n {namespace}`")]
+#[error("waits for approval; run {}", self.command())]
 pub struct Approval {
     set: String,
     namespace: String,
@@ -41,6 +41,30 @@ impl Approval {
         requests.collect()
     }
 
+    /// The one request that there is, or the one with this id. The error lists those that there are.
+    pub fn choose<'a>(set: &'a ApplicationSet, only: Option<&str>) -> Result<(Self, &'a str), String> {
+        let (name, requested, only) = (set.name(), Self::requested(set), only.filter(|id| !id.is_empty()));
+        let listed: String = requested.iter().map(|(_, request)| format!("\n  {request}")).collect();
+        let mut matching = requested.into_iter().filter(|(approval, _)| only.is_none_or(|id| approval.id == id));
+        Err(match (matching.next(), matching.next(), only) {
+            (Some(request), None, _) => return Ok(request),
+            (Some(_), Some(_), _) => format!("{name} waits for more than one approval; choose with --only:{listed}"),
+            (None, _, Some(id)) if !listed.is_empty() => {
+                format!("{name} does not wait for {id} now, but for this:{listed}")
+            }
+            (None, ..) => format!("{name} waits for no approval; `headway rollout status {name}` says where it stands"),
+        })
+    }
+
+    pub(crate) fn command(&self) -> String {
+        format!("`headway rollout approve {}{FLAG}{} -n {}`", self.set, self.id, self.namespace)
+    }
+
+    /// The message that requests it, less the command.
+    pub fn subject_in(&self, request: &str) -> String {
+        request.replacen(&format!("; run {}", self.command()), "", 1)
+    }
+
     pub fn is_given(&self, set: &ApplicationSet) -> bool {
         given(set).any(|id| id == self.id)
     }
@@ -55,4 +79,28 @@ impl Approval {
 
 fn given(set: &ApplicationSet) -> impl Iterator<Item = &str> {
     set.annotation(set_annotation::APPROVED).unwrap_or_default().split(',').map(str::trim).filter(|id| !id.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn of_several_requests_none_is_guessed() {
+        let mut set: ApplicationSet =
+            serde_json::from_value(json!({"metadata": {"name": "shop", "namespace": "cd"}})).unwrap();
+        assert!(Approval::choose(&set, None).unwrap_err().contains("no approval"));
+        let (step, deletions) = (Approval::of_step(&set, 2, "ab"), Approval::of_deletions(&set, "cd"));
+        let conditions = json!([
+            {"type": "RolloutProgressing", "status": "True", "message": format!("it {step}")},
+            {"type": "ErrorOccurred", "status": "True", "message": format!("a change {deletions}. It deletes web")},
+        ]);
+        set.status = serde_json::from_value(json!({"conditions": conditions})).unwrap();
+        assert!(Approval::choose(&set, None).unwrap_err().contains("more than one"));
+        assert!(Approval::choose(&set, Some("step-2/old")).unwrap_err().contains("step-2/ab"));
+        let (chosen, request) = Approval::choose(&set, Some("deletions/cd")).unwrap();
+        assert_eq!(chosen.subject_in(request), "a change waits for approval. It deletes web");
+    }
 }

@@ -14,6 +14,8 @@ use super::{Action, Approval, Generated, Observed, Policy, Write, owns, shape};
 use crate::admission::Unplaced;
 use crate::deletion::cascade;
 use crate::notice::name_some;
+use crate::phrase::Phrase;
+use crate::rollout::Position;
 use crate::rollout::{Steps, short};
 
 pub(super) fn owned<'a>(set: &'a ApplicationSet, observed: &Observed<'a>) -> impl Iterator<Item = &'a Application> {
@@ -148,10 +150,7 @@ pub(super) fn wind_up(set: &ApplicationSet, observed: &Observed<'_>) -> (Vec<Wri
     let step_of = |app: &Application| steps.step_of(app.metadata.labels.as_ref()).unwrap_or(usize::MAX);
     let last = owned(set, observed).map(step_of).max();
     let going: Vec<_> = owned(set, observed).filter(|app| Some(step_of(app)) == last).collect();
-    let wait = last.map(|_| {
-        let names = name_some(going.iter().map(|app| app.name()));
-        format!("ApplicationSet is being deleted from its last step to its first, and waits for {names} to go")
-    });
+    let wait = last.map(|_| Position::Deleting.say(&[&name_some(going.iter().map(|app| app.name()))]));
     (remove_all(set, &going, observed), wait)
 }
 

@@ -37,6 +37,7 @@ use results::Results;
 use schedule::Schedule;
 pub(crate) use schedule::kind_rank;
 use step::{Step, Stepper};
+pub(crate) use wait::Awaiting;
 pub use wait::Wait;
 
 use crate::admission::source_faults;

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 
 use crate::deletion::PEER_RECHECK;
 use crate::notice::name_some;
+use crate::phrase::{Phrase, phrases};
 use crate::time;
 use crate::windows::Closed;
 
@@ -34,6 +35,26 @@ pub enum Wait {
     NewestCommit(Vec<ObjectKey>),
 }
 
+phrases! {
+    /// How each [`Wait`] reads.
+    pub(crate) enum Awaiting {
+        HooksBeforeEnd = "{}; waiting for completion of {} first; terminate the sync to go on at once",
+        Render = "waiting for the sources to be rendered and compared",
+        Sources = "waiting until the sources can be read: {}",
+        Cluster = "waiting for the destination cluster: {}",
+        Window = "blocked by {}",
+        Health = "waiting for healthy state of {}",
+        Hooks = "waiting for completion of hook {}",
+        OthersHooks = "waiting for another Application to finish with the hook {}",
+        Deletion = "waiting for deletion of {}",
+        Kind = "waiting for the cluster to serve the kind of {}",
+        Readable = "waiting until the cluster can be read (see the conditions) for {}",
+        Confirmation = "waiting for pruning confirmation of {}; set {} to the current time",
+        Peers = "waiting for the Applications that share the repository to show whether they declare {}",
+        NewestCommit = "waiting for the newest commit to render, in case it declares {}",
+    }
+}
+
 impl Wait {
     /// Waits for a person or a window do not count towards the deadline.
     pub(super) fn stops_the_clock(&self) -> bool {
@@ -52,41 +73,36 @@ impl Wait {
 
 impl fmt::Display for Wait {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let named = |what: &str, keys: &[ObjectKey]| format!("waiting {what} {}", name_some(keys));
+        let named = |phrase: Awaiting, keys: &[ObjectKey]| phrase.say(&[&name_some(keys)]);
         formatter.write_str(&match self {
-            Self::Render => "waiting for the sources to be rendered and compared".to_owned(),
-            Self::Sources(cause) => format!("waiting until the sources can be read: {cause}"),
-            Self::Cluster(cause) => format!("waiting for the destination cluster: {cause}"),
-            Self::Window(closed) => format!("blocked by {}", closed.reason),
+            Self::Render => Awaiting::Render.say(&[]),
+            Self::Sources(cause) => Awaiting::Sources.say(&[cause]),
+            Self::Cluster(cause) => Awaiting::Cluster.say(&[cause]),
+            Self::Window(closed) => Awaiting::Window.say(&[&closed.reason]),
             Self::Health(objects) => {
                 let describe = |(key, reason): &(ObjectKey, Option<String>)| {
                     reason.as_ref().map_or_else(|| key.to_string(), |reason| format!("{key} ({reason})"))
                 };
-                format!("waiting for healthy state of {}", name_some(objects.iter().map(describe)))
+                Awaiting::Health.say(&[&name_some(objects.iter().map(describe))])
             }
-            Self::Hooks(keys) => named("for completion of hook", keys),
+            Self::Hooks(keys) => named(Awaiting::Hooks, keys),
             Self::HooksBeforeEnd(keys, cause) => {
                 let hooks = if keys.is_empty() { "its hooks".to_owned() } else { format!("hook {}", name_some(keys)) };
-                format!("{cause}; waiting for completion of {hooks} first; terminate the sync to go on at once")
+                Awaiting::HooksBeforeEnd.say(&[cause, &hooks])
             }
-            Self::OthersHooks(keys) => named("for another Application to finish with the hook", keys),
+            Self::OthersHooks(keys) => named(Awaiting::OthersHooks, keys),
             Self::Deletion(objects) => {
                 let describe = |(key, finalizers): &(ObjectKey, Vec<String>)| match finalizers.join(", ") {
                     names if names.is_empty() => key.to_string(),
                     names => format!("{key} (until the finalizers {names} are removed)"),
                 };
-                format!("waiting for deletion of {}", name_some(objects.iter().map(describe)))
+                Awaiting::Deletion.say(&[&name_some(objects.iter().map(describe))])
             }
-            Self::Kind(keys) => named("for the cluster to serve the kind of", keys),
-            Self::Readable(keys) => named("until the cluster can be read (see the conditions) for", keys),
-            Self::Confirmation(keys) => {
-                let approval = annotation::DELETION_APPROVED;
-                format!("{}; set {approval} to the current time", named("for pruning confirmation of", keys))
-            }
-            Self::Peers(keys) => {
-                named("for the Applications that share the repository to show whether they declare", keys)
-            }
-            Self::NewestCommit(keys) => named("for the newest commit to render, in case it declares", keys),
+            Self::Kind(keys) => named(Awaiting::Kind, keys),
+            Self::Readable(keys) => named(Awaiting::Readable, keys),
+            Self::Confirmation(keys) => Awaiting::Confirmation.say(&[&name_some(keys), &annotation::DELETION_APPROVED]),
+            Self::Peers(keys) => named(Awaiting::Peers, keys),
+            Self::NewestCommit(keys) => named(Awaiting::NewestCommit, keys),
         })
     }
 }

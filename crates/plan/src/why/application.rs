@@ -5,8 +5,13 @@ use headway_model::application_set::{ApplicationSet, RolloutPhase};
 use headway_model::names::annotation;
 
 use super::culprit::blame;
-use super::{Hop, Subject, set, sync};
+use super::{Hop, Subject, command, home_of, set, sync};
+use crate::auto_sync::Stopped;
+use crate::deletion::{Lingering, WayOut};
+use crate::dependencies::Depending;
 use crate::notice::name_some;
+use crate::phrase::{Phrase, mentions};
+use crate::rollout::Holding;
 use crate::sync::{Attempt, is_active};
 use crate::tree::Tree;
 
@@ -38,7 +43,7 @@ impl Case<'_> {
     }
 
     fn sync_by_hand(&self, flags: &str) -> String {
-        format!("run `headway app sync {}{flags}`", self.subject.name)
+        format!("run {}", command(&format!("sync{flags}"), self.app))
     }
 
     fn not_reconciled(&self) -> Option<Hop> {
@@ -56,12 +61,13 @@ impl Case<'_> {
                 self.subject.says(format!("is being deleted, and waits for {finalizers}")).until("wait a moment"),
             );
         };
-        let (cause, remedy) = match message.rsplit_once(". To ") {
-            _ if message.contains(annotation::DELETION_APPROVED) => (message, sync::approve_deletion(&self.subject)),
-            Some((cause, way_out)) => (cause, format!("mend that or wait; or, to {way_out}")),
-            None => (message, "let the finalizers' controllers finish, or remove the finalizers".to_owned()),
+        let (cause, remedy) = match (WayOut::split_off(message), Lingering::of(message)) {
+            (Some((cause, way_out)), _) => (cause, format!("mend that or wait; or, {}", way_out.replacen('T', "t", 1))),
+            (None, Some(Lingering::Confirmation)) => (message, sync::approve_deletion(self.app)),
+            (None, Some(Lingering::Finalizers | Lingering::Object)) => (message, sync::FINALIZERS.to_owned()),
+            (None, None) => (message, "mend that, and it goes on by itself".to_owned()),
         };
-        let named = self.app.inventory().iter().map(ResourceStatus::key).filter(|key| cause.contains(&key.to_string()));
+        let named = self.app.inventory().iter().map(ResourceStatus::key).filter(|key| mentions(cause, key));
         Some(blame(self.subject.says(format!("is being deleted: {cause}")).until(remedy), self.app, self.tree, named))
     }
 
@@ -88,14 +94,18 @@ impl Case<'_> {
             return Some(self.subject.says(&entry.message).until("give it a label that a step selects"));
         }
         let hop = self.subject.says(format!("is in step {} and {}", entry.step, entry.message));
-        match awaited_in(&entry.message, self.app) {
-            Some(dependency) => Some(hop.because_of(dependency)),
-            None if set::is_queued(entry) => Some(hop.because_of(Subject::set(owner.namespace(), owner.name()))),
-            None if entry.message.contains("allowEmpty") => {
-                Some(hop.until(self.sync_by_hand(" --prune") + ", if that is meant"))
+        Some(match Holding::of(&entry.message) {
+            Some(Holding::Spec) => hop.until("mend that"),
+            Some(Holding::WouldPruneEverything) => hop.until(self.sync_by_hand(" --prune") + ", if that is meant"),
+            Some(Holding::Dependency) => {
+                match Holding::Dependency.parts(&entry.message).and_then(|[unmet]| awaited_in(unmet, self.app)) {
+                    Some(dependency) => hop.because_of(dependency),
+                    None => hop.until(format!("correct {}", annotation::DEPENDS_ON)),
+                }
             }
-            None => Some(hop.because_of(Subject::set(owner.namespace(), owner.name())).until("mend that")),
-        }
+            None if set::holder(owner) == Some(entry) => hop.until("wait a moment"),
+            None => hop.because_of(Subject::set(owner.namespace(), owner.name())),
+        })
     }
 
     fn held(&self) -> Option<Hop> {
@@ -110,16 +120,12 @@ impl Case<'_> {
             return Some(self.subject.says(format!("depends on {}", dependency.name)).because_of(dependency));
         }
         let window = self.condition(ConditionType::SyncWindowWarning)?;
-        Some(
-            self.subject
-                .says(format!("is held: {window}"))
-                .until("wait for the window, or change the project's `syncWindows`"),
-        )
+        Some(self.subject.says(format!("is held: {window}")).until(sync::WINDOW))
     }
 
     fn failed(&self) -> Option<Hop> {
         let error = self.condition(ConditionType::SyncError);
-        if let Some(refusal) = error.filter(|message| message.contains("allowEmpty")) {
+        if let Some(refusal) = error.filter(|message| Stopped::of(message) == Some(Stopped::Empty)) {
             let remedy = format!("restore the manifests, or {}", self.sync_by_hand(" --prune"));
             return Some(self.subject.says(format!("is held: {refusal}")).until(remedy));
         }
@@ -182,8 +188,7 @@ impl Case<'_> {
 
 /// The dependency that a message of [`Unmet`](crate::dependencies::Unmet) waits for.
 fn awaited_in(message: &str, dependant: &Application) -> Option<Subject> {
-    let (instance, _) = message.split_once("waits for the Application ")?.1.split_once(',')?;
-    let home = dependant.status.as_ref().and_then(|status| status.controller_namespace.as_deref());
-    let (namespace, name) = instance.split_once('_').unwrap_or((home.unwrap_or(dependant.namespace()), instance));
+    let [instance, _] = Depending::On.parts(message)?;
+    let (namespace, name) = instance.split_once('_').unwrap_or((home_of(dependant), instance));
     Some(Subject::application(namespace, name))
 }

@@ -6,7 +6,7 @@ use headway_model::ObjectKey;
 use headway_model::application::{Application, HealthCode};
 use headway_model::names::{IN_CLUSTER_NAME, IN_CLUSTER_SERVER};
 
-use super::{Hop, Link, Subject};
+use super::{Hop, Link, Subject, command};
 use crate::tree::{Node, Tree};
 
 /// What `kubectl get pods` shows as the status.
@@ -39,7 +39,7 @@ pub(super) fn blame(mut hop: Hop, app: &Application, tree: &Tree, suspects: impl
     hop.links.extend(worst.filter(|pod| pod.id != root.id).map(link));
     match (worst.and_then(trouble), &hop.remedy) {
         (Some((_, advice)), Some(remedy)) => {
-            let remedy = format!("{}; then {remedy}", advice.replace("{app}", app.name()));
+            let remedy = format!("{}; then {remedy}", advice.replace("{logs}", &command("logs", app)));
             hop.until(remedy)
         }
         _ => hop,
@@ -51,7 +51,7 @@ fn trouble(pod: &Node) -> Option<(&'static str, &'static str)> {
         "ErrImagePull" | "ImagePullBackOff" | "InvalidImageName" | "ErrImageNeverPull" => {
             Some(("cannot pull its image", "check the image's name and its pull Secret"))
         }
-        "CrashLoopBackOff" | "Error" => Some(("has crashed", "read `headway app logs {app}`")),
+        "CrashLoopBackOff" | "Error" => Some(("has crashed", "read {logs}")),
         "OOMKilled" => Some(("ran out of memory", "raise its memory limit")),
         "CreateContainerConfigError" => Some(("lacks a ConfigMap or a Secret", "check what its containers refer to")),
         _ => None,

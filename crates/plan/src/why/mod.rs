@@ -9,6 +9,7 @@ mod sync;
 #[cfg(test)]
 mod tests;
 
+use headway_model::application::Application;
 use serde::Serialize;
 
 pub use application::of_application;
@@ -63,11 +64,26 @@ impl Explanation {
         }
         self.chain.extend(hop.links);
         self.visited.push(hop.subject);
+        let is_a_circle = hop.next.as_ref().is_some_and(|next| self.visited.contains(next));
         self.remedy = match hop.remedy {
+            _ if is_a_circle => "these wait for each other; if that lasts, sync one of them by hand".to_owned(),
             None if !self.done => "wait a moment".to_owned(),
             remedy => remedy.unwrap_or_default(),
         };
-        hop.next.filter(|next| !self.visited.contains(next) && self.visited.len() < MAX_HOPS)
+        hop.next.filter(|_| !is_a_circle && self.visited.len() < MAX_HOPS)
+    }
+}
+
+/// Headway's own namespace.
+fn home_of(app: &Application) -> &str {
+    app.status.as_ref().and_then(|status| status.controller_namespace.as_deref()).unwrap_or(app.namespace())
+}
+
+/// A command that acts on this Application, and not on its namesake in Headway's own namespace.
+fn command(verb: &str, app: &Application) -> String {
+    match app.namespace() {
+        namespace if namespace == home_of(app) => format!("`headway app {verb} {}`", app.name()),
+        namespace => format!("`headway app {verb} {namespace}/{}`", app.name()),
     }
 }
 

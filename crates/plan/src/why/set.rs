@@ -4,22 +4,32 @@ use headway_model::application::{HealthCode, ResourceStatus, SyncCode};
 use headway_model::application_set::{ApplicationSet, RolloutPhase, RolloutStatus, SetConditionType};
 
 use super::{Hop, Subject};
+use crate::phrase::{Phrase, mentions};
+use crate::rollout::{Gated, Position, Queued};
 use crate::set::Approval;
-
-/// Words that tell the kinds of [`Gate`](crate::rollout::Gate) apart, and what ends each.
-const REMEDIES: [(&str, &str); 3] = [
-    ("must stay Healthy until", "wait for the soak to end"),
-    ("`maxUpdate` is 0", "raise `maxUpdate`, or sync the step by hand"),
-    ("check that each can reach the repository", "make the repository reachable with each one's credentials"),
-];
 
 pub(super) fn entries(set: &ApplicationSet) -> impl Iterator<Item = &RolloutStatus> {
     set.status.iter().flat_map(|status| &status.application_status)
 }
 
-/// It waits for the rollout, and not for anything of its own.
-pub(super) fn is_queued(entry: &RolloutStatus) -> bool {
-    entry.message.starts_with("waits for ")
+/// The first Application of the current step that waits for something of its own.
+pub(super) fn holder(set: &ApplicationSet) -> Option<&RolloutStatus> {
+    let step = |entry: &RolloutStatus| entry.step.parse::<usize>().ok();
+    let unfinished = || entries(set).filter(|entry| entry.status != RolloutPhase::Healthy && step(entry).is_some());
+    let current = unfinished().filter_map(step).min();
+    unfinished().find(|entry| step(entry) == current && Queued::of(&entry.message).is_none())
+}
+
+/// The gate comes first among the reasons, which have semicolons both between and in them.
+fn remedy_of_gate(reasons: &str) -> &'static str {
+    let beginnings = reasons.match_indices("; ").map(|(at, _)| reasons.split_at(at).0);
+    match beginnings.chain([reasons]).find_map(Gated::of) {
+        Some(Gated::PinsDiffer) => "make the repository reachable with each one's credentials",
+        Some(Gated::Soaking) => "wait for the soak to end",
+        Some(Gated::NoPlaces) => "raise `maxUpdate`, or sync the step by hand",
+        Some(Gated::Invalid) => "mend what the condition ErrorOccurred names",
+        Some(Gated::Unsure) | None => "wait a moment",
+    }
 }
 
 pub fn of_set(set: &ApplicationSet) -> Hop {
@@ -31,33 +41,29 @@ pub fn of_set(set: &ApplicationSet) -> Hop {
     };
     let raised = |kind| status.condition(&kind).filter(|it| it.is_true()).map(|it| it.message.as_str());
     if let Some((approval, request)) = Approval::requested(set).into_iter().next() {
-        let request = request.split_once("; run `").map_or(request, |(request, _)| request);
-        let remedy = format!("if that is meant, run `headway rollout approve {} --only {}`", set.name(), approval.id);
-        return subject.says(as_predicate(request)).until(remedy);
+        let remedy = format!("if that is meant, run {}", approval.command());
+        return subject.says(as_predicate(&approval.subject_in(request))).until(remedy);
     }
     if let Some(error) = raised(SetConditionType::ErrorOccurred) {
         return subject.says(format!("has an error: {error}")).until("mend that, and it goes on by itself");
     }
     let member = |name: &str| Subject::application(set.namespace(), name);
     if let Some(progress) = raised(SetConditionType::RolloutProgressing) {
-        let step = |entry: &RolloutStatus| entry.step.parse::<usize>().ok();
-        let unfinished = || entries(set).filter(|entry| entry.status != RolloutPhase::Healthy && step(entry).is_some());
-        let current = unfinished().filter_map(step).min();
-        let holder = unfinished().find(|entry| step(entry) == current && !is_queued(entry));
-        let going = status
-            .resources
-            .iter()
-            .find_map(|app| app.name.as_deref().filter(|it| progress.contains(&format!("waits for {it}"))));
         let hop = subject.says(as_predicate(progress));
-        return match (holder, going) {
-            (_, Some(name)) if set.is_being_deleted() => hop.because_of(member(name)),
+        if let Some([going]) = Position::Deleting.parts(progress) {
+            return match status.resources.iter().filter_map(|app| app.name.as_deref()).find(|it| mentions(going, it)) {
+                Some(name) => hop.because_of(member(name)),
+                None => hop.until("wait a moment"),
+            };
+        }
+        return match (Position::HeldAtStep.parts(progress), holder(set)) {
             // The holder says the rest itself.
-            (Some(holder), _) => {
-                let position = progress.split_once(':').map_or(progress, |(position, _)| position);
-                subject.says(as_predicate(position)).because_of(member(&holder.application))
+            (Some([step, last, _]), Some(holder)) => {
+                subject.says(format!("is at step {step} of {last}")).because_of(member(&holder.application))
             }
-            _ => hop
-                .until(REMEDIES.iter().find(|(words, _)| progress.contains(words)).map_or("wait a moment", |it| it.1)),
+            (None, Some(holder)) => hop.because_of(member(&holder.application)),
+            (Some([_, _, reasons]), None) => hop.until(remedy_of_gate(reasons)),
+            (None, None) => hop.until("wait a moment"),
         };
     }
     let is_well = |app: &&ResourceStatus| {

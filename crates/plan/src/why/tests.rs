@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use headway_model::application::{Application, HealthCode};
-use headway_model::application_set::ApplicationSet;
+use headway_model::application_set::{ApplicationSet, RolloutPhase};
 use headway_model::{GroupKind, ObjectKey};
 use serde_json::{Value, json};
 
@@ -324,4 +324,38 @@ fn each_kind_of_wait_is_followed_to_its_root_and_has_a_remedy() {
     let expected = std::fs::read_to_string(path).unwrap();
     said.split("\n\n").zip(expected.split("\n\n")).for_each(|(said, expected)| assert_eq!(said, expected));
     assert_eq!(said.len(), expected.len());
+}
+
+#[test]
+fn what_a_child_says_does_not_choose_the_remedy() {
+    let child = Some(format!("is syncing: {}", Wait::Window(closed())));
+    let said = Scene::of(&syncing(&Wait::Health(vec![(deployment(), child)]))).explain();
+    assert!(said.ends_with("=> push a fix, or run `headway app terminate-op web`\n"), "{said}");
+}
+
+#[test]
+fn a_remedy_names_the_namespace_unless_it_is_headways_own() {
+    let mut scene = held_for(Reason::NotAutomated);
+    scene.apps[0].status.as_mut().unwrap().controller_namespace = Some("elsewhere".to_owned());
+    assert!(scene.explain().ends_with("=> run `headway app sync argocd/web`\n"), "{}", scene.explain());
+}
+
+#[test]
+fn the_holder_of_a_step_is_not_sent_back_to_itself() {
+    for wait in [rollout::Wait::Spec("refused".to_owned()), rollout::Wait::NotDone(NotDone::NotCompared)] {
+        let mut scene = rolling(&format!("staging {wait}"), Some((&wait, healthy())));
+        scene.set.as_mut().unwrap().status.as_mut().unwrap().application_status[1].status = RolloutPhase::Waiting;
+        scene.apps.remove(0);
+        assert_eq!(scene.explain().lines().count(), 2, "{}", scene.explain());
+        assert!(!scene.explain().contains("ask someone"), "{}", scene.explain());
+    }
+}
+
+#[test]
+fn a_circle_is_called_one() {
+    let waiting_for = |name: &str| Reason::Dependency(Unmet::NotDoneElsewhere(name.to_owned()));
+    let (web, mut db) = (held_for(waiting_for("db")).apps.remove(0), held_for(waiting_for("web")).apps.remove(0));
+    db.metadata.name = Some("db".to_owned());
+    let said = Scene { apps: vec![web, db], ..Scene::default() }.explain();
+    assert!(said.contains("db depends on web\n  => these wait for each other"), "{said}");
 }
