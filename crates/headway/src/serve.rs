@@ -116,6 +116,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let listener =
         TcpListener::bind(&listen).with_context(|| format!("cannot listen on {listen}; choose another --listen"))?;
     let rendering = Options { worker: env::current_exe().ok(), plugins: args.plugins.config()?, ..Options::default() };
+    headway_source::require_git()?;
     let controller = Controller::new(api, &namespace, &data_dir, rendering, customizations)?;
     controller.set_application_namespaces(&args.application_namespaces);
     let listening = listener.local_addr()?;

@@ -34,7 +34,7 @@ pub use artifact::{
 pub use fair::{FairQueue, Place};
 pub use files::{Files, SnapshotError};
 pub use folder::Folder;
-pub use git::{AppTokens, Installed};
+pub use git::{AppTokens, Installed, require_git};
 pub use mirror::{Entry, EntryKind, Mirror, ObjectId, Snapshot, Tree};
 pub use pool::{Crashed, Pool};
 pub use remote::{InvalidUrl, Remote, RepoKey};

@@ -63,7 +63,7 @@ impl Repositories {
         let root = root.map_err(|cause| SetupError::Folder { folder: folder.to_owned(), cause })?;
         KeyFolder::remove_leftovers(&root);
         let shared = Arc::new(Shared {
-            git: Git::find(&root, timing).ok_or(SetupError::NoGit)?,
+            git: Git::find(&root, timing),
             root,
             timing,
             polling: watch::Sender::new(Polling::OFF),

@@ -25,6 +25,7 @@ pub(crate) use self::gpg::{Gpg, GpgOutput};
 pub(crate) use self::keys::KeyFolder;
 use self::process::{Failure, Limits};
 use self::reach::Call;
+use crate::SetupError;
 use crate::{Remote, RepoKey, Timing};
 
 const MAX_OUTPUT_BYTES: usize = 64 << 20;
@@ -115,10 +116,11 @@ pub(crate) struct Git {
 
 impl Git {
     /// Looks on PATH once: a child with an absolute path starts without a copy of this process's memory map.
-    pub fn find(root: &Path, timing: Timing) -> Option<Self> {
-        let program = find_program("git")?;
+    /// Without it, only the commands fail.
+    pub fn find(root: &Path, timing: Timing) -> Self {
+        let program = find_program("git").unwrap_or_else(|| "git".into());
         let inherited = INHERITED.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))).collect();
-        Some(Self {
+        Self {
             program,
             inherited,
             timing,
@@ -127,8 +129,13 @@ impl Git {
             root: root.to_owned(),
             tokens: AppTokens::new(timing),
             moved: Cache::new(4096),
-        })
+        }
     }
+}
+
+/// For a program that is of no use without it.
+pub fn require_git() -> Result<(), SetupError> {
+    find_program("git").map(drop).ok_or(SetupError::NoGit)
 }
 
 fn find_program(name: &str) -> Option<PathBuf> {
@@ -207,6 +214,7 @@ impl Client<'_> {
 
     async fn run(self, pass: Pass<'_>, command: Command, limits: Limits) -> Result<Vec<u8>, GitError> {
         process::run(command, limits, pass).await.map_err(|failure| match failure {
+            Failure::Io(_) if !self.git.program.is_absolute() => GitError::no_answer(SetupError::NoGit),
             Failure::Io(error) => GitError::no_answer(format!("git could not be run: {error}")),
             Failure::TimedOut => GitError::no_answer("it did not answer in time"),
             Failure::TooMuchOutput => {

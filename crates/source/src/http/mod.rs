@@ -17,6 +17,7 @@ use url::Url;
 use self::client::Clients;
 pub use self::error::HttpError;
 pub use self::response::Response;
+pub use self::tls::tls_settings;
 use crate::Timing;
 
 const MAX_REDIRECTS: usize = 10;

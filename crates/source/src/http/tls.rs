@@ -49,6 +49,11 @@ impl Trust {
     }
 }
 
+/// For a client of one's own, which then trusts what Go's would.
+pub fn tls_settings(access: &Access, identity: Option<&str>) -> Result<ClientConfig, HttpError> {
+    Trust::new(access)?.settings(identity)
+}
+
 fn certificates(pem: &str) -> Option<Vec<CertificateDer<'static>>> {
     let all = CertificateDer::pem_slice_iter(pem.as_bytes()).collect::<Result<Vec<_>, _>>();
     all.ok().filter(|all| !all.is_empty())
