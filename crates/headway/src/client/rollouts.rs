@@ -48,22 +48,9 @@ pub async fn status(kube: &Kube, name: &str) -> anyhow::Result<Value> {
 pub async fn give_approval(kube: &Kube, name: &str, only: Option<&str>) -> anyhow::Result<Value> {
     let found = Set::find(kube, name).await?;
     let set = found.read().await?;
-    let (approval, message) = choose(&set, only)?;
+    let (approval, message) = Approval::choose(&set, only).map_err(anyhow::Error::msg)?;
     approve(&found.api, &found.path, &approval, async || found.read().await).await?;
-    Ok(json!({"id": approval.id, "message": message}))
-}
-
-fn choose<'a>(set: &'a ApplicationSet, only: Option<&str>) -> anyhow::Result<(Approval, &'a str)> {
-    let name = set.name();
-    let requested = Approval::requested(set);
-    let listed = requested.iter().map(|(_, request)| format!("\n  {request}")).collect::<String>();
-    let mut matching = requested.into_iter().filter(|(approval, _)| only.is_none_or(|id| approval.id == id));
-    match (matching.next(), matching.next(), only) {
-        (Some(request), None, _) => Ok(request),
-        (Some(_), Some(_), _) => bail!("{name} waits for more than one approval; choose with --only:{listed}"),
-        (None, _, Some(id)) if !listed.is_empty() => bail!("{name} does not wait for {id} now, but for this:{listed}"),
-        (None, ..) => bail!("{name} waits for no approval; `headway rollout status {name}` says where it stands"),
-    }
+    Ok(json!({"id": approval.id, "subject": approval.subject_in(message)}))
 }
 
 async fn approve(

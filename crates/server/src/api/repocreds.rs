@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::records::{List, invalid, needs_upsert, retrying};
-use super::repositories::settings::{Settings, Sort, is_at};
+use super::repositories::settings::{Settings, Sort, credential_kinds, is_at};
 use super::secrets::{self, Entry};
 use super::{Call, Code, Empty, Operation, Result, Rule};
 use crate::auth::Resource::Repositories;
@@ -55,12 +55,15 @@ pub(super) struct RepoCreds {
     url: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     username: Option<String>,
+    /// Which kinds of credential it holds.
+    #[serde(rename = "headwayCredentials", skip_serializing_if = "Vec::is_empty")]
+    credentials: Vec<&'static str>,
 }
 
 fn shown(entry: &Entry) -> RepoCreds {
     // A name without a password is a token.
     let username = entry.data.get("username").filter(|_| !entry.text("password").is_empty()).cloned();
-    RepoCreds { url: redact_repo_url(entry.text("url")), username }
+    RepoCreds { url: redact_repo_url(entry.text("url")), username, credentials: credential_kinds(entry) }
 }
 
 fn described(entry: &Entry) -> String {

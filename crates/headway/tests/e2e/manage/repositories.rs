@@ -92,7 +92,7 @@ async fn a_template_serves_its_own_urls_alone(w: &World) {
     let created = admin.ok("POST repocreds", template.clone()).await;
     refused(&admin, "POST repocreds", template.with(json!({"password": "other"})), 400, "use upsert flag").await;
     let listed = admin.get("repocreds").await;
-    assert_eq!(listed["items"], json!([{"url": prefix, "username": USERNAME}]));
+    assert_eq!(listed["items"], json!([{"url": prefix, "username": USERNAME, "headwayCredentials": ["basic"]}]));
 
     let user = w.account("user", "p, user, repositories, *, *.git, allow").await;
     assert_eq!(user.get("repocreds").await["items"], json!([]));

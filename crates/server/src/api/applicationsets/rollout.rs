@@ -30,6 +30,8 @@ pub(in crate::api) struct ApprovalRequest {
     id: String,
     /// What waits for it.
     message: String,
+    /// The same, without the command that approves it.
+    subject: String,
     /// True from the approval until the status no longer asks for it.
     given: bool,
 }
@@ -50,6 +52,7 @@ pub(super) async fn get(call: Call, named: NamedSet) -> Result<Rollout> {
     entries.sort_by_key(|entry| entry.step.parse::<usize>().unwrap_or(usize::MAX));
     let request = |(approval, message): (Approval, &str)| ApprovalRequest {
         given: approval.is_given(&set),
+        subject: approval.subject_in(message),
         id: approval.id,
         message: message.to_owned(),
     };
@@ -64,24 +67,12 @@ pub(super) async fn get(call: Call, named: NamedSet) -> Result<Rollout> {
     })
 }
 
-fn choose(set: &ApplicationSet, only: Option<&str>) -> Result<(Approval, String)> {
-    let (name, requested) = (set.name(), Approval::requested(set));
-    let listed: String = requested.iter().map(|(_, request)| format!("\n  {request}")).collect();
-    let mut matching = requested.into_iter().filter(|(approval, _)| only.is_none_or(|id| approval.id == id));
-    Err(Code::FailedPrecondition.error(match (matching.next(), matching.next(), only) {
-        (Some((approval, request)), None, _) => return Ok((approval, request.to_owned())),
-        (Some(_), Some(_), _) => format!("{name} waits for more than one approval; choose with --only:{listed}"),
-        (None, _, Some(id)) if !listed.is_empty() => {
-            format!("{name} does not wait for {id} now, but for this:{listed}")
-        }
-        (None, ..) => format!("{name} waits for no approval; `headway rollout status {name}` says where it stands"),
-    }))
-}
-
 /// The request is chosen once, so a second attempt at the write never approves something newer.
 pub(super) async fn approve(call: Call, Approve { name, appset_namespace, only }: Approve) -> Result<ApprovalRequest> {
     let named = NamedSet { name, appset_namespace };
-    let (approval, message) = choose(&named.read(&call, "update").await?, only.as_deref().filter(|id| !id.is_empty()))?;
+    let set = named.read(&call, "update").await?;
+    let (approval, message) =
+        Approval::choose(&set, only.as_deref()).map_err(|cause| Code::FailedPrecondition.error(cause))?;
     retrying(|| async {
         let before = named.read(&call, "update").await?;
         if !approval.is_given(&before) {
@@ -94,5 +85,10 @@ pub(super) async fn approve(call: Call, Approve { name, appset_namespace, only }
         Ok(())
     })
     .await?;
-    Ok(ApprovalRequest { id: approval.id, message, given: true })
+    Ok(ApprovalRequest {
+        subject: approval.subject_in(message),
+        id: approval.id,
+        message: message.to_owned(),
+        given: true,
+    })
 }

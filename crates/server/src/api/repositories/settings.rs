@@ -28,6 +28,18 @@ const SHOWN: [&str; 17] = [
     "depth",
 ];
 
+/// The kinds of credential, each with a key that holds one.
+const CREDENTIALS: [(&str, &str); 8] = [
+    ("basic", "username"),
+    ("basic", "password"),
+    ("bearer", "bearerToken"),
+    ("ssh", "sshPrivateKey"),
+    ("tls", "tlsClientCertData"),
+    ("githubApp", "githubAppPrivateKey"),
+    ("gcp", "gcpServiceAccountKey"),
+    ("azure", "azureServicePrincipalClientSecret"),
+];
+
 /// A template has no such fields, so its Secret keeps any keys of these names.
 const NOT_IN_TEMPLATES: [&str; 7] =
     ["name", "project", "insecure", "insecureIgnoreHostKey", "enableLfs", "depth", "webhookManifestCacheWarmDisabled"];
@@ -143,6 +155,14 @@ fn is_unset(value: &Value) -> bool {
     *value == false || *value == 0 || *value == ""
 }
 
+/// Since no credential is shown, a list could not otherwise say that there is one.
+pub(in crate::api) fn credential_kinds(entry: &Entry) -> Vec<&'static str> {
+    let held = CREDENTIALS.iter().filter(|(_, key)| !entry.text(key).is_empty());
+    let mut kinds: Vec<_> = held.map(|(kind, _)| *kind).collect();
+    kinds.dedup();
+    kinds
+}
+
 pub(super) fn shown(entry: &Entry) -> Map<String, Value> {
     let types = json!(Settings::default());
     let mut fields: Map<_, _> = SHOWN.iter().map(|&key| (key.to_owned(), read_as(&types[key], entry, key))).collect();
@@ -152,6 +172,9 @@ pub(super) fn shown(entry: &Entry) -> Map<String, Value> {
         fields.insert("insecure".to_owned(), true.into());
     }
     fields.retain(|_, value| !is_unset(value));
+    if let kinds @ [_, ..] = &credential_kinds(entry)[..] {
+        fields.insert("headwayCredentials".to_owned(), json!(kinds));
+    }
     fields.entry("type").or_insert("git".into());
     fields
 }
