@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use crate::api::Client;
 use crate::fields::Fields;
-use crate::output::{Listed, Shown, field, table, unix_time};
-use crate::{Connection, Host, input, login, sso};
+use crate::output::{Format, Listed, Shown, field, table, unix_time};
+use crate::{Connection, Exit, Host, input, login, sso};
 
 /// What Argo CD hashes with.
 const BCRYPT_COST: u32 = 10;
@@ -56,7 +56,11 @@ pub enum Command {
         id: String,
     },
     /// Print the token of your login
-    SessionToken,
+    SessionToken {
+        /// Also say whose it is, and until when
+        #[arg(long, short, value_parser = ["json"])]
+        output: Option<String>,
+    },
     /// Print the hash of a password, for argocd-secret
     Bcrypt {
         /// [default: asked for]
@@ -122,16 +126,32 @@ pub async fn run(command: Command, connection: &Connection, host: &dyn Host) -> 
             client.confirm(&format!("Revoke the token {id}"))?;
             client.delete(route!("account", account.name(&client).await?, "token", id)).await?;
         }
-        Command::SessionToken => {
-            let user = connection.profile().await?.user;
-            ensure!(!user.text("auth-token").is_empty(), "you are not logged in; run `headway login`");
-            say!("{}", user.text("auth-token"));
-        }
+        Command::SessionToken { output } => session_token(&connection.profile().await?.user, output.is_some())?,
         Command::Bcrypt { password } => {
             let hash = bcrypt::hash_with_result(input::secret(password, "Password")?, BCRYPT_COST)?;
             crate::output::write(&hash.format_for_version(bcrypt::Version::TwoA));
         }
     }
+    Ok(())
+}
+
+fn session_token(user: &Value, as_json: bool) -> Result<()> {
+    let (token, claims) = (user.text("auth-token"), sso::claims(user.text("auth-token")));
+    ensure!(!token.is_empty(), Exit(1, "you are not logged in; run `headway login`".to_owned()));
+    let is_current = claims["exp"].as_i64().is_none_or(|expiry| expiry > jiff::Timestamp::now().as_second());
+    ensure!(is_current, Exit(1, "the login has expired; run `headway relogin`".to_owned()));
+    let account = login::local_account(&claims);
+    let details = json!({
+        "type": if account.is_some() { "local" } else { "sso" },
+        "issuer": claims["iss"],
+        "username": account.as_deref().unwrap_or(claims.text("sub")),
+        "token": token,
+        "has_refresh_token": user.has("refresh-token"),
+        "issued_at": claims["iat"].as_i64().map(unix_time),
+        "expires_at": claims["exp"].as_i64().map(unix_time),
+    });
+    let format = if as_json { Format::Json } else { Format::Wide };
+    format.print(&details.without_nulls(), || say!("{token}"));
     Ok(())
 }
 

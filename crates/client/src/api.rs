@@ -152,7 +152,7 @@ impl Client {
 
     pub async fn stream(&self, route: Route) -> Result<Stream> {
         let body = tokio::time::timeout(PATIENCE, self.send(Method::GET, &route, None)).await;
-        Ok(Stream { body: body.map_err(|_| silence())??, pending: Vec::new(), searched: 0 })
+        Ok(Stream::new(body.map_err(|_| silence())??))
     }
 
     async fn send(&self, method: Method, route: &Route, body: Option<&Value>) -> Result<Body> {
@@ -196,6 +196,10 @@ pub struct Stream {
 }
 
 impl Stream {
+    pub fn new(body: Body) -> Self {
+        Self { body, pending: Vec::new(), searched: 0 }
+    }
+
     pub async fn next(&mut self) -> Result<Option<Value>> {
         loop {
             let Some(end) = self.pending.iter().skip(self.searched).position(|byte| *byte == b'\n') else {
@@ -236,7 +240,7 @@ mod tests {
     async fn a_stream_is_read_across_chunks_and_keep_alives() {
         let chunks = [" ", "{\"resu", "lt\":1}\n\n {\"result\":2}\n", r#"{"error":{"http_code":401,"message":"no"}}"#];
         let body = futures::stream::iter(chunks.map(|chunk| Ok(chunk.into()))).boxed_local();
-        let mut stream = Stream { body, pending: Vec::new(), searched: 0 };
+        let mut stream = Stream::new(body);
         assert_eq!(stream.next().await.unwrap(), Some(1.into()));
         assert_eq!(stream.next().await.unwrap(), Some(2.into()));
         assert_eq!(Refusal::status_of(&stream.next().await.unwrap_err()), Some(401));

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
 use crate::api::{Client, Route};
@@ -96,9 +96,17 @@ pub async fn run(command: Command, connection: &Connection, host: &dyn Host) -> 
 }
 
 /// The Applications that the server makes of the ApplicationSets in a file.
-pub async fn generate(file: &str, connection: &Connection, host: &dyn Host) -> Result<Vec<Value>> {
+pub async fn generate(
+    file: &str,
+    namespace: Option<&str>,
+    connection: &Connection,
+    host: &dyn Host,
+) -> Result<Vec<Value>> {
     let (client, mut applications) = (connection.open(host).await?, Vec::new());
-    for set in input::objects(file, "ApplicationSet").await? {
+    for mut set in input::objects(file, "ApplicationSet").await? {
+        if set.text("metadata.namespace").is_empty() {
+            set.set_some("metadata.namespace", namespace);
+        }
         let reply = client.post(route!("applicationsets", "generate"), &json!({"applicationSet": set})).await?;
         applications.extend_from_slice(reply.list("applications"));
     }
@@ -115,6 +123,7 @@ async fn dispatch(command: Command, client: &Client) -> Result<()> {
             for mut set in sets {
                 let home = either(set.text("metadata.namespace"), &namespace.appset_namespace).to_owned();
                 set.set("metadata.namespace", home);
+                ensure!(set.has("metadata.name"), "an ApplicationSet has no `metadata.name`; give it one");
                 let (name, route) = (set.text("metadata.name"), namespace.route(&qualified_name(&set)));
                 let before = client.find(route.clone()).await?;
                 let creation = route!("applicationsets").with("upsert", upsert).with("dryRun", dry_run);
@@ -147,7 +156,7 @@ async fn dispatch(command: Command, client: &Client) -> Result<()> {
             });
         }
         Command::Delete { names, yes, wait, namespace } => {
-            if !yes && std::io::IsTerminal::is_terminal(&std::io::stdin()) {
+            if !yes && input::is_attended() {
                 input::insist(&format!("Delete {}, and all Applications", names.join(", ")))?;
             }
             for name in names {

@@ -1,7 +1,5 @@
 //! `headway cluster`.
 
-use std::io::{IsTerminal, stdin};
-
 use anyhow::Result;
 use serde_json::{Value, json};
 
@@ -144,7 +142,7 @@ impl Add {
             Some(name) => Access::ExistingAccount { namespace, name },
             None => {
                 let namespaces = if self.cluster_resources { &[] } else { self.details.namespaces() };
-                if !self.yes && stdin().is_terminal() {
+                if !self.yes && input::is_attended() {
                     let scope =
                         if namespaces.is_empty() { "the whole cluster".to_owned() } else { namespaces.join(", ") };
                     input::insist(&format!(
@@ -237,7 +235,7 @@ pub async fn run(command: Command, connection: &Connection, host: &dyn Host) -> 
             say!("Cluster '{cluster}' updated.");
         }
         Command::Rm { clusters, yes } => {
-            if !yes && stdin().is_terminal() {
+            if !yes && input::is_attended() {
                 input::insist(&format!("Remove {}", clusters.join(", ")))?;
             }
             for cluster in clusters {

@@ -9,13 +9,18 @@ use base64::prelude::BASE64_STANDARD;
 use bytes::Bytes;
 use futures::future::LocalBoxFuture;
 use futures::{FutureExt, StreamExt, TryStreamExt};
+use headway_model::repository::Access;
 use http::{HeaderMap, HeaderName, HeaderValue, Method, Request, Response, header};
-use reqwest::{Certificate, Identity, redirect};
+use reqwest::redirect;
+use serde_json::Value;
 
 use crate::api::{Body, Client, Transport};
 use crate::config::{Config, Profile};
 use crate::fields::Fields;
 use crate::{Host, input, sso};
+
+/// What `argocd login --port-forward` stores as the server.
+const PORT_FORWARD: &str = "port-forward";
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Connection")]
@@ -55,13 +60,14 @@ pub struct Connection {
     header: Vec<String>,
     /// The path under which a proxy serves the API
     #[arg(long, global = true, value_name = "PATH", hide_short_help = true)]
-    grpc_web_root_path: Option<String>,
+    pub(crate) grpc_web_root_path: Option<String>,
     /// How often to try again when the server cannot be reached
     #[arg(long, global = true, default_value_t = 0, value_name = "COUNT", hide_short_help = true)]
     http_retry_max: u32,
-    /// Ask before removing anything
-    #[arg(long, global = true, hide_short_help = true)]
-    prompts_enabled: bool,
+    /// Ask before removing anything [default: as `headway configure` has set it]
+    #[arg(long, global = true, hide_short_help = true, value_name = "BOOL")]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    pub(crate) prompts_enabled: Option<bool>,
     #[command(flatten)]
     pub(crate) kube: Kube,
     #[arg(long, global = true, hide = true)]
@@ -111,14 +117,16 @@ impl Connection {
         let Some(address) = self.address() else { return chosen };
         let chosen = if self.argocd_context.is_some() { Some(chosen?) } else { chosen.ok() };
         let others = config.contexts().iter().filter_map(|context| config.profile(context.text("name")).ok());
-        let known = chosen.into_iter().chain(others).find(|it| it.server.text("server") == host_of(address));
+        let known = chosen.into_iter().chain(others).find(|it| is_at(&it.server, address));
         Ok(known.unwrap_or_else(|| config.profile_for("", host_of(address))))
     }
 
     /// Flags come before what is stored.
     pub(crate) fn overlay(&self, mut profile: Profile) -> Result<Profile> {
         ensure!(
-            !self.port_forward && self.port_forward_namespace.is_none(),
+            !self.port_forward
+                && self.port_forward_namespace.as_deref().is_none_or(str::is_empty)
+                && profile.server.text("server") != PORT_FORWARD,
             "--port-forward is not supported; use --core, which needs only the kubeconfig, or `kubectl port-forward`"
         );
         let server = &mut profile.server;
@@ -170,7 +178,8 @@ impl Connection {
     }
 
     fn prompts(&self) -> bool {
-        self.prompts_enabled || self.config().is_ok_and(|config| config.document.flag("prompts-enabled"))
+        self.prompts_enabled
+            .unwrap_or_else(|| self.config().is_ok_and(|config| config.document.flag("prompts-enabled")))
     }
 
     pub(crate) fn client(&self, profile: &Profile) -> Result<Client> {
@@ -199,7 +208,7 @@ impl Connection {
 
 impl Profile {
     pub fn anonymous(&self) -> Self {
-        Self { user: serde_json::Value::Null, ..self.clone() }
+        Self { user: Value::Null, ..self.clone() }
     }
 }
 
@@ -207,27 +216,38 @@ pub fn host_of(address: &str) -> &str {
     address.trim_start_matches("https://").trim_start_matches("http://").trim_end_matches('/')
 }
 
+/// Over TLS, a port of 443 may be written or not.
+fn is_at(server: &Value, address: &str) -> bool {
+    let implied = if server.flag("plain-text") || address.starts_with("http://") { "" } else { ":443" };
+    let [stored, given] = [server.text("server"), host_of(address)].map(|it| it.strip_suffix(implied).unwrap_or(it));
+    stored == given
+}
+
 pub fn http_client(Profile { server, .. }: &Profile) -> Result<reqwest::Client> {
-    let pem = |key| BASE64_STANDARD.decode(server.text(key)).with_context(|| format!("`{key}` is not Base64"));
-    let mut builder = reqwest::Client::builder()
+    let pem = |key| -> Result<Option<String>> {
+        let bytes = BASE64_STANDARD.decode(server.text(key)).with_context(|| format!("`{key}` is not Base64"))?;
+        Ok((!bytes.is_empty()).then(|| String::from_utf8_lossy(&bytes).into_owned()))
+    };
+    let identity = match (pem("client-certificate-data")?, pem("client-certificate-key-data")?) {
+        (Some(certificate), Some(key)) => Some(format!("{certificate}\n{key}")),
+        (None, None) => None,
+        _ => bail!("--client-crt and --client-crt-key go together"),
+    };
+    let ca_certificates = pem("certificate-authority-data")?.map(Into::into);
+    let access = Access { insecure: server.flag("insecure"), ca_certificates, ..Access::default() };
+    let tls = headway_source::http::tls_settings(&access, identity.as_deref()).ok();
+    let tls = tls.context("cannot set up TLS; --server-crt, --client-crt and --client-crt-key must be PEM files")?;
+    let builder = reqwest::Client::builder()
         .user_agent(concat!("headway/", env!("CARGO_PKG_VERSION")))
         .connect_timeout(Duration::from_secs(15))
         .redirect(redirect::Policy::none())
-        .tls_danger_accept_invalid_certs(server.flag("insecure"))
-        .tls_certs_merge(Certificate::from_pem_bundle(&pem("certificate-authority-data")?)?);
-    match [pem("client-certificate-data")?, pem("client-certificate-key-data")?] {
-        [certificate, key] if certificate.is_empty() != key.is_empty() => {
-            bail!("--client-crt and --client-crt-key go together")
-        }
-        [certificate, _] if certificate.is_empty() => {}
-        both => builder = builder.identity(Identity::from_pem(&both.join(&b'\n'))?),
-    }
-    builder.build().context("cannot set up TLS; check the certificates")
+        .tls_backend_preconfigured(tls);
+    builder.build().context("cannot set up TLS")
 }
 
 #[derive(Debug, thiserror::Error)]
 pub enum Unreachable {
-    #[error("the certificate of {0} cannot be verified; pass --server-crt, or --insecure to go on regardless")]
+    #[error("the certificate of {0} cannot be verified; pass --server-crt FILE, or --insecure to go on regardless")]
     Untrusted(String),
     #[error("{0} does not speak TLS; pass --plaintext if it runs with --insecure")]
     WithoutTls(String),
@@ -283,4 +303,12 @@ impl Transport for Remote {
         }
         .boxed_local()
     }
+}
+
+#[test]
+fn the_usual_port_may_be_left_out() {
+    let (secure, plain) =
+        (serde_json::json!({"server": "a:443"}), serde_json::json!({"server": "a", "plain-text": true}));
+    assert!(is_at(&secure, "a") && is_at(&secure, "https://a/") && is_at(&plain, "a"));
+    assert!(!is_at(&secure, "a:8443") && !is_at(&secure, "http://a") && !is_at(&plain, "a:443"));
 }

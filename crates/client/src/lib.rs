@@ -14,6 +14,7 @@ mod connection;
 mod fields;
 mod input;
 mod login;
+mod outage;
 mod project;
 mod repo;
 mod rollout;
@@ -107,6 +108,8 @@ pub enum Command {
     /// List the servers you have logged in to, or switch to one
     #[command(alias = "ctx")]
     Context(Single<login::Switch>),
+    /// Keep --prompts-enabled in the config file
+    Configure(Connection),
     /// Create, compare, sync and inspect Applications
     App(Box<Group<app::Command>>),
     /// Say what an Application or an ApplicationSet waits for, and what would end the wait
@@ -141,6 +144,7 @@ async fn dispatch(command: Command, host: &dyn Host) -> Result<()> {
         Command::Relogin(it) => login::relogin(it.args, it.connection).await,
         Command::Logout(it) => login::logout(it.args, it.connection).await,
         Command::Context(it) => login::switch(it.args, &it.connection),
+        Command::Configure(connection) => login::configure(&connection),
         Command::App(it) => app::run(it.command, &it.connection.open(host).await?, host).await,
         Command::Why(it) => why::run(it.args, &it.connection.open(host).await?).await,
         Command::Rollout(it) => rollout::run(it.command, it.connection, host).await,

@@ -1,4 +1,4 @@
-//! `login`, `relogin`, `logout` and `context`.
+//! `login`, `relogin`, `logout`, `context` and `configure`.
 
 use std::io::{IsTerminal, stdin};
 
@@ -64,7 +64,11 @@ pub async fn login(args: Login, mut connection: Connection, host: &dyn Host) -> 
     connection.server = args.address.or(connection.server);
     let address = if connection.core { Some(CORE) } else { connection.address().map(host_of) };
     let address = address.context("name the server, as in `headway login HOST:PORT`, or pass --core")?;
-    let mut profile = config.profile_for(args.name.as_deref().unwrap_or(address), address);
+    let usual_name = match connection.grpc_web_root_path.as_deref().unwrap_or_default().trim_matches('/') {
+        "" => address.to_owned(),
+        path => format!("{address}/{path}"),
+    };
+    let mut profile = config.profile_for(either(args.name.as_deref().unwrap_or_default(), &usual_name), address);
     // How to connect is said anew at each login, so that a later one can be stricter.
     ["insecure", "plain-text", "core", "grpc-web-root-path"].iter().for_each(|key| profile.server.unset(key));
     if connection.core {
@@ -72,7 +76,9 @@ pub async fn login(args: Login, mut connection: Connection, host: &dyn Host) -> 
         profile.server.set("core", true);
     } else {
         profile = connection.overlay(profile)?;
-        reach(&connection, &mut profile, !args.skip_test_tls && stdin().is_terminal()).await?;
+        // A script may pipe in a `y`, unless the pipe is there for its password.
+        let can_answer = stdin().is_terminal() || args.credentials.password.is_some();
+        reach(&connection, &mut profile, can_answer && !args.skip_test_tls).await?;
         let username = if args.sso { None } else { Some(args.username.map_or_else(|| input::ask("Username"), Ok)?) };
         sign_in(&connection, &mut profile, username, args.credentials).await?;
     }
@@ -162,6 +168,16 @@ pub async fn logout(Logout { context }: Logout, mut connection: Connection) -> R
     config.store_user(&profile.user);
     config.write()?;
     say!("Logged out from '{}'", profile.name);
+    Ok(())
+}
+
+pub fn configure(connection: &Connection) -> Result<()> {
+    let mut config = connection.config()?;
+    ensure!(!config.contexts().is_empty(), "there is no context yet; run `headway login SERVER`");
+    config.document.set_some("prompts-enabled", connection.prompts_enabled);
+    config.write()?;
+    say!("Successfully updated the following configuration settings:");
+    say!("prompts-enabled: {}", config.document.flag("prompts-enabled"));
     Ok(())
 }
 

@@ -136,12 +136,40 @@ pub enum Colour {
     Cyan = 36,
 }
 
-pub fn say_in(colour: Colour, line: &str) {
+fn has_colour() -> bool {
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-    match stdout().is_terminal() && !is_set("NO_COLOR") && std::env::var("TERM").is_ok_and(|term| term != "dumb") {
+    stdout().is_terminal() && !is_set("NO_COLOR") && std::env::var("TERM").is_ok_and(|term| term != "dumb")
+}
+
+pub fn say_in(colour: Colour, line: &str) {
+    match has_colour() {
         true => write_raw(&format!("\x1b[{}m{}\x1b[0m\n", colour as u8, harmless(line))),
         false => say!("{line}"),
     }
+}
+
+/// For a line that may bring colours of its own.
+pub fn say_coloured(line: &str) {
+    if stdout().is_terminal() { write_raw(&(only_colours(line, has_colour()) + "\n")) } else { say!("{line}") }
+}
+
+/// Like [`harmless`], but colours are kept until the end of the line, or else left out.
+fn only_colours(line: &str, keeps: bool) -> String {
+    let mut pieces = line.split("\x1b[");
+    let mut result = harmless(pieces.next().unwrap_or_default()).into_owned();
+    let is_colour = |codes: &str| codes.bytes().all(|byte| byte.is_ascii_digit() || byte == b';');
+    let mut ending = "";
+    for piece in pieces {
+        match piece.split_once('m').filter(|(codes, _)| is_colour(codes)) {
+            Some((codes, text)) if keeps => {
+                result += &format!("\x1b[{codes}m{}", harmless(text));
+                ending = "\x1b[0m";
+            }
+            Some((_, text)) => result += &harmless(text),
+            None => result += &format!("\u{fffd}[{}", harmless(piece)),
+        }
+    }
+    result + ending
 }
 
 /// `header` has commas between its columns.
@@ -192,6 +220,10 @@ impl Spinner {
         Self(bar)
     }
 
+    pub fn hidden() -> Self {
+        Self(ProgressBar::hidden())
+    }
+
     pub fn show(&self, message: &str) {
         self.0.set_message(one_line(message));
     }
@@ -210,6 +242,13 @@ impl Drop for Spinner {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_log_may_colour_its_line_and_do_nothing_else() {
+        let line = "\x1b[1;31mfailed\x1b[2Jm\x07";
+        assert_eq!(only_colours(line, true), "\x1b[1;31mfailed\u{fffd}[2Jm\u{fffd}\x1b[0m");
+        assert_eq!(only_colours(line, false), "failed\u{fffd}[2Jm\u{fffd}");
+    }
 
     #[test]
     fn a_cell_stays_on_its_line_and_in_its_column() {

@@ -223,10 +223,14 @@ pub async fn repo(command: Repo, client: &Client) -> Result<()> {
     Ok(())
 }
 
+fn credential_kinds(item: &Value) -> Vec<&str> {
+    item.texts("headwayCredentials")
+}
+
 fn row(repository: &Value) -> Vec<String> {
     let credentials = match repository.flag("inheritedCreds") {
         true => "inherited".to_owned(),
-        false => (!repository.text("username").is_empty() || repository.has("githubAppID")).to_string(),
+        false => (!credential_kinds(repository).is_empty()).to_string(),
     };
     row![
         either(repository.text("type"), "git"),
@@ -254,8 +258,8 @@ pub async fn templates(command: Templates, client: &Client) -> Result<()> {
                 row![
                     it.text("url"),
                     either(it.text("username"), "-"),
-                    it.has("sshPrivateKey"),
-                    it.has("tlsClientCertData")
+                    credential_kinds(it).contains(&"ssh"),
+                    credential_kinds(it).contains(&"tls")
                 ]
             };
             output.print(&client.items(route!("repocreds")).await?, "URL PATTERN,USERNAME,SSH_CREDS,TLS_CREDS", 0, row);

@@ -3,11 +3,12 @@
 use std::io::{IsTerminal, stdout};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use serde_json::{Value, json};
 
-use crate::api::{Refusal, Route};
+use crate::api::Route;
 use crate::fields::Fields;
+use crate::outage::Outage;
 use crate::output::{self, Format, Shown, Spinner, abbreviated};
 use crate::{Connection, Host, Kube};
 
@@ -23,6 +24,9 @@ pub enum Command {
         /// Show the steps as they move, until the rollout is over [default: on a terminal]
         #[arg(long, short, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
         watch: Option<bool>,
+        /// Watch, and fail if the rollout is not over after this long
+        #[arg(long, value_name = "SECONDS")]
+        timeout: Option<u32>,
         #[command(flatten)]
         shown: Shown,
     },
@@ -56,7 +60,7 @@ pub async fn run(command: Command, connection: Connection, host: &dyn Host) -> R
     let kube = Kube { control_namespace: namespace.or(connection.kube.control_namespace), ..connection.kube };
     let namespace = kube.control_namespace.as_deref().unwrap_or_default();
     match &command {
-        Command::Status { watch, shown, .. } => {
+        Command::Status { watch, timeout, shown, .. } => {
             let route = Route::own("applicationsets", name, "rollout").with("appsetNamespace", namespace);
             let read = async || match &client {
                 Some(client) => client.get(route.clone()).await,
@@ -67,8 +71,12 @@ pub async fn run(command: Command, connection: Connection, host: &dyn Host) -> R
             if is_wide {
                 describe(&rollout);
             }
-            if watch.unwrap_or(is_wide && stdout().is_terminal()) {
-                rollout = follow(read, rollout, is_wide).await?;
+            if watch.unwrap_or(timeout.is_some() || (is_wide && stdout().is_terminal())) {
+                let seconds = timeout.filter(|seconds| *seconds > 0);
+                let patience = seconds.map_or(Duration::MAX, |seconds| Duration::from_secs(seconds.into()));
+                let end = tokio::time::timeout(patience, follow(read, rollout, is_wide)).await;
+                rollout =
+                    end.map_err(|_| anyhow!("timed out; `headway why appset/{}` says what holds it", set.name))??;
             }
             shown.output.print(&rollout, || ());
         }
@@ -79,7 +87,7 @@ pub async fn run(command: Command, connection: Connection, host: &dyn Host) -> R
                 Some(client) => client.post(Route::own("applicationsets", name, "approve"), &request).await?,
                 None => host.approve(&kube, name, only.as_deref()).await?,
             };
-            say!("{}\nApproved {}.", approval.text("message"), approval.text("id"));
+            say!("{}\nApproved {}.", approval.text("subject"), approval.text("id"));
         }
     }
     Ok(())
@@ -93,7 +101,7 @@ fn headlines(rollout: &Value) -> Vec<String> {
     let name = rollout.text("name");
     let mut lines = vec![match condition(rollout, "RolloutProgressing").text("message") {
         "" if rollout.list("conditions").is_empty() => {
-            format!("{name} has no status yet; check that `headway serve` runs and follows it")
+            format!("{name} has no status yet; if that lasts, check that `headway serve` runs and follows it")
         }
         "" => format!("{name} has {} Applications, and no rollout", rollout.number("resourcesCount")),
         message => message.to_owned(),
@@ -128,16 +136,20 @@ fn describe(rollout: &Value) {
 }
 
 async fn follow(read: impl AsyncFn() -> Result<Value>, mut last: Value, prints: bool) -> Result<Value> {
-    let spinner = Spinner::new();
-    while condition(&last, "RolloutProgressing").text("status") == "True" && !output::is_closed() {
+    let (spinner, mut outage) = (Spinner::new(), Outage::default());
+    // A set that has just been created has yet to say whether it has a rollout.
+    let goes_on =
+        |it: &Value| it.list("conditions").is_empty() || condition(it, "RolloutProgressing")["status"] == "True";
+    while goes_on(&last) && !output::is_closed() {
         tokio::time::sleep(PAUSE).await;
         let now = match read().await {
-            Err(error) if Refusal::may_pass(&error) => {
-                spinner.show(&format!("trying again: {error}"));
+            Ok(now) => now,
+            Err(error) => {
+                outage.bear(error, &spinner).await?;
                 continue;
             }
-            result => result?,
         };
+        outage = Outage::default();
         let entries = now.list("entries");
         let done = entries.iter().filter(|entry| entry.text("status") == "Healthy").count();
         spinner.show(&format!("{done} of {} Applications are done; Ctrl-C stops watching", entries.len()));

@@ -30,6 +30,9 @@ pub struct GenerateArgs {
     /// `json` prints one array
     #[arg(long, short, default_value = "yaml")]
     output: Format,
+    /// The namespace of those that name none
+    #[arg(long, short = 'N', value_name = "NAMESPACE")]
+    appset_namespace: Option<String>,
     #[command(flatten)]
     flags: Flags,
 }
@@ -37,8 +40,8 @@ pub struct GenerateArgs {
 pub async fn run(Group { command, connection }: Group<Command>, host: &dyn Host) -> anyhow::Result<ExitCode> {
     match command {
         Command::Generate(args) if connection.is_named() && !args.flags.are_given() => {
-            let applications =
-                headway_client::appset::generate(&args.file.to_string_lossy(), &connection, host).await?;
+            let (file, namespace) = (args.file.to_string_lossy(), args.appset_namespace.as_deref());
+            let applications = headway_client::appset::generate(&file, namespace, &connection, host).await?;
             crate::print(&args.output.write(applications))
         }
         Command::Generate(args) => generate(args).await,
@@ -46,10 +49,13 @@ pub async fn run(Group { command, connection }: Group<Command>, host: &dyn Host)
     }
 }
 
-async fn generate(GenerateArgs { file, output, flags }: GenerateArgs) -> anyhow::Result<ExitCode> {
+async fn generate(GenerateArgs { file, output, appset_namespace, flags }: GenerateArgs) -> anyhow::Result<ExitCode> {
     let mut documents = Documents::load(&file)?;
     documents.extend(flags.documents()?);
     ensure!(!documents.sets.is_empty(), "{} holds no ApplicationSet of {API_VERSION}", file.display());
+    for set in documents.sets.iter_mut().filter(|set| set.metadata.namespace.is_none()) {
+        set.metadata.namespace.clone_from(&appset_namespace);
+    }
     let documents = Arc::new(documents);
 
     let mut interrupts = Interrupts::catch()?;

@@ -1,18 +1,17 @@
 //! Creates, changes and deletes Applications.
 
-use std::io::{IsTerminal, stdin};
-
 use anyhow::{Context, Result, ensure};
 use headway_model::names::finalizer;
 use http::Method;
 use serde_json::{Value, json};
 
-use super::spec::{SpecFlags, Unset};
+use super::spec::SpecFlags;
+use super::unset::Unset;
 use super::{AppId, ManyApps, Namespace, OneApp, WhichSource, show, wait};
 use crate::api::Client;
-use crate::fields::{Fields, either};
-use crate::input;
+use crate::fields::{Fields, either, warn_of_dropped};
 use crate::output::Format;
+use crate::{Exit, input};
 
 const FIRST_SOURCE: WhichSource = WhichSource { source_position: Some(1) };
 
@@ -33,7 +32,8 @@ pub struct Create {
     /// NAME or NAMESPACE/NAME
     #[arg(required_unless_present_any = ["file", "name"])]
     appname: Option<String>,
-    #[arg(long, hide = true, conflicts_with = "appname")]
+    /// Use this name in place of the file's
+    #[arg(long)]
     name: Option<String>,
     /// A file or URL of Applications; `-` is standard input
     #[arg(long, short)]
@@ -74,13 +74,17 @@ pub async fn create(args: Create, client: &Client) -> Result<()> {
             vec![json!({})]
         }
     };
+    let both = args.appname.as_ref().zip(args.name.as_ref());
+    ensure!(both.is_none_or(|(one, other)| one == other), "--name is not the name after `create`; give only one");
     let named = args.appname.as_ref().or(args.name.as_ref()).map(|name| AppId::parse(name, &args.namespace));
+    ensure!(named.is_none() || apps.len() == 1, "the file has {} Applications, which cannot share a name", apps.len());
     for app in &mut apps {
         if let Some(AppId { name, .. }) = &named {
             let written = either(app.text("metadata.name"), name);
             ensure!(args.name.is_some() || written == name, "the file's Application is {written}, and not {name}");
             app.set("metadata.name", name.as_str());
         }
+        ensure!(app.has("metadata.name"), "the file's Application has no `metadata.name`; name it after `create`");
         let namespace = named.as_ref().map_or(args.namespace.name(), |id| &id.namespace);
         app.set_some("metadata.namespace", Some(namespace).filter(|namespace| !namespace.is_empty()));
         for (path, pairs) in [("metadata.labels", &args.label), ("metadata.annotations", &args.annotations)] {
@@ -101,6 +105,7 @@ pub async fn create(args: Create, client: &Client) -> Result<()> {
         let before = client.find(id.route()).await?;
         let route = route!("applications").with("upsert", args.upsert).with_all("validate", args.changes.validate);
         let after = client.post(route, &app).await.with_context(|| format!("cannot create {}", id.name))?;
+        warn_of_dropped(&app["spec"], &after["spec"]);
         say!("application '{}' {}", id.name, outcome(before.as_ref(), &after));
     }
     Ok(())
@@ -125,6 +130,8 @@ pub struct Set {
 }
 
 pub async fn set(Set { app, source, changes }: Set, client: &Client) -> Result<()> {
+    let says_any = !changes.flags.is_empty() || changes.source_name.is_some();
+    ensure!(says_any, Exit(1, "say what to change; --help lists the flags".to_owned()));
     let (mut spec, name) = (read_spec(&app.id(), client).await?, changes.source_name.as_deref());
     changes.flags.apply(&mut spec, &source, name).await?;
     if let Some(name) = name {
@@ -186,9 +193,12 @@ pub async fn remove_source(args: RemoveSource, client: &Client) -> Result<()> {
 
 pub async fn edit(id: &AppId, client: &Client) -> Result<()> {
     let spec = read_spec(id, client).await?;
-    let Some(edited) = input::edit(&spec)? else { return Ok(()) };
-    ensure!(read_spec(id, client).await? == spec, "someone else has changed {} meanwhile; edit it again", id.name);
-    write_spec(id, &edited, None, client).await
+    let store = async |edited: Value| {
+        ensure!(read_spec(id, client).await? == spec, "someone else has changed {} meanwhile; start anew", id.name);
+        warn_of_dropped(&edited, &client.put(id.route().join("spec"), &edited).await?);
+        Ok(())
+    };
+    input::edit(&spec, store).await
 }
 
 #[derive(clap::Args)]
@@ -242,8 +252,11 @@ pub struct Delete {
 
 pub async fn delete(args: Delete, client: &Client) -> Result<()> {
     let ids = args.apps.ids(client, &[]).await?;
-    ensure!(!ids.is_empty(), "no Application matches the selector");
-    if !args.yes && args.cascade != Some(false) && stdin().is_terminal() {
+    if ids.is_empty() {
+        note!("warning: no Application matches the selector");
+        return Ok(());
+    }
+    if !args.yes && args.cascade != Some(false) && input::is_attended() {
         let names: Vec<_> = ids.iter().map(|id| id.name.as_str()).collect();
         input::insist(&format!("Delete {}, and all resources", names.join(", ")))?;
     }

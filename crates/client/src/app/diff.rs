@@ -27,6 +27,8 @@ pub struct Local {
     /// The folder that stands for the repository [default: the Git working tree that holds --local]
     #[arg(long, value_name = "DIR", requires = "local")]
     local_repo_root: Option<PathBuf>,
+    #[arg(skip)]
+    is_the_repository: bool,
 }
 
 impl Local {
@@ -34,12 +36,15 @@ impl Local {
         let Some(folder) = &self.local else { return Ok(None) };
         ensure!(show::sources(&app["spec"]).len() == 1, "--local needs an Application with one source");
         let real = |path: &Path| path.canonicalize().with_context(|| format!("cannot read {}", path.display()));
-        let folder = real(folder)?;
-        let working_tree = folder.ancestors().find(|it| it.join(".git").exists()).unwrap_or(&folder);
-        let root = real(self.local_repo_root.as_deref().unwrap_or(working_tree))?;
-        let path = folder.strip_prefix(&root).ok().context("--local is not inside --local-repo-root")?;
         let (mut source, mut app) = (show::first_source(&app["spec"]).clone(), app.clone());
-        source.set("path", Path::new(".").join(path).to_string_lossy());
+        let mut root = real(folder)?;
+        if !self.is_the_repository {
+            let folder = root;
+            let working_tree = folder.ancestors().find(|it| it.join(".git").exists()).unwrap_or(&folder);
+            root = real(self.local_repo_root.as_deref().unwrap_or(working_tree))?;
+            let path = folder.strip_prefix(&root).ok().context("--local is not inside --local-repo-root")?;
+            source.set("path", Path::new(".").join(path).to_string_lossy());
+        }
         source.unset("chart");
         app.unset("spec.sources");
         app.set("spec.source", source);
@@ -66,8 +71,10 @@ pub struct Diff {
     diff_exit_code: u8,
     #[arg(long, hide = true)]
     server_side_diff: bool,
-    #[arg(long, hide = true)]
+    /// --local is the whole repository, in which the source's path is rendered
+    #[arg(long)]
     server_side_generate: bool,
+    /// It limits an upload, and nothing is uploaded.
     #[arg(long, hide = true)]
     local_include: Vec<String>,
     #[command(flatten)]
@@ -82,11 +89,11 @@ pub struct Tuning {
     ignore_normalizer_jq_execution_timeout: Vec<String>,
 }
 
-pub async fn run(args: Diff, client: &Client, host: &dyn Host) -> Result<()> {
-    ensure!(
-        !args.server_side_generate && args.local_include.is_empty(),
-        "--server-side-generate and --local-include are not supported; without them, --local renders on this machine"
-    );
+pub async fn run(mut args: Diff, client: &Client, host: &dyn Host) -> Result<()> {
+    args.local.is_the_repository = args.server_side_generate;
+    if !args.local_include.is_empty() {
+        note!("warning: --local-include has no effect, since --local is rendered on this machine, with all its files");
+    }
     ensure!(
         !args.server_side_diff,
         "--server-side-diff is not supported; give the Application the compare option ServerSideDiff=true instead"

@@ -2,20 +2,18 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde_json::Value;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::timeout;
 
 use super::AppId;
 use crate::api::{Client, Refusal, Stream};
 use crate::fields::Fields;
+use crate::outage::Outage;
 use crate::output::Spinner;
 
 /// After this long with no news, the stream is opened again in case it has died unnoticed.
 const QUIET: Duration = Duration::from_secs(30);
-const PAUSE: Duration = Duration::from_secs(1);
-/// How long the server may be away.
-const OUTAGE: Duration = Duration::from_secs(600);
 
 /// The states of one Application, through lost connections and restarts of the server.
 pub struct Feed<'a> {
@@ -39,17 +37,14 @@ impl<'a> Feed<'a> {
 
     /// None once it has been deleted.
     pub async fn next(&mut self, spinner: &Spinner) -> Result<Option<Value>> {
-        let mut failing_since = None;
+        let mut outage = Outage::default();
         loop {
             match self.try_next().await {
                 Ok(Some(app)) if version_of(&app) < self.version => {}
                 Ok(app) => return Ok(app),
-                Err(error) if !Refusal::may_pass(&error) => return Err(error),
                 Err(error) => {
-                    ensure!(failing_since.get_or_insert_with(Instant::now).elapsed() < OUTAGE, error);
-                    spinner.show(&format!("trying again: {error}"));
                     self.stream = None;
-                    sleep(PAUSE).await;
+                    outage.bear(error, spinner).await?;
                 }
             }
         }

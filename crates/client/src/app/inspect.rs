@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use headway_model::{normalize_repo_url, yaml};
-use serde_json::Value;
 
 use super::diff::{Local, embedded};
 use super::show::{self, View};
@@ -196,67 +195,5 @@ pub async fn resources(args: Resources, client: &Client) -> Result<()> {
         }
     }
     table(&format!("GROUP,KIND,NAMESPACE,NAME,ORPHANED{}", if is_detailed { ",AGE,HEALTH,REASON" } else { "" }), rows);
-    Ok(())
-}
-
-#[derive(clap::Args)]
-pub struct Logs {
-    #[command(flatten)]
-    app: OneApp,
-    /// Only the Pods of resources in this API group
-    #[arg(long)]
-    group: Option<String>,
-    /// Only the Pods of resources of this kind
-    #[arg(long)]
-    kind: Option<String>,
-    /// Only the Pods in this namespace
-    #[arg(long)]
-    namespace: Option<String>,
-    /// Only the Pods of the resource with this name
-    #[arg(long)]
-    name: Option<String>,
-    /// This container of each Pod
-    #[arg(long, short)]
-    container: Option<String>,
-    /// Go on printing new lines
-    #[arg(long, short)]
-    follow: bool,
-    /// The log of the container's previous run
-    #[arg(long, short)]
-    previous: bool,
-    /// Only this many of the last lines
-    #[arg(long, value_name = "LINES")]
-    tail: Option<u64>,
-    /// Only lines that are newer than this
-    #[arg(long, value_name = "SECONDS")]
-    since_seconds: Option<u64>,
-    /// Only lines from before this time, as in 2030-01-31T12:00:00Z
-    #[arg(long, value_name = "TIME")]
-    until_time: Option<String>,
-    /// Only lines that hold this text
-    #[arg(long)]
-    filter: Option<String>,
-    /// Mind the case of --filter
-    #[arg(long, short)]
-    match_case: bool,
-}
-
-pub async fn logs(args: Logs, client: &Client) -> Result<()> {
-    let texts = [
-        ("group", args.group),
-        ("kind", args.kind),
-        ("namespace", args.namespace),
-        ("resourceName", args.name),
-        ("container", args.container),
-        ("untilTime", args.until_time),
-        ("filter", args.filter),
-    ];
-    let route = texts.into_iter().fold(args.app.id().route().join("logs"), |route, (key, it)| route.with_all(key, it));
-    let route = route.with_all("tailLines", args.tail).with_all("sinceSeconds", args.since_seconds);
-    let route = route.with("follow", args.follow).with("previous", args.previous).with("matchCase", args.match_case);
-    let mut stream = client.stream(route).await?;
-    while let Some(entry) = stream.next().await?.filter(|entry: &Value| !entry.flag("last") && !output::is_closed()) {
-        say!("{}", entry.text("content"));
-    }
     Ok(())
 }

@@ -4,10 +4,13 @@ pub mod change;
 mod diff;
 mod feed;
 mod inspect;
+mod logs;
+mod manifest;
 mod objects;
 pub mod show;
 mod spec;
 mod sync;
+mod unset;
 mod wait;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -42,11 +45,11 @@ pub enum Command {
     /// List the live resources
     Resources(inspect::Resources),
     /// Print the logs of the Pods
-    Logs(inspect::Logs),
+    Logs(logs::Logs),
     /// Change the spec
     Set(change::Set),
     /// Remove settings from a source
-    Unset(spec::Unset),
+    Unset(unset::Unset),
     /// Add a source
     AddSource(change::AddSource),
     /// Remove one of several sources
@@ -62,6 +65,8 @@ pub enum Command {
     /// List and run the actions of resources
     #[command(subcommand)]
     Actions(objects::Actions),
+    /// Print live resources
+    GetResource(manifest::Get),
     /// Change a live resource with a patch
     PatchResource(objects::Patch),
     /// Delete a live resource
@@ -81,7 +86,7 @@ pub async fn run(command: Command, client: &Client, host: &dyn Host) -> Result<(
         Command::TerminateOp(app) => sync::terminate(&app.id(), client).await,
         Command::Manifests(args) => inspect::manifests(args, client, host).await,
         Command::Resources(args) => inspect::resources(args, client).await,
-        Command::Logs(args) => inspect::logs(args, client).await,
+        Command::Logs(args) => logs::run(args, client).await,
         Command::Set(args) => change::set(args, client).await,
         Command::Unset(args) => change::unset(args, client).await,
         Command::AddSource(args) => change::add_source(args, client).await,
@@ -91,6 +96,7 @@ pub async fn run(command: Command, client: &Client, host: &dyn Host) -> Result<(
         Command::Delete(args) => change::delete(args, client).await,
         Command::ConfirmDeletion(app) => change::confirm_deletion(&app.id(), client).await,
         Command::Actions(command) => objects::actions(command, client).await,
+        Command::GetResource(args) => manifest::get(args, client).await,
         Command::PatchResource(args) => objects::patch(args, client).await,
         Command::DeleteResource(args) => objects::delete(args, client).await,
     }

@@ -17,13 +17,13 @@ pub struct Choice {
     group: Option<String>,
     /// The kind of the resource
     #[arg(long)]
-    kind: Option<String>,
+    pub kind: Option<String>,
     /// The namespace of the resource
     #[arg(long)]
     namespace: Option<String>,
     /// The name of the resource
     #[arg(long)]
-    resource_name: Option<String>,
+    pub resource_name: Option<String>,
     /// Fail unless the Application is in this project
     #[arg(long)]
     project: Option<String>,
@@ -87,21 +87,27 @@ impl Choice {
         self.app.id().route().with_all("project", &self.project)
     }
 
-    /// What the Application manages itself, unless a name is given: then also what those own.
-    async fn nodes(&self, client: &Client) -> Result<Vec<Value>> {
+    /// With those that the Application's own resources own.
+    pub async fn matching(&self, client: &Client) -> Result<Vec<Value>> {
         let tree = client.get(self.route().join("resource-tree")).await?;
-        let wanted = [&self.group, &self.kind, &self.namespace, &self.resource_name];
+        let namespace = self.namespace.clone().filter(|namespace| !namespace.is_empty());
+        let wanted = [&self.group, &self.kind, &namespace, &self.resource_name];
         let matches = |node: &&Value| {
             node.has("uid")
-                && (self.resource_name.is_some() || node.list("parentRefs").is_empty())
                 && wanted.iter().zip(show::key(node)).all(|(wanted, part)| wanted.as_ref().is_none_or(|it| *it == part))
         };
-        let nodes: Vec<_> = tree.list("nodes").iter().filter(matches).cloned().collect();
+        Ok(tree.list("nodes").iter().filter(matches).cloned().collect())
+    }
+
+    /// What the Application manages itself, unless a name is given: then also what those own.
+    async fn nodes(&self, client: &Client) -> Result<Vec<Value>> {
+        let mut nodes = self.matching(client).await?;
+        nodes.retain(|node| self.resource_name.is_some() || node.list("parentRefs").is_empty());
         ensure!(!nodes.is_empty(), "no live resource matches; `headway app resources {}` lists them", self.app.appname);
         Ok(nodes)
     }
 
-    fn route_of(&self, node: &Value) -> Route {
+    pub fn route_of(&self, node: &Value) -> Route {
         let route = self.route().join("resource").with("resourceName", node.text("name"));
         ["group", "version", "kind", "namespace"].iter().fold(route, |route, key| route.with(key, node.text(key)))
     }

@@ -5,7 +5,7 @@ use clap::{Arg, ArgAction, ArgMatches};
 use headway_model::{parse_duration, parse_go_bool, yaml};
 use serde_json::{Value, json};
 
-use super::{OneApp, WhichSource};
+use super::WhichSource;
 use crate::fields::Fields;
 use crate::input::{self, pair};
 use Shape::*;
@@ -58,9 +58,9 @@ const FLAGS: &[(&str, &str, Shape, &str)] = &[
     ("values", "source.helm.valueFiles", List, "A values file in the repository"),
     ("values-literal-file", "source.helm.valuesObject", ValuesFile, "A local file or URL whose values go into the spec"),
     ("ignore-missing-value-files", "source.helm.ignoreMissingValueFiles", Switch, "Skip values files that do not exist"),
-    ("parameter", "source.helm.parameters", Named("value", ""), "The same as --helm-set"),
     ("helm-set", "source.helm.parameters", Named("value", ""), "A Helm value"),
     ("helm-set-string", "source.helm.parameters", Named("value", "forceString"), "A Helm value that stays a string"),
+    ("parameter", "source.helm.parameters", Named("value", ""), "The same as --helm-set"),
     ("helm-set-file", "source.helm.fileParameters", Named("path", ""), "A Helm value from a file in the repository"),
     ("helm-version", "source.helm.version", Text, "The version of Helm"),
     ("helm-namespace", "source.helm.namespace", Text, "The namespace that Helm renders for"),
@@ -141,6 +141,10 @@ impl clap::FromArgMatches for SpecFlags {
 }
 
 impl SpecFlags {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn has(&self, flag: &str) -> bool {
         self.0.iter().any(|(name, ..)| *name == flag)
     }
@@ -168,7 +172,7 @@ impl SpecFlags {
     }
 }
 
-fn image_name(image: &str) -> &str {
+pub fn image_name(image: &str) -> &str {
     let name = image.split(['=', '@']).next().unwrap_or(image);
     name.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).map_or(name, |(name, _)| name)
 }
@@ -185,7 +189,13 @@ impl Shape {
                 let is_on = parse_go_bool(value).context("write true or false")?;
                 // These settings must not be what turns automated sync on.
                 if path.starts_with("syncPolicy.automated.") && !object.has("syncPolicy.automated") {
-                    ensure!(!is_on, "it needs automated sync; add --sync-policy automated");
+                    if is_on {
+                        note!(
+                            "warning: `{path}` has no effect until automated sync is on; add --sync-policy automated"
+                        );
+                        object.set("syncPolicy.automated.enabled", false);
+                        object.set(path, true);
+                    }
                 } else if is_on {
                     object.set(path, true);
                 } else {
@@ -213,7 +223,7 @@ impl Shape {
             }
             Policy => match value {
                 "manual" | "none" => object.unset(path),
-                "automated" | "automatic" | "auto" if object.has(path) => object.unset("syncPolicy.automated.enabled"),
+                // As with `argocd`, pruning is on afterwards only if the same command asks for it.
                 "automated" | "automatic" | "auto" => object.set(path, json!({})),
                 _ => bail!("write automated or manual"),
             },
@@ -227,92 +237,6 @@ impl Shape {
             },
             Unsupported => bail!("Headway has no source hydrator and no environments; use --repo and --path"),
         }
-        Ok(())
-    }
-}
-
-#[derive(clap::Args)]
-pub struct Unset {
-    #[command(flatten)]
-    pub app: OneApp,
-    #[command(flatten)]
-    pub source: WhichSource,
-    /// Which of several sources, by name
-    #[arg(long, conflicts_with = "source_position")]
-    pub source_name: Option<String>,
-    /// The Helm parameter of this name
-    #[arg(long, short)]
-    parameter: Vec<String>,
-    /// This values file
-    #[arg(long)]
-    values: Vec<String>,
-    /// The values in the spec
-    #[arg(long)]
-    values_literal: bool,
-    /// Skipping values files that do not exist
-    #[arg(long)]
-    ignore_missing_value_files: bool,
-    /// Sending credentials to other hosts
-    #[arg(long)]
-    pass_credentials: bool,
-    /// Kustomize's prefix for names
-    #[arg(long)]
-    nameprefix: bool,
-    /// Kustomize's suffix for names
-    #[arg(long)]
-    namesuffix: bool,
-    /// The version of Kustomize
-    #[arg(long)]
-    kustomize_version: bool,
-    /// Kustomize's namespace
-    #[arg(long)]
-    kustomize_namespace: bool,
-    /// The image of this name
-    #[arg(long)]
-    kustomize_image: Vec<String>,
-    /// The replicas of this workload
-    #[arg(long)]
-    kustomize_replica: Vec<String>,
-    /// Skipping components that do not exist
-    #[arg(long)]
-    ignore_missing_components: bool,
-    /// The plugin's variable of this name
-    #[arg(long)]
-    plugin_env: Vec<String>,
-    /// The name by which other sources refer to this one
-    #[arg(long = "ref")]
-    reference: bool,
-}
-
-impl Unset {
-    pub fn apply(&self, source: &mut Value) -> Result<()> {
-        let fields = [
-            (self.values_literal, "helm.values"),
-            (self.values_literal, "helm.valuesObject"),
-            (self.ignore_missing_value_files, "helm.ignoreMissingValueFiles"),
-            (self.pass_credentials, "helm.passCredentials"),
-            (self.nameprefix, "kustomize.namePrefix"),
-            (self.namesuffix, "kustomize.nameSuffix"),
-            (self.kustomize_version, "kustomize.version"),
-            (self.kustomize_namespace, "kustomize.namespace"),
-            (self.ignore_missing_components, "kustomize.ignoreMissingComponents"),
-            (self.reference, "ref"),
-        ];
-        let lists = [
-            (&self.parameter, "helm.parameters", "name"),
-            (&self.values, "helm.valueFiles", ""),
-            (&self.kustomize_replica, "kustomize.replicas", "name"),
-            (&self.plugin_env, "plugin.env", "name"),
-        ];
-        let names_any = fields.iter().any(|it| it.0) || lists.iter().any(|it| !it.0.is_empty());
-        ensure!(names_any || !self.kustomize_image.is_empty(), "say what to remove; --help lists the flags");
-        fields.iter().filter(|(is_named, _)| *is_named).for_each(|(_, path)| source.unset(path));
-        for (names, path, key) in lists {
-            let is_named = |name: &String, known: &str| name == known || name.split('=').next() == Some(known);
-            source.exclude(path, |item| names.iter().any(|name| is_named(name, item.text(key))));
-        }
-        let is_named = |item: &Value| self.kustomize_image.iter().any(|it| image_name(it) == image_name(item.text("")));
-        source.exclude("kustomize.images", is_named);
         Ok(())
     }
 }
@@ -343,7 +267,9 @@ mod tests {
 
     #[tokio::test]
     async fn only_the_policy_turns_automated_sync_on() {
-        assert!(applied(json!({}), "--self-heal").await.is_err());
+        let prepared = applied(json!({}), "--auto-prune").await.unwrap();
+        assert_eq!(*prepared.at("syncPolicy.automated"), json!({"enabled": false, "prune": true}));
+        assert_eq!(*applied(prepared, "--sync-policy auto").await.unwrap().at("syncPolicy.automated"), json!({}));
         assert_eq!(applied(json!({}), "--auto-prune=false").await.unwrap(), json!({}));
         let spec = applied(json!({}), "--auto-prune --sync-policy auto").await.unwrap();
         assert_eq!(spec, json!({"syncPolicy": {"automated": {"prune": true}}}));

@@ -138,14 +138,19 @@ impl Sync {
         keys.dedup();
         // To the server, an empty selection means everything.
         let name = app.text("metadata.name");
-        ensure!(!keys.is_empty(), "no resource of {name} matches; `headway app get {name}` lists them");
+        ensure!(
+            !keys.is_empty(),
+            Exit(1, format!("no resource of {name} matches; `headway app get {name}` lists them"))
+        );
         Ok(Some(keys))
     }
 }
 
 pub async fn sync(args: Sync, client: &Client, host: &dyn Host) -> Result<()> {
     let ids = args.apps.ids(client, &args.project).await?;
-    ensure!(!ids.is_empty(), "no Application matches; `headway app list` shows which there are");
+    ensure!(!ids.is_empty(), Exit(1, "no Application matches; `headway app list` shows which there are".to_owned()));
+    let has_revisions = !args.revisions.revisions.is_empty();
+    ensure!(ids.len() == 1 || !has_revisions, "--revisions is for one Application at a time");
     ensure!(ids.len() == 1 || args.local.local.is_none(), "--local is for one Application at a time");
     for id in ids {
         let app = id.get(client).await?;
@@ -159,11 +164,13 @@ pub async fn sync(args: Sync, client: &Client, host: &dyn Host) -> Result<()> {
         request.set_some("resources", selection.as_ref().map(|keys| keys.iter().map(selected).collect::<Value>()));
         if args.preview_changes {
             id.get_refreshed(client, "normal").await?;
+            say!("====== Previewing differences between live and desired state of application {} ======", id.name);
             let mut changes = diff::changes(&app, &args.revisions, local.as_ref(), client).await?;
             changes.retain(|change| selection.as_ref().is_none_or(|keys| keys.contains(&change.key)));
             changes.iter().try_for_each(Change::print)?;
             if changes.is_empty() {
                 say!("====== No Differences found ======");
+                continue;
             } else if !args.assume_yes {
                 input::insist(&format!("Sync {}", id.name))?;
             }

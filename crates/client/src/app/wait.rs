@@ -91,6 +91,10 @@ impl Pattern {
     }
 }
 
+fn has_ended(state: &Value) -> bool {
+    state.has("finishedAt") && matches!(state.text("phase"), "Succeeded" | "Failed" | "Error")
+}
+
 fn is_operating(app: &Value) -> bool {
     let state = app.at("status.operationState");
     let is_stale = !state.flag("operation.sync.dryRun") && app.text("status.reconciledAt") < state.text("finishedAt");
@@ -150,6 +154,10 @@ impl Progress<'_> {
         };
         let (sync, health) = (app.text("status.sync.status"), app.text("status.health.status"));
         self.spinner.show(&format!("{} is {sync} and {health}  {doing}", app.text("metadata.name")));
+        // Until the operation begins, the results are those of the one before.
+        if app.has("operation") && has_ended(app.at("status.operationState")) {
+            return None;
+        }
         let mut degraded = None;
         for state in show::states(app).into_iter().filter(|state| Pattern::selects(self.patterns, &state.key)) {
             let before = self.known.insert((state.key.clone(), state.hook.clone()), state.clone());
@@ -226,7 +234,7 @@ impl Following {
                 return Ok(false);
             }
             ensure!(*state != earlier || may_recur, "the operation was withdrawn before it began");
-            if !state.has("finishedAt") || !matches!(state.text("phase"), "Succeeded" | "Failed" | "Error") {
+            if !has_ended(state) {
                 return Ok(false);
             }
             end = state.clone();

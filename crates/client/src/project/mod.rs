@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
 use crate::api::{Client, Refusal};
-use crate::fields::Fields;
+use crate::fields::{Fields, either, warn_of_dropped};
 use crate::input;
 use crate::output::{Listed, Shown};
 
@@ -160,7 +160,9 @@ pub async fn run(command: Command, client: &Client) -> Result<()> {
                 None => vec![json!({"metadata": {"name": name}, "spec": {}})],
             };
             for mut project in projects {
-                let written = project.text("metadata.name").to_owned();
+                let written = either(project.text("metadata.name"), name.as_deref().unwrap_or_default()).to_owned();
+                ensure!(!written.is_empty(), "the file's project has no `metadata.name`; name it after `create`");
+                project.set("metadata.name", written.as_str());
                 ensure!(name.as_ref().is_none_or(|name| *name == written), "the file's project is {written}");
                 settings.apply(&mut project);
                 let created = client.post(route!("projects"), &json!({"project": project, "upsert": upsert})).await;
@@ -182,11 +184,14 @@ pub async fn run(command: Command, client: &Client) -> Result<()> {
             change(&project, client, edit).await?;
         }
         Command::Edit { project: name } => {
-            let mut project = client.get(route!("projects", name)).await?;
-            if let Some(spec) = input::edit(&project["spec"])? {
-                project.set("spec", spec);
-                client.put(route!("projects", name), &json!({"project": project})).await?;
-            }
+            let project = client.get(route!("projects", name)).await?;
+            let store = async |spec: Value| {
+                let request =
+                    json!({"project": {"metadata": project["metadata"], "spec": spec, "status": project["status"]}});
+                warn_of_dropped(&spec, &client.put(route!("projects", name), &request).await?["spec"]);
+                Ok(())
+            };
+            input::edit(&project["spec"], store).await?;
         }
         Command::Delete { projects } => {
             for name in projects {

@@ -66,6 +66,7 @@ fn main() -> std::process::ExitCode {
             limits::SCENARIOS,
             permissions::SCENARIOS,
             sso::SCENARIOS,
+            sso::command_line::SCENARIOS,
             tls::SCENARIOS,
             manage::clusters::SCENARIOS,
             manage::details::SCENARIOS,
@@ -95,6 +96,8 @@ fn main() -> std::process::ExitCode {
             generators::SCENARIOS,
             preview::SCENARIOS,
             command_line::SCENARIOS,
+            command_line::connecting::SCENARIOS,
+            command_line::editing::SCENARIOS,
             demo::SCENARIOS,
         ]
         .concat(),

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::{Apps, manual, secret};
+use crate::command_line::Shell;
 use crate::manifests::{Edit, config_map, deployment, service};
 use crate::waiting::eventually;
 use crate::world::{NEVER, World};
@@ -215,6 +216,11 @@ async fn logs_of_several_pods_come_in_order(w: &World) {
     assert_eq!(lines("logs").await, "a:One b:Two a:Three b:Four");
     assert_eq!(lines("logs?filter=!t&untilTime=2020-01-01T00:00:04Z").await, "a:One");
     assert_eq!(lines("pods/b/logs?follow=true&tailLines=5&sinceSeconds=60&container=side").await, "b:Tail");
+    let resumed = "timestamps=true&follow=true&previous=false&sinceTime=2020-01-01T00%3A00%3A02Z";
+    cluster.put(&format!("{}/log?{resumed}", path("b")), "2020-01-01T00:00:09Z Later");
+    assert_eq!(lines("pods/b/logs?follow=true&sinceTime.seconds=1577836802").await, "b:Later");
+    let printed = Shell::logged_in(w).await.ok(&format!("app logs {} --tail -1", w.full_name("web"))).await;
+    assert_eq!(printed, "One\nTwo\nThree\nFour\n");
     cluster.reply(&format!("{}/log", path("a")), Reply::new(400, json!({"message": "not started"}).to_string()));
     assert_eq!(lines("logs").await, "b:Two b:Four a:not started");
     w.configure(&[("server.maxPodLogsToRender", "1")]).await;

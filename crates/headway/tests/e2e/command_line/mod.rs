@@ -1,16 +1,17 @@
 //! The client commands, as a script would call them.
 
-use std::process::Stdio;
+pub mod connecting;
+pub mod editing;
+mod shell;
 
 use headway_model::names::{API_VERSION, IN_CLUSTER_SERVER};
 use headway_sandbox::files;
 use serde_json::{Value, json};
-use tempfile::TempDir;
-use tokio::process::Command;
 
 use crate::manifests::{config_map, deployment, hook};
 use crate::waiting::eventually;
 use crate::world::{NEVER, World};
+pub use shell::Shell;
 
 scenarios![
     a_script_takes_an_application_through_its_life,
@@ -18,48 +19,6 @@ scenarios![
     projects_tokens_and_repositories_are_managed,
     core_needs_only_a_kubeconfig,
 ];
-
-struct Shell<'a> {
-    world: &'a World,
-    home: TempDir,
-}
-
-impl<'a> Shell<'a> {
-    fn new(world: &'a World) -> Self {
-        Self { world, home: TempDir::new().unwrap() }
-    }
-
-    async fn logged_in(world: &'a World) -> Self {
-        let (shell, address, password) = (Self::new(world), world.address(), world.admin_password().await);
-        shell.ok(&format!("login {address} --plaintext --grpc-web --username admin --password={password}")).await;
-        shell
-    }
-
-    /// The exit code, and standard output followed by standard error.
-    async fn run(&self, line: &str) -> (i32, String) {
-        let mut command = Command::new(&self.world.launch.binary);
-        command.env_clear().env("HOME", self.home.path()).envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
-        command.args(line.split(' ')).current_dir(self.home.path()).stdin(Stdio::null()).kill_on_drop(true);
-        let output = command.output().await.unwrap();
-        (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
-    }
-
-    async fn says(&self, line: &str, code: i32, words: &str) -> String {
-        let (actual, text) = self.run(line).await;
-        assert!(actual == code && text.contains(words), "`{line}` exits with {actual}:\n{text}");
-        text
-    }
-
-    async fn ok(&self, line: &str) -> String {
-        self.says(line, 0, "").await
-    }
-
-    fn write(&self, file: &str, content: &Value) {
-        let path = self.home.path().join(file);
-        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(path, content.to_string()).unwrap();
-    }
-}
 
 fn creation(w: &World, folder: &str) -> String {
     let source = format!("--repo {} --revision main --path {folder}", w.repo.url());
@@ -81,12 +40,13 @@ async fn a_script_takes_an_application_through_its_life(w: &World) {
     shell.says(&format!("app wait {app} --timeout 60"), 0, "Health Status:      Healthy").await;
     assert_eq!(shell.ok(&format!("app diff {app}")).await, "");
     assert_eq!(shell.ok("app list -o name").await, format!("{}/{app}\n", w.home));
+    assert!(!shell.says(&format!("app sync {app} --preview-changes"), 0, "No Differences").await.contains("Phase"));
     shell.says(&format!("app get {app} -o tree"), 0, "Deployment/d").await;
     shell.says(&format!("app actions list {app} --kind Deployment"), 0, "restart").await;
 
     w.commit(files!["web/a.yaml" => config_map("a", "two")]).await;
     shell.says(&format!("app diff {app} --refresh --diff-exit-code 7"), 7, ">   value: two").await;
-    shell.says(&format!("app sync {app} --resource :ConfigMap:b"), 20, "no resource").await;
+    shell.says(&format!("app sync {app} --resource :ConfigMap:b"), 1, "no resource").await;
     shell.ok(&format!("app sync {app} --timeout 60")).await;
     assert_eq!(w.value("a").await, "two");
     assert_eq!(shell.ok(&format!("app history {app} -o id")).await, "0\n1\n");
@@ -95,6 +55,8 @@ async fn a_script_takes_an_application_through_its_life(w: &World) {
 
     shell.write("local/a.yaml", &config_map("a", "three"));
     shell.says(&format!("app diff {app} --local local"), 1, ">   value: three").await;
+    shell.write("copy/web/a.yaml", &config_map("a", "four"));
+    shell.says(&format!("app diff {app} --local copy --server-side-generate"), 1, ">   value: four").await;
     shell.says(&format!("app sync {app} --local local --timeout 60"), 1, "1 resources require pruning").await;
     assert_eq!(w.value("a").await, "three");
 
@@ -102,6 +64,7 @@ async fn a_script_takes_an_application_through_its_life(w: &World) {
     shell.ok(&format!("app wait {app} --timeout 60")).await;
     shell.says(&format!("app rollback {app}"), 20, "--sync-policy none").await;
     shell.says("app delete --selector=", 20, "name an Application").await;
+    shell.says("app delete -l tier=none", 0, "no Application matches").await;
     shell.says(&format!("app delete {app} --wait"), 0, "deleted").await;
     assert!(!w.exists("ConfigMap", "a").await);
     shell.ok("logout").await;
@@ -155,6 +118,12 @@ async fn projects_tokens_and_repositories_are_managed(w: &World) {
     assert_eq!(shell.ok("repo list -o json").await, "[]\n");
     shell.ok(&format!("repocreds add {url} --username ann --password private")).await;
     assert!(!shell.says("repocreds list -o yaml", 0, "ann").await.contains("private"));
+    let columns = async |line: &str| shell.ok(line).await.split_whitespace().collect::<Vec<_>>().join(" ");
+    shell.write_text("key", "private");
+    shell.ok("repocreds add ssh://127.0.0.1/team --ssh-private-key-path key").await;
+    assert!(columns("repocreds list").await.contains("ssh://127.0.0.1/team - true false"));
+    shell.ok(&format!("repo add {url} --username bob --password private")).await;
+    assert!(columns("repo list").await.contains("false false false true Successful"));
     shell.says("cluster list", 0, "in-cluster").await;
 
     shell.says("account update-password --current-password wrong --new-password long-enough", 20, "").await;
@@ -173,6 +142,10 @@ async fn core_needs_only_a_kubeconfig(w: &World) {
     shell.says(&format!("{core} app diff {app}"), 1, "ConfigMap").await;
     shell.ok(&format!("{core} app sync {app} --timeout 60")).await;
     assert_eq!(w.value("a").await, "1");
+
+    let bare = Shell::new(w).with("PATH", "");
+    bare.says(&format!("{core} app list"), 0, &app).await;
+    bare.says(&format!("{core} app diff {app}"), 20, "install Git").await;
 
     let template = json!({"metadata": {"name": "{{name}}"}, "spec": w.application("none")["spec"]});
     let spec = json!({"generators": [{"list": {"elements": [{"name": w.full_name("made")}]}}], "template": template});
