@@ -116,30 +116,3 @@ pub fn qualified_name(object: &Value) -> String {
         namespace => format!("{namespace}/{}", object.text("metadata.name")),
     }
 }
-
-/// The paths at which `sent` says something and `stored` has nothing.
-fn dropped(path: &str, sent: &Value, stored: &Value) -> Vec<String> {
-    match sent {
-        Value::Object(fields) => {
-            fields.iter().flat_map(|(key, it)| dropped(&format!("{path}.{key}"), it, &stored[key])).collect()
-        }
-        Value::Array(items) => {
-            items.iter().enumerate().flat_map(|(at, it)| dropped(&format!("{path}[{at}]"), it, &stored[at])).collect()
-        }
-        _ if !stored.is_null() || sent.is_null() || *sent == "" || *sent == false || *sent == 0 => Vec::new(),
-        _ => vec![path.to_owned()],
-    }
-}
-
-/// Kubernetes drops a field that it does not know, so a misspelt one would pass for a setting.
-pub fn warn_of_dropped(sent: &Value, stored: &Value) {
-    for path in dropped("spec", sent, stored) {
-        note!("warning: `{path}` was not stored, since there is no such field; check its spelling and its place");
-    }
-}
-
-#[test]
-fn only_a_field_that_said_something_counts_as_dropped() {
-    let sent = serde_json::json!({"sources": [{"path": "a", "pth": "b", "helm": {"skipCrds": false}}], "project": ""});
-    assert_eq!(dropped("spec", &sent, &serde_json::json!({"sources": [{"path": "a"}]})), ["spec.sources[0].pth"]);
-}

@@ -18,6 +18,7 @@ mod outage;
 mod project;
 mod repo;
 mod rollout;
+mod spelling;
 mod sso;
 mod trust;
 mod version;

@@ -9,9 +9,9 @@ use super::spec::SpecFlags;
 use super::unset::Unset;
 use super::{AppId, ManyApps, Namespace, OneApp, WhichSource, show, wait};
 use crate::api::Client;
-use crate::fields::{Fields, either, warn_of_dropped};
+use crate::fields::{Fields, either};
 use crate::output::Format;
-use crate::{Exit, input};
+use crate::{Exit, input, spelling};
 
 const FIRST_SOURCE: WhichSource = WhichSource { source_position: Some(1) };
 
@@ -102,10 +102,12 @@ pub async fn create(args: Create, client: &Client) -> Result<()> {
     }
     for app in apps {
         let id = AppId::of(&app);
+        if let Err(error) = spelling::check("Application", &app["spec"]) {
+            note!("warning: {}: {error}", id.name);
+        }
         let before = client.find(id.route()).await?;
         let route = route!("applications").with("upsert", args.upsert).with_all("validate", args.changes.validate);
         let after = client.post(route, &app).await.with_context(|| format!("cannot create {}", id.name))?;
-        warn_of_dropped(&app["spec"], &after["spec"]);
         say!("application '{}' {}", id.name, outcome(before.as_ref(), &after));
     }
     Ok(())
@@ -195,8 +197,8 @@ pub async fn edit(id: &AppId, client: &Client) -> Result<()> {
     let spec = read_spec(id, client).await?;
     let store = async |edited: Value| {
         ensure!(read_spec(id, client).await? == spec, "someone else has changed {} meanwhile; start anew", id.name);
-        warn_of_dropped(&edited, &client.put(id.route().join("spec"), &edited).await?);
-        Ok(())
+        spelling::check("Application", &edited)?;
+        write_spec(id, &edited, None, client).await
     };
     input::edit(&spec, store).await
 }

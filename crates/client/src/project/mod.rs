@@ -9,9 +9,9 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
 use crate::api::{Client, Refusal};
-use crate::fields::{Fields, either, warn_of_dropped};
-use crate::input;
+use crate::fields::{Fields, either};
 use crate::output::{Listed, Shown};
+use crate::{input, spelling};
 
 const ATTEMPTS: usize = 10;
 
@@ -188,8 +188,8 @@ pub async fn run(command: Command, client: &Client) -> Result<()> {
             let store = async |spec: Value| {
                 let request =
                     json!({"project": {"metadata": project["metadata"], "spec": spec, "status": project["status"]}});
-                warn_of_dropped(&spec, &client.put(route!("projects", name), &request).await?["spec"]);
-                Ok(())
+                spelling::check("AppProject", &spec)?;
+                client.put(route!("projects", name), &request).await.map(drop)
             };
             input::edit(&project["spec"], store).await?;
         }

@@ -4,7 +4,7 @@ use headway_sandbox::files;
 use serde_json::json;
 
 use super::Shell;
-use crate::manifests::{config_map, deployment};
+use crate::manifests::{Edit, config_map, deployment};
 use crate::waiting::eventually;
 use crate::world::{NEVER, World};
 
@@ -27,9 +27,10 @@ async fn a_spec_and_its_resources_are_changed(w: &World) {
     let refusal = shell.says(&format!("app edit {app}"), 20, "does not exist").await;
     assert_eq!(shell.read(refusal.split_once("kept in ").unwrap().1.lines().next().unwrap()), written);
     written["source"]["path"] = json!("web");
-    (written["source"]["ref"], written["revisionHistoryLimt"]) = (json!("main"), json!(3));
-    shell.write("edited", &written);
-    shell.says(&format!("app edit {app}"), 0, "`spec.revisionHistoryLimt` was not stored").await;
+    shell.write("edited", &written.clone().with(json!({"source": {"rfe": "main"}})));
+    shell.says(&format!("app edit {app}"), 20, "no field `spec.source.rfe`").await;
+    shell.write("edited", &written.with(json!({"source": {"ref": "main"}})));
+    shell.ok(&format!("app edit {app}")).await;
     assert_eq!(spec().await["source"]["ref"], "main");
     shell.ok(&format!("app unset {app} --ref")).await;
     assert_eq!(spec().await["source"]["ref"], json!(null));
