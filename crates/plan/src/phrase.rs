@@ -105,9 +105,16 @@ mod tests {
         each_is_read_back::<crate::dependencies::Depending>();
         each_is_read_back::<crate::rollout::Gated>();
         each_is_read_back::<crate::rollout::Holding>();
-        each_is_read_back::<crate::rollout::Position>();
         each_is_read_back::<crate::rollout::Queued>();
         each_is_read_back::<crate::sync::Awaiting>();
+    }
+
+    #[test]
+    fn a_position_gives_back_its_reasons_whole() {
+        use crate::rollout::Position;
+        Position::ALL.iter().for_each(|&phrase| assert_eq!(Position::of(&filled(phrase, "2")), Some(phrase)));
+        let message = Position::HeldAtStep.say(&[&1, &2, &"web is Degraded: 0 of 1"]);
+        assert_eq!(Position::HeldAtStep.parts(&message), Some(["1", "2", "web is Degraded: 0 of 1"]));
     }
 
     #[test]
