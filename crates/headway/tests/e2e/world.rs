@@ -148,13 +148,6 @@ impl World {
         headway_sandbox::request(address, "POST /api/webhook", &headers, &body).await.unwrap()
     }
 
-    /// The memory that the product holds.
-    pub fn resident_kib(&self) -> u64 {
-        let id = self.product.borrow().as_ref().expect("the product runs").process.id().to_string();
-        let output = std::process::Command::new("ps").args(["-o", "rss=", "-p", &id]).output().unwrap();
-        String::from_utf8_lossy(&output.stdout).trim().parse().unwrap()
-    }
-
     pub fn log(&self) -> String {
         std::fs::read_to_string(self.launch.log()).unwrap()
     }
