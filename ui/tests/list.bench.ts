@@ -30,7 +30,7 @@ async function addCopies(lab: Lab, status: Status, from: number, to: number) {
     ),
     status: {
       ...status,
-      sync: { ...status.sync, status: number % 7 === 1 ? 'OutOfSync' : 'Synced' },
+      sync: { ...status.sync, status: number % 7 === 2 ? 'OutOfSync' : 'Synced' },
       health: { status: number % 50 === 1 ? 'Degraded' : 'Healthy' },
     },
   });
