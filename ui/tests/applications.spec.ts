@@ -44,6 +44,23 @@ test('the list is live, puts what needs attention first, and keeps its filters i
   expect(await page.locator('main').evaluate((main) => main.scrollWidth - main.clientWidth)).toBe(0);
 });
 
+test('a list that is longer than its window can be scrolled and selected to its end', async ({ page, lab }) => {
+  const annotations = { 'argocd.argoproj.io/skip-reconcile': 'true' };
+  await lab.apply(
+    ...Array.from({ length: 120 }, (_, index) => lab.application(String(100 + index), {}, { annotations })),
+  );
+  for (const view of ['list', 'tiles']) {
+    await page.goto(`applications?search=${lab.id}&view=${view}`);
+    await expect(page.getByRole('button', { name: /^120 Waiting/ })).toBeVisible();
+    await page.getByRole('link', { name: lab.name('100') }).hover();
+    await page.mouse.wheel(0, 100_000);
+    await expect(page.getByRole('link', { name: lab.name('219') })).toBeVisible();
+    await expect(page.getByRole('link', { name: lab.name('100') })).toBeHidden();
+  }
+  await page.getByLabel('Select all that match').click();
+  await expect(page.getByText('120 selected')).toBeVisible();
+});
+
 test('a bulk sync lists what it prunes, and deletes no more than that', async ({ page, lab }) => {
   const [one, two] = [lab.name('one'), lab.name('two')];
   const files = {

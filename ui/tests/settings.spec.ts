@@ -157,3 +157,18 @@ test("Argo CD's links lead to the same things", async ({ page, lab }) => {
   await page.goto('nowhere');
   await expect(page.getByRole('heading', { name: 'There is no page at this address' })).toBeVisible();
 });
+
+test('the banner of the settings shows as text until it is dismissed', async ({ page, lab }) => {
+  const text = `<b>Frozen</b> for ${lab.id}`;
+  const setBanner = (content: string | null) =>
+    lab.patch('configmap', 'argocd-cm', { data: { 'ui.bannercontent': content } }, lab.home);
+  await setBanner(text);
+  await expect.poll(async () => (await page.request.get('api/v1/settings')).text()).toContain(text);
+  await page.goto('settings/projects');
+  await expect(page.getByRole('complementary')).toHaveText(text);
+  await page.getByRole('button', { name: 'Dismiss' }).click();
+  await page.reload();
+  await expect(page.getByRole('heading', { name: 'Projects' })).toBeVisible();
+  await expect(page.getByText(text)).toBeHidden();
+  await setBanner(null);
+});

@@ -31,7 +31,9 @@ function reason(row: Row): string {
     row.reason,
   );
   return short
+    .replace(`is ${row.health}: `, '')
     .replace(/^is /, '')
+    .replace(/^[a-z0-9.]+\/(?=[A-Z])/, '')
     .replace(/^OutOfSync/, 'out of sync')
     .replace(/^./, (letter) => letter.toUpperCase());
 }
@@ -153,8 +155,8 @@ export function Tile(props: ItemProps) {
         <span className="truncate">{origin(row)}</span>
         <GitCommitHorizontal />
         <span className="truncate">
-          {revision(row) && <span className="mono">{revision(row)} </span>}
-          {revision(row) ? `on ${target(row)}` : target(row)}
+          {revision(row) && <span className="mono">{revision(row)}</span>}
+          {revision(row) ? ` on ${target(row)}` : target(row)}
         </span>
         <Server />
         <span className="truncate">
