@@ -135,10 +135,16 @@ async fn what_a_program_makes_of_a_wiped_or_full_folder_is_not_believed() {
     let world = World::with_a_script().await;
     world.commit_script("web", &format!("rm chart/Chart.yaml; {}", print("partial"))).await;
     let app = world.follow_web(Recorded::default());
-    assert_fault(&app.settled().await, "lost files while they were rendered");
+    let is_an_outage = |desired: &Desired, words: &str| match &desired.outcome {
+        Some(Err(failure)) => failure.transient && failure.message.contains(words),
+        _ => false,
+    };
+    let wiped = app.settled().await;
+    assert!(is_an_outage(&wiped, "lost files while they were rendered"), "{wiped:?}");
 
     world.commit_script("web", "echo 'write a: no space left on device' >&2; exit 1").await;
-    assert_fault(&app.refreshed().await, "the data folder has no room");
+    app.refreshed().await;
+    app.until(|desired| is_an_outage(desired, "the data folder has no room")).await;
 }
 
 #[tokio::test]
