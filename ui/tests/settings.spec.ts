@@ -165,7 +165,7 @@ test('the banner of the settings shows as text until it is dismissed', async ({ 
   await setBanner(text);
   await expect.poll(async () => (await page.request.get('api/v1/settings')).text()).toContain(text);
   await page.goto('settings/projects');
-  await expect(page.getByRole('complementary')).toHaveText(text);
+  await expect(page.getByRole('region', { name: 'Announcement' })).toHaveText(text);
   await page.getByRole('button', { name: 'Dismiss' }).click();
   await page.reload();
   await expect(page.getByRole('heading', { name: 'Projects' })).toBeVisible();

@@ -16,7 +16,7 @@ export function Announcement({ at }: { at: 'top' | 'bottom' }) {
     setDismissed(text);
   };
   return (
-    <aside className="announcement" aria-label={`Announcement at the ${at}`}>
+    <section className="announcement" aria-label={`Announcement at the ${at}`}>
       <Megaphone />
       {link ? (
         <a className="link" href={link} target="_blank" rel="noreferrer">
@@ -26,6 +26,6 @@ export function Announcement({ at }: { at: 'top' | 'bottom' }) {
         text
       )}
       {!uiBannerPermanent && <Button variant="quiet" size="small" icon={X} label="Dismiss" onClick={dismiss} />}
-    </aside>
+    </section>
   );
 }
