@@ -118,6 +118,8 @@ async fn answer(client: &Client<'_>, route: &str, body: &Value) -> (u16, String)
 }
 
 fn is_an_empty_list(text: &str) -> bool {
+    // The one item of a stream may itself be a list.
+    let text = text.strip_prefix(r#"{"result":"#).and_then(|item| item.trim_end().strip_suffix('}')).unwrap_or(text);
     let is_empty = |(name, it): (&String, &Value)| name == "metadata" || it.is_null() || *it == json!([]);
     text.is_empty() || serde_json::from_str::<serde_json::Map<_, _>>(text).is_ok_and(|it| it.iter().all(is_empty))
 }
