@@ -40,9 +40,14 @@ impl Turns {
         self.bookkeeping.acquire().await.ok()
     }
 
-    /// Calls `begin` only when its turn has come, so that those who wait take little memory. `party` is whom the
+    /// Calls `begin` only when its turn has come, so that those who wait take little memory. `party` tells whom the
     /// work is for. The work must take in all that `wake` has announced.
-    pub async fn take<F: Future>(&self, party: Digest, wake: &Notify, begin: impl FnOnce() -> F) -> F::Output {
+    pub async fn take<F: Future>(
+        &self,
+        party: impl Fn() -> Digest,
+        wake: &Notify,
+        begin: impl FnOnce() -> F,
+    ) -> F::Output {
         let brisk = Box::pin(self.enter(party, wake)).await;
         let _counted = self.all.acquire().await;
         let mut work = Box::pin(begin());
@@ -54,20 +59,20 @@ impl Turns {
     }
 
     /// One that waits amid a fleet may get news of its own, such as a sync by hand. It then waits in two places.
-    async fn enter(&self, party: Digest, wake: &Notify) -> Place<'_> {
+    async fn enter(&self, party: impl Fn() -> Digest, wake: &Notify) -> Place<'_> {
         let for_its_latest_news = async {
             wake.notified().await;
             loop {
                 tokio::select! {
                     biased;
-                    place = self.brisk.enter(party) => return place,
+                    place = self.brisk.enter(party()) => return place,
                     () = wake.notified() => {}
                 }
             }
         };
         tokio::select! {
             biased;
-            place = self.brisk.enter(party) => place,
+            place = self.brisk.enter(party()) => place,
             place = for_its_latest_news => place,
         }
     }

@@ -36,7 +36,10 @@ struct State {
     /// With their parties.
     holders: Vec<(Ticket, u64)>,
     waiters: BTreeMap<Ticket, (Burst, oneshot::Sender<()>)>,
-    bursts: HashMap<Burst, BTreeSet<Ticket>>,
+    /// With their sizes, which count those who have been served too: a steady trickle is not small.
+    bursts: HashMap<Burst, (usize, BTreeSet<Ticket>)>,
+    /// The number of the newest bursts, and their sizes by party.
+    arrivals: (u128, HashMap<u64, usize>),
     /// The size and the first waiter of each burst. Of two equal ones the newer comes first.
     by_size: BTreeSet<(usize, Reverse<Ticket>)>,
     is_the_oldests_turn: bool,
@@ -75,7 +78,14 @@ impl FairQueue {
         state.last_ticket += 1;
         let ticket = state.last_ticket;
         state.waiters.insert(ticket, (burst, grant));
-        state.edit(burst, |tickets| tickets.insert(ticket));
+        if state.arrivals.0 != burst.number {
+            state.arrivals = (burst.number, HashMap::new());
+        }
+        let arrivals = *state.arrivals.1.entry(burst.party).and_modify(|count| *count += 1).or_insert(1);
+        state.edit(burst, |size, tickets| {
+            *size = arrivals.max(*size + 1);
+            tickets.insert(ticket)
+        });
         state.fill(self.places);
         (Place { queue: self, ticket }, granted)
     }
@@ -107,20 +117,19 @@ impl State {
 
     fn take(&mut self, ticket: Ticket) -> Option<(Burst, oneshot::Sender<()>)> {
         let (burst, grant) = self.waiters.remove(&ticket)?;
-        self.edit(burst, |tickets| tickets.remove(&ticket));
+        self.edit(burst, |_, tickets| tickets.remove(&ticket));
         Some((burst, grant))
     }
 
-    fn edit(&mut self, burst: Burst, change: impl FnOnce(&mut BTreeSet<Ticket>) -> bool) {
-        let rank = |tickets: &BTreeSet<Ticket>| Some((tickets.len(), Reverse(*tickets.first()?)));
-        let mut tickets = self.bursts.remove(&burst).unwrap_or_default();
-        if let Some(before) = rank(&tickets) {
-            self.by_size.remove(&before);
+    fn edit(&mut self, burst: Burst, change: impl FnOnce(&mut usize, &mut BTreeSet<Ticket>) -> bool) {
+        let (mut size, mut tickets) = self.bursts.remove(&burst).unwrap_or_default();
+        if let Some(&first) = tickets.first() {
+            self.by_size.remove(&(size, Reverse(first)));
         }
-        change(&mut tickets);
-        if let Some(after) = rank(&tickets) {
-            self.by_size.insert(after);
-            self.bursts.insert(burst, tickets);
+        change(&mut size, &mut tickets);
+        if let Some(&first) = tickets.first() {
+            self.by_size.insert((size, Reverse(first)));
+            self.bursts.insert(burst, (size, tickets));
         }
     }
 }
@@ -147,6 +156,20 @@ mod tests {
             waiters.extend((0..500).map(|_| queue.join(Burst { party: 1, number: 0 })));
             assert!((0..3).any(|_| serve(&mut waiters) == 501), "{story}");
         }
+    }
+
+    #[test]
+    fn a_small_change_is_not_buried_by_a_fleet_that_keeps_coming_back() {
+        let queue = FairQueue::new(1);
+        let mut waiters: Vec<_> = (0..500).map(|_| queue.join(Burst { party: 1, number: 0 })).collect();
+        waiters.push(queue.join(Burst { party: 2, number: 1 }));
+        let rejoin_and_serve = |step: u128| {
+            if step.is_multiple_of(2) {
+                waiters.push(queue.join(Burst { party: 1, number: 1 + step / 20 }));
+            }
+            serve(&mut waiters)
+        };
+        assert!((0..6).map(rejoin_and_serve).any(|ticket| ticket == 501));
     }
 
     #[test]

@@ -22,6 +22,7 @@ mod uptake;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use futures::FutureExt;
 use headway_cluster::Cluster;
 use headway_model::application::Application;
 use headway_model::{Digest, Digester};
@@ -30,9 +31,11 @@ use headway_plan::account::Account;
 use headway_plan::events::Herald;
 use headway_plan::sync::Attempt;
 use headway_plan::work::{Done, Work};
+use headway_render::Feed;
 use jiff::Timestamp;
 
 use crate::context::Context;
+use crate::directory::version;
 use crate::peers::Peer;
 use crate::replicas::Tenure;
 use crate::slot::Slot;
@@ -128,12 +131,12 @@ impl Worker {
     pub async fn run(mut self: Box<Self>) {
         let (context, slot, tenure) = (self.context.clone(), self.slot.clone(), self.tenure.clone());
         tenure.leaving.run_until_cancelled(tenure.staffed.cancelled()).await;
-        let mut leave = None;
-        while !tenure.leaving.is_cancelled()
-            && let Some(party) = slot.latest().map(|app| party_of(&app))
-        {
+        let (mut leave, mut seen) = (None, None);
+        while !tenure.leaving.is_cancelled() && slot.latest().is_some() {
+            let (its_slot, feed) = (&*slot, self.sources.feed().cloned());
+            let party = move || party_of(its_slot, feed.as_deref(), seen);
             let next = context.turns.take(party, &slot.wake, || self.take_turn(leave.is_some())).await;
-            leave = None;
+            (leave, seen) = (None, slot.latest().map(|app| version(&app)));
             let pause = match next {
                 Next::Now => continue,
                 Next::Never => break,
@@ -179,6 +182,8 @@ impl Worker {
             return Next::WhenWoken;
         }
         for _ in 0..PASSES_IN_A_TURN {
+            // This pass takes in all that has been announced, such as the last one's own writes.
+            slot.wake.notified().now_or_never();
             let interrupted = slot.interrupt.notified();
             let Some(app) = slot.latest() else { break };
             // Stopping a pass anywhere is as safe as a crash there.
@@ -293,8 +298,12 @@ impl Drop for Worker {
     }
 }
 
-/// Turns are shared out between the Applications of different projects and repositories.
-fn party_of(app: &Application) -> Digest {
+/// Turns are shared out between projects and repositories. Within one, a newer commit or a change to the Application
+/// itself since the version `seen` is told apart from the after-effects of a rollout.
+fn party_of(slot: &Slot, feed: Option<&Feed>, seen: Option<u64>) -> Digest {
+    let Some(app) = slot.latest() else { return Digest::of("gone") };
+    let rendered = feed.and_then(|feed| feed.current().outcome?.ok());
     let repositories = app.spec.sources().iter().map(|source| &source.repo_url);
-    repositories.fold(Digester::default().part(app.spec.project()), Digester::part).finish()
+    let owner = Digester::default().part(app.spec.project()).part([u8::from(seen == Some(version(&app)))]);
+    repositories.chain(rendered.iter().flat_map(|it| &it.revisions)).fold(owner, Digester::part).finish()
 }

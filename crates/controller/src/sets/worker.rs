@@ -87,7 +87,7 @@ impl Worker {
         let (context, slot) = (self.context.clone(), self.slot.clone());
         let mut clusters = context.clusters.registered.subscribe();
         while !leaving.is_cancelled() && slot.latest().is_some() {
-            let pause = context.sets.turns.take(headway_model::Digest::of("sets"), &slot.wake, || self.pass()).await;
+            let pause = context.sets.turns.take(|| headway_model::Digest::of("sets"), &slot.wake, || self.pass()).await;
             // However often its Applications change, a set spends at most a third of its time on planning.
             let rest = (self.effort * 2).min(SLOW_RECHECK);
             let woken = async {
