@@ -84,8 +84,11 @@ async fn a_remote_base_of_a_remote_base_is_followed() {
     let before = app.settled().await;
     assert_eq!(names(&before), "a");
 
-    far.commit(files!["elsewhere" => "text"]).await.unwrap();
-    assert_eq!(app.refreshed().await, before);
+    let elsewhere = far.commit(files!["elsewhere" => "text"]).await.unwrap();
+    let after = app.refreshed().await;
+    assert_eq!(rendered(&after).digest, rendered(&before).digest);
+    assert!(Arc::ptr_eq(&rendered(&after).manifests, &rendered(&before).manifests));
+    assert!(rendered(&after).further_pins.iter().any(|it| it.url == far.url() && it.pin == elsewhere));
     far.commit(files!["base/a.yaml" => config_map("b")]).await.unwrap();
     world.renderer.wake(|url| url == far.url());
     assert_ne!(rendered(&app.until(|desired| names(desired) == "b").await).digest, rendered(&before).digest);
