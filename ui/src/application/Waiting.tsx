@@ -32,7 +32,7 @@ export function Waiting() {
     !!why && (/^(Dependency|Deletion|SyncError)/.test(type) || why.chain.some(({ text }) => text.includes(message)));
   const unsaid = (app.status?.conditions ?? []).filter(({ type, message }) => !isSaid(type, message));
   const set = why?.chain.find(({ kind }) => kind === 'ApplicationSet');
-  const needsSync = why?.remedy.match(/`headway app sync (\S+?)( --prune)?`/);
+  const toPrune = why?.remedy.match(/`headway app sync --prune (?:\S+\/)?(\S+)`/)?.[1];
   return (
     <>
       {why && (
@@ -52,7 +52,7 @@ export function Waiting() {
               Show the diff
             </Button>
           )}
-          {maySync && needsSync?.[1] === app.metadata.name && needsSync[2] && (
+          {maySync && toPrune === app.metadata.name && (
             <Button size="small" onClick={() => open({ dialog: 'sync', prune: true })}>
               Sync and prune
             </Button>
