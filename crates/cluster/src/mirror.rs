@@ -86,8 +86,9 @@ pub(crate) async fn mirror(api: &Api, path: &Path, detail: Detail, mut sink: imp
             let _ = sink(Change::Failed(&ApiError::Lost));
             api.link().reaches(true).await;
         } else if let Err(error) = result {
-            // A list is the last thing that an overloaded server needs.
-            if !error.is_in_transit() && !matches!(error.code(), Some(429 | 502 | 503)) {
+            // A list is the last thing that an overloaded server needs. But a 429 that has outlasted its retries is
+            // also the answer of a watch cache that cannot start, and only a list says why.
+            if !error.is_in_transit() && !matches!(error.code(), Some(502 | 503)) {
                 reached = None;
             }
             failures += 1;
