@@ -50,7 +50,8 @@ async fn a_project_is_made_changed_and_deleted_within_the_rules(w: &World) {
     admin.ok("POST repositories", json!({"repo": w.repo.url(), "project": "shop", "password": "swordfish"})).await;
     assert_eq!(each(&owner.get("projects/shop/globalprojects").await, "/metadata/name"), json!(["default"]));
     let detailed = owner.get("projects/shop/detailed").await;
-    assert_eq!(detailed["repositories"], json!([{"repo": w.repo.url(), "project": "shop", "type": "git"}]));
+    let shown = json!({"repo": w.repo.url(), "project": "shop", "type": "git", "headwayCredentials": ["basic"]});
+    assert_eq!(detailed["repositories"], json!([shown]));
     is_recorded(w, "owner updated project").await;
     assert!(owner.get("projects/shop/events").await.to_string().contains("admin created project"));
 
