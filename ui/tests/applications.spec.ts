@@ -94,8 +94,8 @@ test('a bulk sync lists what it prunes, and deletes no more than that', async ({
   await expect(dialog.getByText('ConfigMap')).toHaveText([`Deletes ConfigMap ${lab.namespace}/old`]);
   await expectAccessible(page);
 
+  // Headway has not heard of this one.
   await lab.commit({ 'two/late.yaml': null });
-  await expect(await page.request.get(`api/v1/applications/${two}?refresh=normal`)).toBeOK();
   await dialog.getByRole('button', { name: 'Sync', exact: true }).click();
   await expect(dialog.getByRole('listitem').filter({ hasText: two })).toContainText('more than was shown');
   await expect.poll(() => lab.get('configmap', 'old')).toBeUndefined();

@@ -2,6 +2,7 @@ import { Check, CircleX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { messageOf } from '../api/client';
 import { Badge, SyncBadge } from '../components/Status';
+import { useSession } from '../session/session';
 import type { Outcome } from './batch';
 import { keyOf, type Row } from './overview';
 
@@ -14,6 +15,7 @@ interface Props {
 }
 
 export function BulkList({ rows, outcomes, done, details }: Props) {
+  const { controllerNamespace } = useSession().settings;
   const hasFailed = (row: Row) => Number(outcomes?.get(keyOf(row))?.isDone === false);
   return (
     <ul className="bulk-list" aria-label="Selected Applications" tabIndex={0}>
@@ -24,7 +26,9 @@ export function BulkList({ rows, outcomes, done, details }: Props) {
           return (
             <li key={keyOf(row)}>
               <div className="row">
-                <strong className="truncate spacer">{row.name}</strong>
+                <strong className="truncate spacer">
+                  {row.namespace === controllerNamespace ? row.name : keyOf(row)}
+                </strong>
                 {!outcome ? (
                   <SyncBadge status={row.sync} />
                 ) : outcome.isDone ? (

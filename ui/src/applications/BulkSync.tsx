@@ -1,6 +1,7 @@
 import { useState } from 'react';
 import { api, path } from '../api/client';
 import { wakeOf, type Consequence } from '../application/dialogs/Consequences';
+import { syncAsShown, useLifetime } from '../application/dialogs/recheck';
 import { Dialog } from '../components/Dialog';
 import { Checkbox } from '../components/Field';
 import { Note } from '../components/States';
@@ -9,10 +10,11 @@ import { useBatch } from './batch';
 import { BulkList } from './BulkList';
 import type { BulkProps } from './BulkRefresh';
 import { counted, keyOf, type Row } from './overview';
-import { isAmong, lossesOf, useSyncPreviews, type Preview } from './syncPreview';
+import { lossesOf, useSyncPreviews, type Preview } from './syncPreview';
 
 const FATES: Record<Consequence['fate'], string> = {
   Deleted: 'Deletes',
+  MayBeDeleted: 'May delete',
   AwaitsConfirmation: 'Deletes once confirmed',
   Recreated: 'Recreates',
   MayBeRecreated: 'May recreate',
@@ -51,13 +53,16 @@ export default function BulkSync({ rows, onClose, onDone }: BulkProps) {
   const losses = [...previews.values()].flatMap((preview) => preview.losses).length;
   const weight = (row: Row) => (previewOf(row)?.losses.length ? 2 : previewOf(row)?.obstacle ? 1 : 0);
 
+  const lifetime = useLifetime();
   const syncOne = async (row: Row) => {
-    // A commit may have come while the dialog was open.
     const shown = previewOf(row)?.losses ?? [];
-    if (!(await lossesOf(row, prune)).every((loss) => isAmong(loss, shown))) {
-      throw new Error('Not synced: it would now delete more than was shown. Open this dialog again.');
+    if (!prune && shown.length === 0 && (await lossesOf(row, prune)).length === 0) {
+      await api.post(path`api/v1/applications/${row.name}/sync`, { appNamespace: row.namespace });
+      return;
     }
-    await api.post(path`api/v1/applications/${row.name}/sync`, { appNamespace: row.namespace, prune });
+    const question = { of: 'sync', prune };
+    if (!(await syncAsShown({ app: row, body: { prune }, question, shown, signal: lifetime() })))
+      throw new Error('Not synced: it would now delete more than was shown. Open this dialog again.');
   };
   const sync = async () => {
     if (!(await run(ready.map((row) => [keyOf(row), () => syncOne(row)])))) return;

@@ -13,6 +13,8 @@ interface Props {
   submit?: { label: string; run: () => void; danger?: boolean; busy?: boolean; disabled?: boolean };
   /** Why the last submit failed. */
   error?: unknown;
+  /** What submitting would destroy. It stays in sight while the rest scrolls. */
+  stakes?: ReactNode;
   /** Goes at the left of the buttons. */
   footer?: ReactNode;
   children?: ReactNode;
@@ -32,7 +34,7 @@ export function useModal() {
   return ref;
 }
 
-export function Dialog({ title, description, size, onClose, submit, error, footer, children }: Props) {
+export function Dialog({ title, description, size, onClose, submit, error, stakes, footer, children }: Props) {
   const ref = useModal();
   const id = useId();
   return (
@@ -60,6 +62,7 @@ export function Dialog({ title, description, size, onClose, submit, error, foote
           <Button variant="quiet" size="small" icon={X} label="Close" onClick={onClose} />
         </div>
         {children && <div className="dialog-body">{children}</div>}
+        {stakes && <div className="dialog-body dialog-stakes">{stakes}</div>}
         {error != null && <ErrorNote error={error} />}
         <div className="dialog-foot">
           {footer}

@@ -11,6 +11,7 @@ import { Button } from '../components/Button';
 import { Dialog } from '../components/Dialog';
 import { Note } from '../components/States';
 import { policyObject, useCan } from '../session/permissions';
+import { Deletions, useDeletions } from './Deletions';
 import { useLosses } from './losses';
 import type { ApplicationSet, Entry } from './set';
 
@@ -41,22 +42,25 @@ function ApproveDialog({
   const approve = useWrite(() => api.post(`${route}/approve`, { appsetNamespace: namespace, only: asked.id }), route);
   const deletes = !asked.id.startsWith('step-');
   const losses = useLosses(set, asked.entries);
+  const deletions = useDeletions(set, deletes ? asked.message : undefined);
+  const count = deletions.names.data?.length;
   const releases = Map.groupBy(asked.entries, ({ targetRevisions }) => targetRevisions?.join());
   return (
     <Dialog
       title={`${title} of ${name}`}
       description={`It holds only for ${deletes ? 'these very Applications' : 'what is shown here'}. A commit that changes that needs a new approval.`}
+      size={deletes ? 'wide' : undefined}
       onClose={onClose}
       error={approve.error}
       submit={{
-        label: 'Approve',
+        label: count ? `Delete ${plural(count, 'Application')}` : 'Approve',
         danger: deletes || losses.items?.some(isLoss),
-        disabled: !losses.items && !losses.error,
+        disabled: deletes ? !deletions.isKnown : !losses.items && !losses.error,
         busy: approve.isPending,
         run: () => approve.mutate(undefined, { onSuccess: onClose }),
       }}
     >
-      {deletes && (
+      {deletes && deletions.names.error && (
         <Note tone="warn">
           <Prose text={asked.message.replace(/; run `.*?`/, '')} />
         </Note>
@@ -77,7 +81,7 @@ function ApproveDialog({
           </p>
         </div>
       ))}
-      {!deletes && <Consequences {...losses} />}
+      {deletes ? <Deletions namespace={namespace} {...deletions} /> : <Consequences {...losses} />}
     </Dialog>
   );
 }

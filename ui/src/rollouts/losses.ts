@@ -7,6 +7,16 @@ const AT_ONCE = 3;
 /** Each takes a render and a diff. */
 const MOST_APPLICATIONS = 100;
 
+export async function gather<T>(applications: T[], ask: (application: T) => Promise<Consequence[]>) {
+  if (applications.length > MOST_APPLICATIONS)
+    throw new Error(`there are more than ${MOST_APPLICATIONS} Applications; see the page of each`);
+  const all: Consequence[] = [];
+  for (let start = 0; start < applications.length; start += AT_ONCE) {
+    all.push(...(await Promise.all(applications.slice(start, start + AT_ONCE).map(ask))).flat());
+  }
+  return all;
+}
+
 /** What the syncs of these Applications would destroy, at the revisions that the rollout would give them. */
 export function useLosses({ metadata: { namespace }, spec }: ApplicationSet, entries: Entry[]) {
   const prune = !!spec.template?.spec?.syncPolicy?.automated?.prune;
@@ -14,9 +24,7 @@ export function useLosses({ metadata: { namespace }, spec }: ApplicationSet, ent
     queryKey: ['losses', namespace, prune, entries],
     gcTime: 0,
     refetchOnWindowFocus: false,
-    queryFn: async ({ signal }) => {
-      if (entries.length > MOST_APPLICATIONS)
-        throw new Error(`the step has more than ${MOST_APPLICATIONS} Applications; see the Diff of each`);
+    queryFn: ({ signal }) => {
       const ask = async ({ application, targetRevisions: revisions = [] }: Entry) => {
         const params = {
           appNamespace: namespace,
@@ -32,11 +40,7 @@ export function useLosses({ metadata: { namespace }, spec }: ApplicationSet, ent
         );
         return items.map((item) => ({ ...item, application }));
       };
-      const all: Consequence[] = [];
-      for (let start = 0; start < entries.length; start += AT_ONCE) {
-        all.push(...(await Promise.all(entries.slice(start, start + AT_ONCE).map(ask))).flat());
-      }
-      return all;
+      return gather(entries, ask);
     },
   });
   return { items: data, error };

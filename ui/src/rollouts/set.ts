@@ -19,7 +19,11 @@ interface StepSpec {
 
 export interface ApplicationSet {
   metadata: Metadata;
-  spec: { strategy?: { type?: string; rollingSync?: { steps?: StepSpec[] } }; template?: { spec?: Partial<Spec> } };
+  spec: {
+    strategy?: { type?: string; rollingSync?: { steps?: StepSpec[] } };
+    template?: { metadata?: Partial<Metadata>; spec?: Partial<Spec> };
+    syncPolicy?: { preserveResourcesOnDeletion?: boolean };
+  };
   status?: {
     conditions?: { type: string; status: string; message: string }[];
     applicationStatus?: Entry[];

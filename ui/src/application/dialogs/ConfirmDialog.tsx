@@ -6,7 +6,7 @@ import { useCurrent } from '../context';
 import { keyOf } from '../objects';
 import { DELETION_APPROVED } from '../state';
 import { Consequences, useConsequences } from './Consequences';
-import { revisionParams } from './SyncDialog';
+import { revisionParams } from './recheck';
 
 /** For objects with `Prune=confirm` or `Delete=confirm`, which hold a sync or a deletion. */
 export function ConfirmDialog({ onClose }: { onClose: () => void }) {

@@ -15,6 +15,8 @@ import './dialogs.css';
 
 const FATES = {
   Deleted: { title: 'Will be deleted', tone: 'bad', icon: Trash2 },
+  // Not one of the server's.
+  MayBeDeleted: { title: 'Will be deleted at once, unless they are still declared', tone: 'bad', icon: Trash2 },
   Recreated: { title: 'Will be deleted and created again', tone: 'bad', icon: RotateCcw },
   MayBeRecreated: {
     title: 'Will be deleted and created again, if they cannot be changed in place',

@@ -3,13 +3,16 @@ import { sourcesOf, type Application } from '../../api/application';
 import { api } from '../../api/client';
 import { useWrite } from '../../api/query';
 import { Dialog } from '../../components/Dialog';
+import { Checkbox } from '../../components/Field';
 import { Note } from '../../components/States';
 import { useCurrent } from '../context';
+import { useSettled } from '../following';
 import { mergePatch, without } from '../object/manifest';
-import { automationOf, setOf } from '../state';
-import { Consequences, useConsequences } from './Consequences';
+import { automationOf, plural, setOf } from '../state';
+import { Consequences, FateList, isLoss, useConsequences } from './Consequences';
 import { useDraft, type Draft } from './draft';
 import { DraftEditor, ModeSwitch } from './DraftEditor';
+import { revisionParams } from './recheck';
 
 const BOOKKEEPING = [
   'kubectl.kubernetes.io/last-applied-configuration',
@@ -28,7 +31,16 @@ function plain({ metadata: { labels, annotations, finalizers }, spec }: Draft) {
   ) as Record<string, unknown>;
 }
 
-const targetOf = ({ spec }: Draft) => JSON.stringify([sourcesOf(spec), spec.destination]);
+/** The server can foresee a sync at other revisions, but not from other sources or to another destination. */
+const originOf = ({ spec }: Draft) =>
+  JSON.stringify([sourcesOf(spec).map((source) => ({ ...source, targetRevision: undefined })), spec.destination]);
+
+const followedBy = ({ spec }: Draft) => sourcesOf(spec).map(({ targetRevision }) => targetRevision || 'HEAD');
+
+function withoutPruning({ metadata, spec }: Draft): Draft {
+  const automated = { ...spec.syncPolicy?.automated, prune: false };
+  return { metadata, spec: { ...spec, syncPolicy: { ...spec.syncPolicy, automated } } };
+}
 
 export function EditDialog({ onClose }: { onClose: () => void }) {
   const { app, route, scope } = useCurrent();
@@ -45,12 +57,21 @@ export function EditDialog({ onClose }: { onClose: () => void }) {
     });
   });
   const prunes = !!draft && !!automationOf(draft.spec)?.prune;
-  const isMoved = !!draft && targetOf(draft) !== targetOf(base);
-  const beginsToPrune = prunes && !isMoved && !automationOf(base.spec)?.prune;
+  const isMoved = prunes && originOf(draft) !== originOf(base);
+  const [before, after] = [followedBy(base), followedBy(draft ?? base)];
+  const wanted = after.map((revision, index) => (revision === before[index] ? '' : revision)).join('\n');
+  const isSettled = useSettled(wanted) === wanted;
+  const foresees = prunes && !isMoved && (!!wanted.trim() || !automationOf(base.spec)?.prune);
+  const syncOptions = draft?.spec.syncPolicy?.syncOptions?.join() || ',';
   const pruned = useConsequences(
-    { of: 'sync', prune: true, syncOptions: draft?.spec.syncPolicy?.syncOptions?.join() || ',' },
-    beginsToPrune,
+    { of: 'sync', prune: true, syncOptions, ...revisionParams(app.spec, wanted.split('\n')) },
+    foresees && isSettled,
   );
+  const losses = pruned.items?.filter(isLoss).length ?? 0;
+  const isBlind = isMoved || (foresees && !!pruned.error);
+  const [isCareful, setCareful] = useState(true);
+  const stopsPruning = isBlind && isCareful;
+  const known = (app.status?.resources ?? []).filter(({ hook }) => !hook);
   const set = setOf(app);
   return (
     <Dialog
@@ -58,12 +79,29 @@ export function EditDialog({ onClose }: { onClose: () => void }) {
       size="wide"
       onClose={onClose}
       error={save.error}
+      stakes={
+        (foresees || isBlind) && (
+          <>
+            {foresees && <Consequences {...pruned} />}
+            {isBlind && (
+              <Checkbox
+                label="Turn Prune off, since what it would delete is not known yet"
+                hint="After saving, Sync lists what is no longer declared. Turn Prune on again here."
+                checked={isCareful}
+                onChange={setCareful}
+              />
+            )}
+            {isBlind && !isCareful && <FateList items={known.map((object) => ({ ...object, fate: 'MayBeDeleted' }))} />}
+          </>
+        )
+      }
       footer={<ModeSwitch editor={editor} />}
       submit={{
-        label: 'Save',
-        disabled: !draft || (beginsToPrune && !pruned.items && !pruned.error),
+        label: stopsPruning ? 'Save with Prune off' : losses ? `Save and delete ${plural(losses, 'object')}` : 'Save',
+        danger: losses > 0 || (isBlind && !isCareful),
+        disabled: !draft || (foresees && !pruned.items && !pruned.error),
         busy: save.isPending,
-        run: () => draft && save.mutate(draft, { onSuccess: onClose }),
+        run: () => draft && save.mutate(stopsPruning ? withoutPruning(draft) : draft, { onSuccess: onClose }),
       }}
     >
       {set && (
@@ -72,13 +110,6 @@ export function EditDialog({ onClose }: { onClose: () => void }) {
         </Note>
       )}
       <DraftEditor editor={editor} />
-      {beginsToPrune && <Consequences {...pruned} />}
-      {prunes && isMoved && (
-        <Note tone="warn">
-          Automated pruning deletes at once what the new sources do not declare. To see that list first, turn Prune off
-          here and then sync by hand.
-        </Note>
-      )}
     </Dialog>
   );
 }

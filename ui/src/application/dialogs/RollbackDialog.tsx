@@ -12,7 +12,7 @@ import { useCurrent, useMay } from '../context';
 import { Differences } from '../object/Differences';
 import { automationOf, setOf } from '../state';
 import { Consequences, isLoss, useConsequences } from './Consequences';
-import { revisionParams } from './SyncDialog';
+import { revisionParams } from './recheck';
 
 export function RollbackDialog({ entry, onClose }: { entry: HistoryEntry; onClose: () => void }) {
   const { app, route, scope } = useCurrent();

@@ -1,7 +1,7 @@
 import { useState } from 'react';
-import { sourcesOf, type ResourceKey, type Spec } from '../../api/application';
+import { sourcesOf, type ResourceKey } from '../../api/application';
 import { api } from '../../api/client';
-import { useWrite } from '../../api/query';
+import { invalidate, useWrite } from '../../api/query';
 import { Dialog } from '../../components/Dialog';
 import { Checkbox, TextField } from '../../components/Field';
 import { Note } from '../../components/States';
@@ -13,6 +13,7 @@ import { keyOf } from '../objects';
 import { automationOf, isInRollout, plural } from '../state';
 import { Consequences, isLoss, useConsequences } from './Consequences';
 import { ObjectPicker } from './ObjectPicker';
+import { revisionParams, syncAsShown, useLifetime } from './recheck';
 
 const OPTIONS = [
   ['CreateNamespace=true', 'Create the namespace'],
@@ -30,13 +31,6 @@ export function withOption(options: readonly string[], option: string, isOn: boo
   return [...options.filter((other) => !other.startsWith(name)), ...(isOn ? [option] : [])];
 }
 
-/** How a request names a revision for each source. An empty one is left to the source. */
-export function revisionParams(spec: Pick<Spec, 'sources'>, revisions: string[]) {
-  if (!spec.sources?.length) return { revision: revisions[0] };
-  const sourcePositions = revisions.flatMap((revision, index) => (revision ? [index + 1] : []));
-  return { revisions: revisions.filter(Boolean), sourcePositions };
-}
-
 export function SyncDialog({
   only,
   prune: prunesAtFirst = false,
@@ -46,7 +40,7 @@ export function SyncDialog({
   prune?: boolean;
   onClose: () => void;
 }) {
-  const { app, route, scope } = useCurrent();
+  const { app, route, ownRoute, scope } = useCurrent();
   const { show } = useAddress();
   const { settings } = useSession();
   const sources = sourcesOf(app.spec);
@@ -64,11 +58,10 @@ export function SyncDialog({
   const settled = useSettled(wanted);
   const revisions = revisionParams(app.spec, wanted.split('\n'));
   // A parameter that is empty would be left out, and the spec's options would count.
-  const { items: all, error } = useConsequences(
-    { of: 'sync', prune, force, syncOptions: options.join() || ',', ...revisions },
-    settled === wanted,
-  );
-  const items = all?.filter((item) => chosen?.has(keyOf(item)) ?? true);
+  const question = { of: 'sync', prune, force, syncOptions: options.join() || ',' };
+  const { items: all, error } = useConsequences({ ...question, ...revisions }, settled === wanted);
+  const covers = (item: ResourceKey) => chosen?.has(keyOf(item)) ?? true;
+  const items = all?.filter(covers);
   const losses = dryRun ? 0 : (items?.filter(isLoss).length ?? 0);
   const verb = items?.some(({ fate }) => /Recreated|Replaced/.test(fate)) ? 'replace or delete' : 'delete';
   const mayDestroy = !dryRun && (prune || force || options.includes('Replace=true'));
@@ -82,17 +75,18 @@ export function SyncDialog({
       .filter((object) => chosen.has(keyOf(object)))
       .map(({ group, kind, namespace, name }) => ({ group, kind, namespace, name }));
   const strategy = { [skipHooks ? 'apply' : 'hook']: { force } };
-  const sync = useWrite(() =>
-    api.post(`${route}/sync`, {
-      ...scope,
-      ...revisions,
-      prune,
-      dryRun,
-      strategy,
-      resources,
-      syncOptions: { items: options },
-    }),
-  );
+  const lifetime = useLifetime();
+  const sync = useWrite(async () => {
+    const body = { prune, dryRun, strategy, resources, syncOptions: { items: options } };
+    if (!mayDestroy && !losses) {
+      await api.post(`${route}/sync`, { ...scope, ...revisions, ...body });
+      return;
+    }
+    const checks = { question, covers, typed: wanted.split('\n'), shown: items ?? [], signal: lifetime() };
+    if (await syncAsShown({ app: app.metadata, body, ...checks })) return;
+    await invalidate(`${ownRoute}/consequences`);
+    throw new Error('Not synced: it would now delete more than was shown. The list above is the new one.');
+  });
   const run = () =>
     sync.mutate(undefined, {
       onSuccess: () => {
@@ -106,6 +100,12 @@ export function SyncDialog({
       size="wide"
       onClose={onClose}
       error={sync.error}
+      stakes={
+        <>
+          {dryRun && <p className="muted">A dry run deletes nothing. This is what the same sync would do:</p>}
+          <Consequences items={items} error={error} orphans={options.includes('PrunePropagationPolicy=orphan')} />
+        </>
+      }
       submit={{
         label: dryRun ? 'Start the dry run' : losses ? `Sync and ${verb} ${plural(losses, 'object')}` : 'Sync',
         danger: losses > 0,
@@ -165,8 +165,6 @@ export function SyncDialog({
       </details>
       {objects.length > 0 && <ObjectPicker objects={objects} chosen={chosen} onChange={choose} />}
       {chosen && <p className="muted">A sync of some objects runs no hooks, and is not added to the history.</p>}
-      {dryRun && <p className="muted">A dry run deletes nothing. This is what the same sync would do:</p>}
-      <Consequences items={items} error={error} orphans={options.includes('PrunePropagationPolicy=orphan')} />
     </Dialog>
   );
 }

@@ -3,7 +3,7 @@ import { useState } from 'react';
 import { Link } from 'react-router';
 import { api, path } from '../../api/client';
 import { invalidate, useGet } from '../../api/query';
-import { counted } from '../../applications/overview';
+import { counted, keyOf, MOST_ROWS, OVERVIEW, type Overview } from '../../applications/overview';
 import { Button } from '../../components/Button';
 import { Menu } from '../../components/Menu';
 import { PageHeader } from '../../components/PageHeader';
@@ -16,6 +16,13 @@ import { CLUSTERS, IN_CLUSTER, labelTexts, type Cluster } from './cluster';
 import { ClusterDialog } from './ClusterDialog';
 
 const POLL_MS = 10_000;
+
+function Deployed({ cluster: { server, name } }: { cluster: Cluster }) {
+  const query = useGet<Overview>(OVERVIEW, { cluster: [server, name], sort: 'name', limit: MOST_ROWS }, { gcTime: 0 });
+  return (
+    <Loaded query={query}>{({ items }) => <Chips values={items.map(keyOf)} none="None that you may see" />}</Loaded>
+  );
+}
 
 function Actions({ cluster }: { cluster: Cluster }) {
   const { name, server, project, info } = cluster;
@@ -60,6 +67,7 @@ function Actions({ cluster }: { cluster: Cluster }) {
               Those that a cluster generator makes may be deleted.
             </Note>
           )}
+          {info.applicationsCount > 0 && <Deployed cluster={cluster} />}
         </WriteDialog>
       )}
     </>
