@@ -32,6 +32,7 @@ function Group({ facet, title, always = [], show = (value) => value, placeholder
     (value, place) => chosen.includes(value) || (value.includes(typed) && (isOpen || !!typed || place < AT_FIRST)),
   );
   const hasMore = all.length > AT_FIRST;
+  if (all.length === 0 && facet !== 'label') return null;
   return (
     <fieldset className="facet">
       <legend className="eyebrow">{title}</legend>

@@ -22,11 +22,6 @@ export async function lossesOf(row: Row, prune: boolean, signal?: AbortSignal): 
   return items.filter(isLoss);
 }
 
-export const isAmong = (loss: Consequence, all: Consequence[]) =>
-  all.some((other) =>
-    (['group', 'kind', 'namespace', 'name', 'fate'] as const).every((field) => other[field] === loss[field]),
-  );
-
 /** By the key of the row. It fills as the answers come. */
 export function useSyncPreviews(rows: Row[], prune: boolean): ReadonlyMap<string, Preview> {
   const [known, setKnown] = useState({ prune, previews: new Map<string, Preview>() });

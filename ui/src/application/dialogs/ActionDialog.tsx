@@ -47,7 +47,7 @@ export function ActionDialog({ node, action, onClose }: { node: TreeNode; action
         parameters.map(({ name, value }, index) => (
           <TextField
             key={name}
-            label={name}
+            label={name.replace(/^./, (first) => first.toUpperCase())}
             value={value}
             onChange={(value) => setParameters(parameters.with(index, { name, value }))}
           />

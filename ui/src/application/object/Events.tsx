@@ -1,4 +1,5 @@
 import { Activity, Info, TriangleAlert } from 'lucide-react';
+import { shortRevision } from '../../api/application';
 import { Empty, Loaded } from '../../components/States';
 import { Badge } from '../../components/Status';
 import { RelativeTime } from '../../components/Time';
@@ -6,6 +7,8 @@ import { useCurrent } from '../context';
 import { useFollowing } from '../following';
 import type { TreeNode } from '../objects';
 import './Events.css';
+
+const COMMIT = /(?<=\s)[0-9a-f]{40}(?=[\s,]|$)/g;
 
 interface Event {
   metadata: { uid: string; creationTimestamp?: string; resourceVersion?: string };
@@ -53,7 +56,9 @@ export function Events({ of }: { of?: TreeNode }) {
                   <strong>
                     {event.reason} {(event.count ?? 1) > 1 && <span className="faint">×{event.count}</span>}
                   </strong>
-                  <p className="muted">{event.message}</p>
+                  <p className="muted" title={event.message}>
+                    {event.message?.replace(COMMIT, shortRevision)}
+                  </p>
                   <span className="faint">
                     <RelativeTime time={timeOf(event)} />
                   </span>

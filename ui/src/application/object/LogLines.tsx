@@ -1,7 +1,9 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { ScrollText } from 'lucide-react';
-import { useLayoutEffect, useMemo, useRef } from 'react';
-import { messageOf } from '../../api/client';
+import { useEffect, useEffectEvent, useLayoutEffect, useMemo, useRef } from 'react';
+import { ApiError, messageOf } from '../../api/client';
+import { connection } from '../../api/live';
+import { useStore } from '../../api/store';
 import { Button } from '../../components/Button';
 import { Empty, Loading } from '../../components/States';
 import { plural } from '../state';
@@ -17,11 +19,21 @@ interface Props {
   onReload: () => void;
 }
 
+const RESUME_MS = 5000;
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
 const clock = (time: string) => (Number.isNaN(Date.parse(time)) ? '' : CLOCK.format(new Date(time)));
 
 export function LogLines({ url, filter, isMixed, follows, onReload }: Props) {
   const { lines: all, state, error } = useLog(url);
+  // While Headway is away, the lines that have come are worth more than another attempt.
+  const isConnected = useStore(connection).lost === 0;
+  const resumes = follows && !!error && (!(error instanceof ApiError) || error.isTransient) && isConnected;
+  const reload = useEffectEvent(onReload);
+  useEffect(() => {
+    if (!resumes) return;
+    const timer = setTimeout(() => reload(), RESUME_MS);
+    return () => clearTimeout(timer);
+  }, [resumes]);
   const lines = useMemo(() => {
     const [isInverse, wanted] = [filter.startsWith('!'), filter.replace(/^!/, '').toLowerCase()];
     const kept = wanted ? all.filter(({ text }) => text.toLowerCase().includes(wanted) !== isInverse) : all;

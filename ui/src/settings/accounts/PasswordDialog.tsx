@@ -3,6 +3,16 @@ import { TextField } from '../../components/Field';
 import { isLocal, useSession } from '../../session/session';
 import { useForm, WriteDialog } from '../parts';
 
+function Rule({ pattern }: { pattern: string }) {
+  const [, least, most] = /^\^\.\{(\d+),(\d+)\}\$$/.exec(pattern) ?? [];
+  if (least && most) return `${least} to ${most} characters`;
+  return (
+    <>
+      It must match <code>{pattern}</code>
+    </>
+  );
+}
+
 export function PasswordDialog({ name, onClose }: { name: string; onClose: () => void }) {
   const { user, settings } = useSession();
   const { form, field } = useForm({ currentPassword: '', newPassword: '', repeated: '' });
@@ -37,13 +47,7 @@ export function PasswordDialog({ name, onClose }: { name: string; onClose: () =>
         type="password"
         autoComplete="new-password"
         required
-        hint={
-          settings.passwordPattern && (
-            <>
-              It must match <code>{settings.passwordPattern}</code>
-            </>
-          )
-        }
+        hint={settings.passwordPattern && <Rule pattern={settings.passwordPattern} />}
         {...field('newPassword')}
       />
       <TextField

@@ -1,8 +1,8 @@
 import { Plus, X } from 'lucide-react';
 import { useState } from 'react';
-import { parse, stringify } from 'yaml';
 import type { Destination } from '../../api/application';
 import { api, path } from '../../api/client';
+import { fromYaml, toYaml } from '../../application/object/manifest';
 import { Button } from '../../components/Button';
 import { TextArea, TextField } from '../../components/Field';
 import { useForm, WriteDialog } from '../parts';
@@ -22,7 +22,7 @@ function Destinations({ value, onChange }: { value: Destination[]; onChange: (va
           <input
             className="input"
             aria-label={`Cluster ${index + 1}`}
-            placeholder="A cluster's URL or name, or *"
+            placeholder="Cluster URL, name or *"
             required
             value={it.server || it.name || ''}
             onChange={({ target }) =>
@@ -32,7 +32,7 @@ function Destinations({ value, onChange }: { value: Destination[]; onChange: (va
           <input
             className="input"
             aria-label={`Namespace ${index + 1}`}
-            placeholder="A namespace, or *"
+            placeholder="Namespace"
             value={it.namespace ?? ''}
             onChange={({ target }) => onChange(value.with(index, { ...it, namespace: target.value }))}
           />
@@ -88,14 +88,9 @@ export function ProjectDialog(props: { project?: Project; onClose: () => void })
 
 export function ProjectYamlDialog(props: { project: Project; onClose: () => void }) {
   const [project] = useState(props.project);
-  const [text, setText] = useState(() => stringify(project.spec, { version: '1.1' }));
+  const [text, setText] = useState(() => toYaml(project.spec));
   const { name } = project.metadata;
-  const write = async () => {
-    const spec: unknown = parse(text);
-    if (typeof spec !== 'object' || spec === null || Array.isArray(spec))
-      throw new Error('The spec must be a map of fields.');
-    return save(project, spec);
-  };
+  const write = async () => save(project, fromYaml(text));
   return (
     <WriteDialog
       title={`Edit ${name}`}

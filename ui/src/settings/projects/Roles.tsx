@@ -8,7 +8,11 @@ export function Roles({ project: { metadata, spec }, mayUpdate }: { project: Pro
   const { groups: own = [] } = useSession().user;
   return (
     <Section title="Roles" description="Permissions within this project, for groups and for tokens.">
-      {!spec.roles?.length && <Nothing>There are none.</Nothing>}
+      {!spec.roles?.length && (
+        <Nothing>
+          There are none. They go under <code>roles</code> in the project's YAML.
+        </Nothing>
+      )}
       {spec.roles?.map(({ name, description, policies, groups, jwtTokens = [] }) => {
         const route = path`api/v1/projects/${metadata.name}/roles/${name}/token`;
         const mayManage = mayUpdate || !!groups?.some((group) => own.includes(group));

@@ -25,7 +25,9 @@ export function Windows({ project: { metadata, spec } }: { project: Project }) {
   return (
     <Section title="Sync windows" description="When syncs may and may not run.">
       {windows.length === 0 ? (
-        <Nothing>There are none.</Nothing>
+        <Nothing>
+          There are none. They go under <code>syncWindows</code> in the project's YAML.
+        </Nothing>
       ) : (
         <Table
           label="Sync windows"
