@@ -8,7 +8,7 @@ import { useFollowing } from '../following';
 import type { TreeNode } from '../objects';
 import './Events.css';
 
-const COMMIT = /(?<=\s)[0-9a-f]{40}(?=[\s,]|$)/g;
+const COMMIT = /(?<=[\s,])[0-9a-f]{40}(?=[\s,]|$)/g;
 
 interface Event {
   metadata: { uid: string; creationTimestamp?: string; resourceVersion?: string };
