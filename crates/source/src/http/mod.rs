@@ -39,11 +39,13 @@ pub struct Request {
     body: Option<Bytes>,
     is_anonymous: bool,
     has_bad_header: bool,
+    stays_whole: bool,
 }
 
 impl Request {
     pub fn new(method: Method, url: Url) -> Self {
-        Self { method, url, headers: HeaderMap::new(), body: None, is_anonymous: false, has_bad_header: false }
+        let headers = HeaderMap::new();
+        Self { method, url, headers, body: None, is_anonymous: false, has_bad_header: false, stays_whole: false }
     }
 
     pub fn get(url: Url) -> Self {
@@ -70,6 +72,11 @@ impl Request {
 
     pub fn body(self, body: impl Into<Bytes>) -> Self {
         Self { body: Some(body.into()), ..self }
+    }
+
+    /// For a request that is worth nothing without its body: a redirect that would lose it is returned, not followed.
+    pub fn whole(self) -> Self {
+        Self { stays_whole: true, ..self }
     }
 
     /// For a host other than the repository's: no client certificate, and no header that could be a credential.
@@ -118,6 +125,11 @@ impl Http {
             match location.filter(|_| matches!(response.status().as_u16(), 301..=303 | 307 | 308)) {
                 Some(location) => {
                     let url = request.url.join(location).ok().filter(is_web).ok_or(HttpError::BadRedirect)?;
+                    let is_repeated =
+                        matches!(response.status().as_u16(), 307 | 308) && is_same_server(&request.url, &url);
+                    if request.stays_whole && !is_repeated {
+                        return Ok(Response::new(response, self.timing.silence, deadline, request.is_anonymous));
+                    }
                     request = request.redirected(response.status(), url);
                 }
                 None => return Ok(Response::new(response, self.timing.silence, deadline, request.is_anonymous)),

@@ -1,0 +1,3 @@
+//! Tells people and other systems what happens to Applications.
+
+pub mod service;
