@@ -85,6 +85,7 @@ impl Reply {
 pub struct Api {
     link: Arc<Link>,
     is_gated: bool,
+    heeds_embargo: bool,
     impersonated: Option<Arc<str>>,
     /// What writes are to be answered with.
     accept: &'static str,
@@ -92,19 +93,42 @@ pub struct Api {
 
 impl Api {
     pub(crate) fn new(transport: Transport) -> Self {
-        Self { link: Arc::new(Link::new(transport, true)), is_gated: false, impersonated: None, accept: JSON }
+        Self {
+            link: Arc::new(Link::new(transport, true)),
+            is_gated: false,
+            heeds_embargo: true,
+            impersonated: None,
+            accept: JSON,
+        }
     }
 
     /// A connection to a destination, which refuses every request until its monitor opens the gate.
     pub(crate) fn to(&self, cluster: &RegisteredCluster) -> Self {
-        let link = Link::new(self.link.transport.to(cluster), false);
+        let link = Link { embargo: self.link.embargo.clone(), ..Link::new(self.link.transport.to(cluster), false) };
         *link.watch_silence.lock() = *self.link.watch_silence.lock();
-        Self { link: Arc::new(link), is_gated: true, impersonated: None, accept: JSON }
+        Self { link: Arc::new(link), is_gated: true, heeds_embargo: true, impersonated: None, accept: JSON }
     }
 
     /// How long a watch may be silent before it is opened anew. Destinations that are connected to later inherit it.
     pub fn set_watch_silence(&self, limit: Duration) {
         *self.link.watch_silence.lock() = limit;
+    }
+
+    /// While there is a reason, every write fails with it and is not sent, to this cluster or to any destination.
+    pub fn set_embargo(&self, reason: Option<String>) {
+        *self.link.embargo.lock() = reason;
+    }
+
+    /// The same connection, for taking back what is ours alone.
+    #[must_use]
+    pub fn despite_embargo(&self) -> Self {
+        Self { heeds_embargo: false, ..self.clone() }
+    }
+
+    fn check_embargo(&self, path: &Path) -> Result<(), ApiError> {
+        let applies = self.heeds_embargo && !path.0.contains("dryRun=All");
+        let reason = self.link.embargo.lock().clone().filter(|_| applies);
+        reason.map_or(Ok(()), |message| Err(ApiError::Refused { code: 503, message }))
     }
 
     pub(crate) fn ungated(&self) -> Self {
@@ -212,6 +236,7 @@ impl Api {
             let session = self.link.transport.session().await?;
             if method != Method::GET {
                 crate::fence::passage().await;
+                self.check_embargo(path)?;
             }
             let response = session.send(self.request(method.clone(), path, accept, media, body.clone())?).await?;
             let status = response.status();

@@ -1,5 +1,6 @@
 //! What all the requests to one cluster share: the client, and a gate that is shut while the cluster is lost.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -22,12 +23,21 @@ pub(crate) struct Link {
     pub suspicion: Notify,
     pub echoes: Echoes,
     pub watch_silence: Mutex<Duration>,
+    /// Why nothing may be written. The links to all destinations share it.
+    pub embargo: Arc<Mutex<Option<String>>>,
 }
 
 impl Link {
     pub fn new(transport: Transport, is_open: bool) -> Self {
         let (is_open, watch_silence) = (watch::Sender::new(is_open), Mutex::new(WATCH_SILENCE));
-        Self { transport, is_open, suspicion: Notify::new(), echoes: Echoes::default(), watch_silence }
+        Self {
+            transport,
+            is_open,
+            suspicion: Notify::new(),
+            echoes: Echoes::default(),
+            watch_silence,
+            embargo: Arc::default(),
+        }
     }
 
     /// Fails a request as soon as the gate is shut, so that nobody waits out a deadline on a lost cluster.

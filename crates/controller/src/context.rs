@@ -31,6 +31,7 @@ use crate::replicas::Replicas;
 use crate::scripts::Customizations;
 use crate::sets::Sets;
 use crate::slot::Slot;
+use crate::standby::Standby;
 use crate::standings::Followers;
 use crate::turns::Turns;
 
@@ -63,6 +64,7 @@ pub(crate) struct Context {
     pub typed_secrets: Relister,
     pub other_inputs: Relister,
     pub replicas: Replicas,
+    pub standby: Standby,
     /// Cancelled once every input has been read.
     pub started: CancellationToken,
     pub stopping: CancellationToken,
@@ -103,6 +105,7 @@ impl Context {
             typed_secrets: Relister::default(),
             other_inputs: Relister::default(),
             replicas: Replicas::default(),
+            standby: Standby::default(),
             started: CancellationToken::new(),
             stopping: CancellationToken::new(),
         }

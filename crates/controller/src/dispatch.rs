@@ -37,7 +37,7 @@ pub(crate) async fn follow(context: &Arc<Context>) {
     });
     let begin = async {
         context.readiness.reached().await;
-        if !context.is_read_only() {
+        if !context.is_read_only() && context.standby.reason().is_none() {
             create_default_project(context).await;
         }
         tracing::info!(applications = context.slots.lock().len(), "ready");

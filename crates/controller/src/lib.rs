@@ -21,6 +21,7 @@ mod replicas;
 mod scripts;
 mod sets;
 mod slot;
+mod standby;
 mod standings;
 mod turns;
 
@@ -117,6 +118,7 @@ impl Controller {
         tokio::select! {
             () = wind_down => {}
             () = configuration::follow(context) => {}
+            () = standby::follow(context) => {}
             () = dispatch::follow(context) => {}
             () = sets::follow(context) => {}
             () = context.events.deliver(context.cluster.api()) => {}

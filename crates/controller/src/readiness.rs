@@ -18,6 +18,9 @@ pub(crate) enum Input {
     ReferencedSecrets,
     Projects,
     Applications,
+    StatefulSets,
+    Deployments,
+    Pods,
 }
 
 const INPUTS: &[(Input, &str)] = &[
@@ -32,6 +35,9 @@ const INPUTS: &[(Input, &str)] = &[
     (Input::ReferencedSecrets, "the Secrets that settings may refer to"),
     (Input::Projects, "the AppProjects"),
     (Input::Applications, "the Applications"),
+    (Input::StatefulSets, "the StatefulSets that may be Argo CD's"),
+    (Input::Deployments, "the Deployments that may be Argo CD's"),
+    (Input::Pods, "the Pods that may be Argo CD's"),
 ];
 
 impl Input {

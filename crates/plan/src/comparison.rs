@@ -14,6 +14,7 @@ use crate::live::Facts;
 use crate::namespace;
 use crate::notice::Notice;
 use crate::policy::Placement;
+use crate::takeover::Home;
 use crate::target::{Target, Targets};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -121,8 +122,7 @@ pub struct Comparison {
     pub namespace: Option<Presence>,
     /// What has the name of each of [`Targets::running_hooks`], whoever owns it.
     pub hook_namesakes: Vec<Resource>,
-    /// The namespace that Headway runs in.
-    pub home: String,
+    pub home: Home,
     /// It has yet to get the spec's `managedNamespaceMetadata`.
     pub is_namespace_outdated: bool,
 }
@@ -136,13 +136,14 @@ impl Comparison {
         placement: &Placement,
         settings: &Settings,
     ) -> Self {
-        let (instance, home) = (settings.instance_of(app), settings.home_of(app));
-        resources.retain(|resource| resource.target.is_some() || is_ours(resource, &instance, home, placement));
+        let instance = settings.instance_of(app);
+        let home = Home::new(settings, settings.home_of(app), &placement.cluster.server);
+        resources.retain(|resource| resource.target.is_some() || is_ours(resource, &instance, &home, placement));
         resources.retain(|resource| resource.target.is_some() || !namespace::is_managed(app, &resource.key));
         let hooks: HashSet<_> = targets.iter().flat_map(|targets| &targets.hooks).map(|hook| &hook.key).collect();
         resources.iter_mut().for_each(|resource| resource.is_declared_as_hook = hooks.contains(&resource.key));
         resources.sort_by(|left, right| left.key.cmp(&right.key));
-        Self { resources, targets, home: home.to_owned(), ..Self::default() }
+        Self { resources, targets, home, ..Self::default() }
     }
 
     pub fn find(&self, key: &ObjectKey) -> Option<&Resource> {
@@ -168,7 +169,7 @@ impl Comparison {
     pub(crate) fn may_delete_as_hook(&self, resource: &Resource) -> bool {
         resource.also_declared_by.is_none()
             && !resource.key.kind.is_crd()
-            && !keeps_us_running(&resource.key, &self.home)
+            && !is_protected(resource, &self.home)
             && self.targets.as_ref().is_none_or(|targets| !targets.declares(&resource.key))
     }
 
@@ -229,7 +230,7 @@ impl Comparison {
     }
 }
 
-fn is_ours(candidate: &Resource, instance: &str, home: &str, placement: &Placement) -> bool {
+fn is_ours(candidate: &Resource, instance: &str, home: &Home, placement: &Placement) -> bool {
     let is_marked = match &candidate.live {
         Presence::Present(facts) => facts.owner.as_deref() == Some(instance) && !facts.is_derived,
         // It stays in the inventory until we can tell.
@@ -238,8 +239,8 @@ fn is_ours(candidate: &Resource, instance: &str, home: &str, placement: &Placeme
     };
     is_marked
         && candidate.also_declared_by.is_none()
-        && !keeps_us_running(&candidate.key, home)
-        && !is_own_project(&candidate.key, home, placement)
+        && !is_protected(candidate, home)
+        && !is_own_project(&candidate.key, &home.namespace, placement)
         && placement.check_object(&candidate.key).is_ok()
 }
 
@@ -250,19 +251,8 @@ fn is_own_project(key: &ObjectKey, home: &str, placement: &Placement) -> bool {
         && placement.policy.project.metadata.name.as_ref() == Some(&key.name)
 }
 
-/// Our namespace, settings and CRDs. Most installations of Argo CD declare these in Git.
-fn keeps_us_running(key: &ObjectKey, home: &str) -> bool {
-    match (key.kind.group.as_str(), key.kind.kind.as_str()) {
-        ("", "Namespace") => key.name == home,
-        ("", "ConfigMap") => key.namespace == home && key.name.starts_with("argocd-") && key.name.ends_with("-cm"),
-        ("", "Secret") => key.namespace == home && key.name == "argocd-secret",
-        _ => {
-            key.kind.is_crd()
-                && ["applications", "applicationsets", "appprojects"]
-                    .iter()
-                    .any(|plural| key.name == format!("{plural}.{GROUP}"))
-        }
-    }
+fn is_protected(resource: &Resource, home: &Home) -> bool {
+    home.spares(&resource.key, resource.facts().and_then(|facts| facts.protection)).is_some()
 }
 
 fn health_of(resource: &Resource) -> Option<Health> {

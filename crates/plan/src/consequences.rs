@@ -59,7 +59,9 @@ pub fn of_removal(
             _ if facts.owner.as_deref() != Some(&*instance) || facts.is_derived => {
                 (Fate::Spared, "it is not marked as this Application's")
             }
-            _ if ours.find(&resource.key).is_none() => (Fate::Spared, "Headway or the project protects it"),
+            _ if ours.find(&resource.key).is_none() => {
+                (Fate::Spared, ours.home.spares(&resource.key, facts.protection).unwrap_or("the project protects it"))
+            }
             Act::Sync { options, prunes } => match options.for_object(&facts.directives.options).prune {
                 Some(Guard::Never) => (Fate::Spared, "it has the option Prune=false"),
                 _ if !prunes => (Fate::Spared, "it is no longer declared, but pruning is off"),

@@ -18,6 +18,7 @@
 //! | What would a sync or a deletion destroy? | [`consequences`] |
 //! | Which Applications does a set write, and which of them sync now? | [`set`], [`rollout`] |
 //! | Which replica works on what, and have they seen the same commits? | [`shares`], [`pins`] |
+//! | Does Argo CD still run, and what of it is left alone? | [`takeover`] |
 
 pub mod account;
 pub mod actions;
@@ -58,6 +59,7 @@ pub mod rollout;
 pub mod set;
 pub mod shares;
 pub mod sync;
+pub mod takeover;
 pub mod target;
 mod time;
 pub mod tree;

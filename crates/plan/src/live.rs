@@ -8,6 +8,7 @@ use serde_json::Value;
 use crate::health::{self, Health};
 use crate::hook::Trace;
 use crate::options::Directives;
+use crate::takeover::Protection;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Facts {
@@ -23,6 +24,7 @@ pub struct Facts {
     pub deletion: Option<Box<Deletion>>,
     /// An ApplicationSet that deletes its Applications in an order, and stays until they are gone.
     pub deletes_in_order: bool,
+    pub protection: Option<Protection>,
     pub directives: Directives,
     /// Set on an object that was created as a hook.
     pub trace: Option<Box<Trace>>,
@@ -51,6 +53,7 @@ impl Facts {
             resource_version: metadata["resourceVersion"].as_str().filter(|_| key.kind.is_application()).map(Box::from),
             deletion: since.map(|since| Box::new(Deletion { since, finalizers: finalizers() })),
             deletes_in_order: crate::set::deletes_in_order(key, object),
+            protection: Protection::of(key, object),
             directives: Directives::of(object),
             trace: Trace::of(metadata).map(Box::new),
             health: health::built_in(&key.kind, object),

@@ -13,6 +13,7 @@ use crate::diff;
 use crate::hook::Hook;
 use crate::notice::Notice;
 use crate::options::Directives;
+use crate::takeover::{self, Home};
 
 /// Who claims objects, and how.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -72,6 +73,10 @@ pub trait Kinds {
     /// None where the cluster does not serve the kind.
     fn is_namespaced(&self, kind: &GroupKind) -> Option<bool>;
     fn is_excluded(&self, kind: &GroupKind) -> bool;
+    /// None where it is not known where Headway runs.
+    fn home(&self) -> Option<Home> {
+        None
+    }
 }
 
 impl Targets {
@@ -81,6 +86,7 @@ impl Targets {
         let declared_scopes: HashMap<_, _> = definitions.map(|defined| (defined.kind, defined.namespaced)).collect();
         let mut targets = Self::default();
         let mut objects = BTreeMap::new();
+        let (home, mut replaced) = (kinds.home(), Vec::new());
         for (position, manifest) in manifests.iter().enumerate() {
             let kind = &manifest.object_type.kind;
             let namespaced = kinds.is_namespaced(kind).or_else(|| declared_scopes.get(kind).copied());
@@ -89,6 +95,8 @@ impl Targets {
             if kinds.is_excluded(kind) {
                 let message = format!("{key} ({origin}) is not deployed, because the settings exclude its kind");
                 targets.notices.push(Notice::new(ConditionType::ExcludedResourceWarning, message));
+            } else if home.as_ref().is_some_and(|home| home.replaces(key, manifest)) {
+                replaced.push(key.clone());
             } else if target.directives.hook != Hook::No {
                 targets.hooks.push(target);
             } else if let Some(earlier) = objects.insert(key.clone(), target.clone()) {
@@ -97,6 +105,8 @@ impl Targets {
                 targets.notices.push(Notice::new(ConditionType::RepeatedResourceWarning, message));
             }
         }
+        replaced.sort();
+        targets.notices.extend(takeover::left_alone(&replaced));
         targets.objects = objects.into_values().collect();
         targets
     }

@@ -7,6 +7,7 @@ use headway_model::application::Application;
 use headway_model::desired::Rendered;
 use headway_model::settings::Settings;
 use headway_model::{GroupKind, Manifest};
+use headway_plan::takeover::Home;
 use headway_plan::target::{Claimant, Kinds, Targets};
 
 #[derive(Default)]
@@ -17,6 +18,7 @@ struct Resolved {
     settings: Arc<Settings>,
     discovery: Arc<Discovery>,
     namespace: String,
+    is_here: bool,
     targets: Arc<Targets>,
 }
 
@@ -34,6 +36,10 @@ impl Kinds for Destination<'_> {
     fn is_excluded(&self, kind: &GroupKind) -> bool {
         self.settings.resource_filter.excludes(kind, self.server)
     }
+
+    fn home(&self) -> Option<Home> {
+        Some(Home::new(self.settings, &self.settings.namespace, self.server))
+    }
 }
 
 impl TargetCache {
@@ -47,11 +53,13 @@ impl TargetCache {
         server: &str,
     ) -> [Option<Arc<Targets>>; N] {
         let namespace = app.spec.destination.namespace();
+        let is_here = Home::new(settings, "", server).is_here;
         self.0.retain(|resolved| {
             renders.iter().flatten().any(|rendered| Arc::ptr_eq(&rendered.manifests, &resolved.manifests))
                 && Arc::ptr_eq(&resolved.settings, settings)
                 && Arc::ptr_eq(&resolved.discovery, discovery)
                 && resolved.namespace == namespace
+                && resolved.is_here == is_here
         });
         renders.map(|rendered| {
             let manifests = &rendered?.manifests;
@@ -65,6 +73,7 @@ impl TargetCache {
                 settings: settings.clone(),
                 discovery: discovery.clone(),
                 namespace: namespace.to_owned(),
+                is_here,
                 targets: targets.clone(),
             });
             Some(targets)

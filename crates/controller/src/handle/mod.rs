@@ -15,6 +15,7 @@ use headway_generate::News;
 use headway_model::ObjectMeta;
 use headway_model::repository::Sensitive;
 use headway_model::settings::Settings;
+use headway_plan::takeover::Running;
 
 pub use self::clusters::ClusterState;
 pub(crate) use self::clusters::{Greetings, own_cluster_state};
@@ -56,6 +57,21 @@ impl Handle {
     /// Returns once everything has been read for the first time.
     pub async fn started(&self) {
         self.0.started.cancelled().await;
+    }
+
+    /// Why nothing is written, while Argo CD's application controller runs. It is known once [`Self::started`].
+    pub fn standby(&self) -> Option<String> {
+        self.0.standby.reason()
+    }
+
+    /// Returns when [`Self::standby`] has no reason.
+    pub async fn taken_over(&self) {
+        self.0.standby.until(false).await;
+    }
+
+    /// Which of Argo CD's controllers run, now and as that changes.
+    pub fn argo_cd(&self) -> tokio::sync::watch::Receiver<Running> {
+        self.0.standby.subscribe()
     }
 
     pub fn settings(&self) -> Arc<Settings> {

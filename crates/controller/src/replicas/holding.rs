@@ -85,7 +85,8 @@ fn staff(context: &Arc<Context>) {
 fn due(context: &Context, session: &Session) -> Vec<(String, Option<Share>, bool)> {
     let by_name = |share: Share| (share.lease_name(), share);
     let knows_all_sets = context.sets.is_listed();
-    let (clusters, sets) = (context.clusters.registered.borrow().clone(), context.sets.names());
+    let sets = if context.standby.holds_sets() { Vec::new() } else { context.sets.names() };
+    let clusters = context.clusters.registered.borrow().clone();
     let clusters = clusters.iter().map(|cluster| Share::Cluster(cluster.server.clone())).chain([Share::local()]);
     let needed: Shares = clusters.chain(sets.into_iter().map(Share::Set)).map(by_name).collect();
     let held: Shares = context.replicas.held.lock().keys().cloned().map(by_name).collect();

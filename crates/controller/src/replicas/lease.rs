@@ -87,6 +87,10 @@ impl Leases {
         Self { api: context.cluster.api().clone(), collection }
     }
 
+    pub fn despite_embargo(&self) -> Self {
+        Self { api: self.api.despite_embargo(), collection: self.collection.clone() }
+    }
+
     /// With no selector, so that a watch that misses our own renewals is known to have stalled.
     pub fn all(&self) -> Path {
         self.collection.clone()

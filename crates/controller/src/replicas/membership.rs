@@ -116,7 +116,9 @@ impl Session {
 
     pub async fn leave(&self, leases: &Leases) {
         self.shut();
-        if let Err(error) = leases.delete_if(self.name(), json!({"uid": self.lease.metadata.uid})).await {
+        if let Err(error) =
+            leases.despite_embargo().delete_if(self.name(), json!({"uid": self.lease.metadata.uid})).await
+        {
             tracing::warn!(%error, "cannot delete this replica's Lease; the others take over when it expires");
         }
     }

@@ -23,6 +23,7 @@ use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
 use tokio::time::timeout;
 
+use crate::configuration::create_default_project;
 use crate::context::Context;
 use lease::Leases;
 pub(crate) use membership::Notes;
@@ -105,6 +106,17 @@ impl Replicas {
     }
 }
 
+/// Returns at once unless Argo CD runs. Afterwards it counts as a replica that has left, and may have been ahead of us.
+async fn stand_by(context: &Context) {
+    if context.standby.reason().is_some() {
+        context.replicas.obstacle.lock().take();
+        context.standby.until(false).await;
+        context.replicas.roster.lock().has_had_company = true;
+        context.catch_up().await;
+        create_default_project(context).await;
+    }
+}
+
 /// Returns after the controller has been told to stop, once the others are free to go on.
 pub(crate) async fn run(context: Arc<Context>) {
     let (replicas, leases) = (&context.replicas, Leases::of(&context));
@@ -126,7 +138,14 @@ pub(crate) async fn run(context: Arc<Context>) {
             while !replicas.roster.lock().is_listed {
                 replicas.changed.notified().await;
             }
-            Session::join(replicas, &leases).await
+            loop {
+                stand_by(&context).await;
+                tokio::select! {
+                    biased;
+                    () = context.standby.until(true) => {}
+                    session = Session::join(replicas, &leases) => return session,
+                }
+            }
         };
         while let Some(session) = context.stopping.run_until_cancelled(join()).await {
             let work = async {
@@ -139,6 +158,11 @@ pub(crate) async fn run(context: Arc<Context>) {
                 () = session.keep(replicas, &leases) => {
                     session.shut();
                     replicas.halt(Duration::ZERO).await;
+                }
+                () = context.standby.until(true) => {
+                    session.shut();
+                    replicas.halt(Duration::ZERO).await;
+                    let _ = timeout(FAREWELL_PATIENCE, session.leave(&leases)).await;
                 }
             }
         }

@@ -88,6 +88,11 @@ fn command(verb: &str, app: &Application) -> String {
 }
 
 impl Subject {
+    /// While Argo CD runs, the status is its word and not ours.
+    pub fn is_left_to_argo_cd(&self, reason: String) -> Hop {
+        self.says("is left to Argo CD").until(reason)
+    }
+
     pub fn application(namespace: &str, name: &str) -> Self {
         Self { is_set: false, namespace: namespace.to_owned(), name: name.to_owned() }
     }

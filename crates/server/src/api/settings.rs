@@ -64,6 +64,11 @@ async fn get(call: Call, _: Empty) -> Result<Value> {
         reply["uiBannerURL"] = shown.banner_url.as_str().into();
         reply["uiBannerPermanent"] = shown.is_banner_permanent.into();
         reply["uiBannerPosition"] = shown.banner_position.as_str().into();
+        let reasons = call.api.controller.argo_cd().borrow().reasons();
+        if !reasons.is_empty() {
+            reply["uiBannerContent"] = format!("{}.", reasons.join(". ")).into();
+            (reply["uiBannerURL"], reply["uiBannerPermanent"]) = (Value::Null, true.into());
+        }
     }
     if let Ok(Some(provider)) = call.api.auth.provider() {
         let config = &provider.config;

@@ -22,12 +22,24 @@ pub(super) fn operations() -> Vec<Operation> {
 
 async fn application(call: Call, request: Named) -> Result<Explanation> {
     let app = request.find(&call, "get").await?;
-    Ok(follow(&call, of_application(&call, &app).await).await)
+    let first = match call.api.controller.standby() {
+        Some(reason) => Subject::application(app.namespace(), app.name()).is_left_to_argo_cd(reason),
+        None => of_application(&call, &app).await,
+    };
+    Ok(follow(&call, first).await)
 }
 
 async fn set(call: Call, request: Named) -> Result<Explanation> {
     let set = NamedSet { name: request.name, appset_namespace: request.app_namespace }.find(&call, "get").await?;
-    Ok(follow(&call, why::of_set(&set)).await)
+    Ok(follow(&call, of_set(&call, &set)).await)
+}
+
+fn of_set(call: &Call, set: &ApplicationSet) -> Hop {
+    let held = call.api.controller.argo_cd().borrow().holds_sets();
+    match held {
+        Some(reason) => Subject::set(set.namespace(), set.name()).is_left_to_argo_cd(reason),
+        None => why::of_set(set),
+    }
 }
 
 async fn follow(call: &Call, first: Hop) -> Explanation {
@@ -45,7 +57,7 @@ async fn ask(call: &Call, Subject { is_set, namespace, name }: Subject) -> Optio
         let set = controller.application_set(&namespace, &name)?;
         return call
             .may(ApplicationSets, "get", &applicationsets::policy_object(call, &set))
-            .then(|| why::of_set(&set));
+            .then(|| of_set(call, &set));
     }
     let app = controller.application(&namespace, &name);
     let app = app.filter(|app| call.may(Applications, "get", &access::policy_object(call, app)))?;

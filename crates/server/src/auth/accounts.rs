@@ -139,8 +139,11 @@ impl Authenticator {
             let known = changes.borrow_and_update().clone();
             has_existed |= known.exists();
             // Whatever deleted it may be about to make it anew.
+            let stands_by = self.controller.standby().is_some();
             let outcome = if has_existed && !known.exists() {
                 tracing::error!("{SETTINGS_SECRET} was deleted; no local login works until it is back, or a restart");
+                Ok(false)
+            } else if stands_by {
                 Ok(false)
             } else {
                 self.set_up(&known).await
@@ -157,6 +160,7 @@ impl Authenticator {
             if outcome.is_ok() {
                 tokio::select! {
                     _ = changes.changed() => {}
+                    () = self.controller.taken_over(), if stands_by => {}
                     // For `admin.enabled`.
                     () = tokio::time::sleep(Duration::from_secs(10)), if known.exists() => {}
                 }
