@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
+use crate::Given;
 use crate::value::{Element, Map, Value};
 
 /// A Go type that JSON cannot tell from `map[string]any` or `[]any`.
@@ -21,12 +22,22 @@ pub struct Data {
     changed: RefCell<Vec<Weak<Map>>>,
     /// What renderings that changed a map have allocated. It may still be in use, so it counts against later ones.
     pub(crate) retained_bytes: Cell<usize>,
+    pub(crate) has_read_the_clock: Cell<bool>,
 }
 
 impl Data {
     /// As Go decodes JSON: every number is a `float64`.
     pub fn new(json: &serde_json::Value) -> Self {
-        Self { root: json.into(), changed: RefCell::default(), retained_bytes: Cell::new(0) }
+        Self::of(Given(json.into()))
+    }
+
+    pub fn of(Given(root): Given) -> Self {
+        Self { root, changed: RefCell::default(), retained_bytes: Cell::new(0), has_read_the_clock: Cell::new(false) }
+    }
+
+    /// Whether [`Given::clock`] or an expression's `now()` has been called.
+    pub fn has_read_the_clock(&self) -> bool {
+        self.has_read_the_clock.get()
     }
 
     /// Gives the value at `path` a narrower type, if it is there and holds only strings. `*` is every item of a list.

@@ -2,7 +2,7 @@
 //!
 //! A text is parsed into a tree (`syntax`), which is walked (`execute`) over values that keep their Go types
 //! (`value`), since those decide what compares, what a function accepts and how it prints (`format`). All work is
-//! paid from a `budget`.
+//! paid from a `budget`. The expressions of notification triggers (`expr`) work on the same values.
 //!
 //! Nothing here does I/O or reads a clock: the caller supplies the time and the random seed.
 
@@ -13,8 +13,10 @@ mod budget;
 mod data;
 mod decode;
 mod execute;
+mod expr;
 mod format;
 mod functions;
+mod given;
 mod names;
 mod number;
 mod options;
@@ -29,6 +31,8 @@ use std::sync::Arc;
 
 pub use data::{Data, GoType};
 pub use error::{Error, ErrorKind};
+pub use expr::{Expression, Unevaluated};
+pub use given::Given;
 pub use names::{normalize, slug, slugify};
 pub use options::{Limits, MissingKey, Options, UnknownOption};
 

@@ -10,6 +10,7 @@ use jiff::Zoned;
 use crate::budget::{Budget, SLOT_BYTES};
 use crate::error::Outcome;
 use crate::functions::Version;
+use crate::given::Callable;
 
 /// Go's strings need not be UTF-8: `trunc` cuts at any byte, and `b64dec` gives any bytes.
 pub type Bytes = Arc<[u8]>;
@@ -29,6 +30,7 @@ pub enum Value {
     Map(Rc<Map>),
     Time(Rc<Zoned>),
     Version(Rc<Version>),
+    Function(Rc<Callable>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -140,7 +142,7 @@ impl Value {
             Self::Text(text) => !text.is_empty(),
             Self::List(list) => !list.items.is_empty(),
             Self::Map(map) => map.len() > 0,
-            Self::Time(_) | Self::Version(_) => true,
+            Self::Time(_) | Self::Version(_) | Self::Function(_) => true,
         }
     }
 
@@ -178,6 +180,7 @@ impl Value {
             Self::Map(_) => "map",
             Self::Time(_) => "struct",
             Self::Version(_) => "ptr",
+            Self::Function(_) => "func",
         }
     }
 

@@ -3,7 +3,7 @@
 use super::{Evaluated, Machine};
 use crate::MissingKey;
 use crate::error::Outcome;
-use crate::functions::{self, Function, Type};
+use crate::functions::{self, Context, Function, Type};
 use crate::syntax::{Operand, Pipeline, Term};
 use crate::value::{Element, IntType, Value};
 
@@ -85,6 +85,13 @@ impl<'a> Machine<'a> {
         arguments: Arguments<'a>,
         dot: &Value,
     ) -> Evaluated<Value> {
+        if arguments.count() > 0
+            && let Value::Map(map) = &of
+            && let Some(method @ Value::Function(_)) = map.get(name.as_bytes())
+            && let Some((_, function)) = functions::find("call")
+        {
+            return self.call(Callee { at, name, function, receiver: Some(method) }, arguments, dot);
+        }
         match functions::find_method(&of, name) {
             Some(function) => self.call(Callee { at, name, function, receiver: Some(of) }, arguments, dot),
             None => self.entry(&of, name, arguments.count()).map_err(|fault| fault.at(at)),
@@ -134,6 +141,22 @@ impl<'a> Machine<'a> {
         }
         function.call(&values, self.context)
     }
+}
+
+/// Calls a function, or a method of `receiver`, with values that are already there.
+pub fn apply(
+    function: &Function,
+    name: &str,
+    receiver: Option<Value>,
+    arguments: Vec<Value>,
+    context: &Context,
+) -> Outcome<Value> {
+    function.check_count(name, arguments.len())?;
+    let converted = arguments.into_iter().enumerate().map(|(place, value)| match (function.parameter(place), value) {
+        (Type::Int, Value::Int(int, IntType::Int64)) => Ok(Value::int(int)),
+        (wanted, value) => convert(value, None, wanted),
+    });
+    function.call(&receiver.map(Ok).into_iter().chain(converted).collect::<Outcome<Vec<_>>>()?, context)
 }
 
 /// Go converts only constants. Any other value must have the very type of the parameter.

@@ -2,6 +2,8 @@
 
 mod expression;
 
+pub use expression::apply;
+
 use crate::budget::Buffer;
 use crate::error::{Located, Outcome};
 use crate::functions::Context;

@@ -87,7 +87,7 @@ fn write_scalar(out: &mut Buffer, value: &Value, spec: &Spec) -> Outcome<()> {
         (Value::Int(int, _), 'c' | 'q' | 'U') => scalar::character(out, *int, spec),
         (Value::Float(float), 'v' | 'e' | 'E' | 'f' | 'F' | 'g' | 'G') => float::write(out, *float, spec),
         (Value::Text(text), _) if is_for_text => scalar::text(out, text, spec),
-        (Value::Float(_), 'b' | 'x' | 'X') | (Value::Time(_) | Value::Version(_), _) => {
+        (Value::Float(_), 'b' | 'x' | 'X') | (Value::Time(_) | Value::Version(_) | Value::Function(_), _) => {
             Err(fault!(Unsupported: "%{} of a {} is not supported; use %v", spec.verb, value.type_name()))
         }
         (_, verb) => {

@@ -15,7 +15,10 @@ pub static TABLE: &[Function] = &[
         Value::Nil => Err(fault!("index of untyped nil")),
         whole => c.from(1).iter().try_fold(whole, index),
     }),
-    variadic("call", &[Any], Any, |c| Err(fault!("non-function of type {}", c.get(0).type_name()))),
+    variadic("call", &[Any], Any, |c| match c.get(0) {
+        Value::Function(function) => function.call(c.from(1), c.context),
+        other => Err(fault!("non-function of type {}", other.type_name())),
+    }),
     variadic("print", &[], Any, |c| print(c, c.arguments)),
     variadic("println", &[], Any, print_line),
     variadic("printf", &[Text], Any, |c| {

@@ -1,4 +1,5 @@
 mod behaviour;
+mod expressions;
 mod helm;
 mod limits;
 
