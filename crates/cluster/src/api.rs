@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use headway_model::cluster::RegisteredCluster;
+use headway_model::cluster::{RegisteredCluster, Scope};
 use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, USER_AGENT, WARNING};
 use http::{Method, Request, Response, StatusCode};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
@@ -104,7 +104,10 @@ impl Api {
 
     /// A connection to a destination, which refuses every request until its monitor opens the gate.
     pub(crate) fn to(&self, cluster: &RegisteredCluster) -> Self {
-        let link = Link { embargo: self.link.embargo.clone(), ..Link::new(self.link.transport.to(cluster), false) };
+        let mut link = Link { embargo: self.link.embargo.clone(), ..Link::new(self.link.transport.to(cluster), false) };
+        if cluster.is_local() && !cluster.config.has_login() {
+            link.confinement = self.link.confinement.clone();
+        }
         *link.watch_silence.lock() = *self.link.watch_silence.lock();
         Self { link: Arc::new(link), is_gated: true, heeds_embargo: true, impersonated: None, accept: JSON }
     }
@@ -129,6 +132,13 @@ impl Api {
         let applies = self.heeds_embargo && !path.0.contains("dryRun=All");
         let reason = self.link.embargo.lock().clone().filter(|_| applies);
         reason.map_or(Ok(()), |message| Err(ApiError::Refused { code: 503, message }))
+    }
+
+    /// Says that the account has rights in these namespaces alone, so that nothing is asked of the whole cluster. It
+    /// must come before [`Cluster::start`](crate::Cluster::start), and only the first call counts.
+    pub fn confine_to(&self, namespaces: impl IntoIterator<Item = String>) {
+        let namespaces = namespaces.into_iter().collect();
+        let _ = self.link.confinement.set(Scope { namespaces, cluster_resources: false });
     }
 
     pub(crate) fn ungated(&self) -> Self {
@@ -161,6 +171,13 @@ impl Api {
 
     pub async fn json_patch(&self, path: &Path, operations: &Value) -> Result<Reply, ApiError> {
         self.send(Method::PATCH, path, "application/json-patch+json", operations).await
+    }
+
+    /// A server-side apply, which takes the fields from whoever has them and refuses those that are unknown.
+    pub async fn apply(&self, path: &Path, object: &Value, manager: &str) -> Result<Reply, ApiError> {
+        let path =
+            path.clone().query("fieldManager", manager).query("force", "true").query("fieldValidation", "Strict");
+        self.send(Method::PATCH, &path, "application/apply-patch+yaml", object).await
     }
 
     /// Deletes the object only if it is still this one, in this state.

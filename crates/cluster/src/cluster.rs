@@ -55,7 +55,8 @@ impl Cluster {
     /// The cluster that Headway is connected to. It is not probed: while it is lost, there is nowhere to say so.
     pub fn start(api: Api) -> Self {
         let (published, discovery) = watch::channel(None);
-        let cluster = Self::new(api.clone(), Scope::default(), discovery, watch::channel(Contact::Good).1);
+        let scope = api.link().confinement.get().cloned().unwrap_or_default();
+        let cluster = Self::new(api.clone(), scope, discovery, watch::channel(Contact::Good).1);
         cluster.spawn(async move {
             discovery::keep_fresh(&api, &published).await;
         });

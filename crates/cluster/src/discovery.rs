@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::convert::Infallible;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, Ordering};
 use std::time::Duration;
 
 use futures::StreamExt;
@@ -11,7 +12,7 @@ use headway_model::desired::Capabilities;
 use headway_model::{GroupKind, ObjectType};
 use serde::Deserialize;
 use tokio::sync::{Notify, watch};
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
 use crate::mirror::{Change, Detail, mirror};
 use crate::{Api, ApiError, Path};
@@ -24,6 +25,8 @@ const LOOKS_AFTER_A_CHANGE: [Duration; 3] =
 const DEBOUNCE: Duration = Duration::from_millis(50);
 /// For when a group is failing, or we may not watch CRDs.
 const LOOK_WHILE_BLIND: Duration = Duration::from_secs(15);
+/// How long to wait before asking again for a watch that was forbidden. A server that is starting forbids everything.
+const AFTER_A_REFUSAL: std::ops::Range<Duration> = Duration::from_secs(1)..Duration::from_secs(1800);
 const GROUP_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// How one version of a kind is served.
@@ -242,40 +245,76 @@ async fn ask_group(api: &Api, group: String, version: String) -> (String, String
 
 /// Publishes the cluster's kinds, and again whenever a CRD or an APIService changes them.
 pub(crate) async fn keep_fresh(api: &Api, published: &watch::Sender<Option<Arc<Discovery>>>) -> Infallible {
-    let stale = Notify::new();
-    let follow = async |group: &str, plural: &str| {
+    let signs = Signs::default();
+    if api.link().confinement.get().is_some() {
+        signs.missing_watches.store(1, Ordering::Relaxed);
+        return look_when_stale(api, &signs, published).await;
+    }
+    tokio::select! {
+        never = signs.follow(api, "apiextensions.k8s.io", "customresourcedefinitions") => never,
+        never = signs.follow(api, "apiregistration.k8s.io", "apiservices") => never,
+        never = look_when_stale(api, &signs, published) => never,
+    }
+}
+
+/// What tells that the kinds may have changed.
+#[derive(Default)]
+struct Signs {
+    stale: Notify,
+    /// While there are any, only looking tells.
+    missing_watches: AtomicU8,
+}
+
+impl Signs {
+    async fn follow(&self, api: &Api, group: &str, plural: &str) -> Infallible {
         let path = Path::collection(group, "v1", "", plural);
-        let mut last_blind_look = tokio::time::Instant::now();
-        mirror(api, &path, Detail::MetadataOnly, |change: Change<'_>| {
+        let mut pause = AFTER_A_REFUSAL.start;
+        loop {
+            let began = Instant::now();
+            self.follow_until_forbidden(api, &path).await;
+            if began.elapsed() > LOOK_WHILE_BLIND {
+                pause = AFTER_A_REFUSAL.start;
+            }
+            self.missing_watches.fetch_add(1, Ordering::Relaxed);
+            self.stale.notify_one();
+            sleep(pause).await;
+            self.missing_watches.fetch_sub(1, Ordering::Relaxed);
+            pause = (pause * 4).min(AFTER_A_REFUSAL.end);
+        }
+    }
+
+    async fn follow_until_forbidden(&self, api: &Api, path: &Path) {
+        let (forbidden, mut last_blind_look) = (Notify::new(), Instant::now());
+        let changes = mirror(api, path, Detail::MetadataOnly, |change: Change<'_>| {
             match change {
                 // A watch resumes when the server has restarted, perhaps in a new version.
-                Change::Resumed | Change::Put(_) | Change::Deleted(_) => stale.notify_one(),
+                Change::Resumed | Change::Put(_) | Change::Deleted(_) => self.stale.notify_one(),
+                Change::Failed(error) if error.code() == Some(403) => forbidden.notify_one(),
                 Change::Failed(_) if last_blind_look.elapsed() > LOOK_WHILE_BLIND => {
-                    last_blind_look = tokio::time::Instant::now();
-                    stale.notify_one();
+                    last_blind_look = Instant::now();
+                    self.stale.notify_one();
                 }
                 _ => {}
             }
             Ok(())
-        })
-        .await
-    };
-    tokio::select! {
-        never = follow("apiextensions.k8s.io", "customresourcedefinitions") => never,
-        never = follow("apiregistration.k8s.io", "apiservices") => never,
-        never = look_when_stale(api, &stale, published) => never,
+        });
+        tokio::select! {
+            never = changes => match never {},
+            () = forbidden.notified() => {}
+        }
     }
 }
 
-async fn look_when_stale(api: &Api, stale: &Notify, published: &watch::Sender<Option<Arc<Discovery>>>) -> Infallible {
+async fn look_when_stale(api: &Api, signs: &Signs, published: &watch::Sender<Option<Arc<Discovery>>>) -> Infallible {
     let mut further_looks = LOOKS_AFTER_A_CHANGE.iter();
     loop {
         let complete = refresh(api, published).await.unwrap_or_else(|error| {
             tracing::warn!(%error, "cannot discover the cluster's kinds; trying again");
             false
         });
-        let pause = further_looks.next().copied().unwrap_or(if complete { Duration::MAX } else { LOOK_WHILE_BLIND });
-        if timeout(pause, stale.notified()).await.is_ok() {
+        let would_hear = complete && signs.missing_watches.load(Ordering::Relaxed) == 0;
+        let pause = further_looks.next().copied().unwrap_or(if would_hear { Duration::MAX } else { LOOK_WHILE_BLIND });
+        if timeout(pause, signs.stale.notified()).await.is_ok() {
             further_looks = LOOKS_AFTER_A_CHANGE.iter();
             sleep(DEBOUNCE).await;
         }

@@ -1,8 +1,9 @@
 //! What all the requests to one cluster share: the client, and a gate that is shut while the cluster is lost.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use headway_model::cluster::Scope;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
 
@@ -25,6 +26,8 @@ pub(crate) struct Link {
     pub watch_silence: Mutex<Duration>,
     /// Why nothing may be written. The links to all destinations share it.
     pub embargo: Arc<Mutex<Option<String>>>,
+    /// Set where the account is known to have rights only in some namespaces.
+    pub confinement: OnceLock<Scope>,
 }
 
 impl Link {
@@ -37,6 +40,7 @@ impl Link {
             echoes: Echoes::default(),
             watch_silence,
             embargo: Arc::default(),
+            confinement: OnceLock::new(),
         }
     }
 

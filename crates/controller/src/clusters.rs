@@ -46,7 +46,8 @@ impl Clusters {
     }
 
     fn is_own(&self, cluster: &RegisteredCluster) -> bool {
-        let is_plain = cluster.is_local() && !cluster.scope.is_limited() && !cluster.config.has_login();
+        let has_own_limits = cluster.scope.is_limited() && !cluster.is_confined;
+        let is_plain = cluster.is_local() && !has_own_limits && !cluster.config.has_login();
         is_plain && !self.has_left_own.load(Ordering::Relaxed)
     }
 

@@ -28,8 +28,14 @@ pub(crate) async fn follow<T: DeserializeOwned>(
             let list = listed(&context.configuration.read());
             list.flaws().for_each(|flaw| tracing::error!("in the list of namespaces for {plural}, {flaw}"));
             merger.lock().begin_anew(&list);
+            let is_confined = context.cluster.scope().is_limited();
+            if is_confined && !list.is_empty() {
+                tracing::error!(
+                    "{plural} in other namespaces are not followed: that needs a cluster-wide installation"
+                );
+            }
             let watch = async {
-                if list.is_empty() {
+                if list.is_empty() || is_confined {
                     merger.lock().on_elsewhere(Update::CaughtUp);
                     return std::future::pending().await;
                 }

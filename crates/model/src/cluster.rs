@@ -25,6 +25,8 @@ pub struct RegisteredCluster {
     /// Empty where every project may use it.
     pub project: String,
     pub scope: Scope,
+    /// The scope is that of Headway's own account, and not the Secret's.
+    pub is_confined: bool,
     pub labels: BTreeMap<String, String>,
     /// Without kubectl's copy of the Secret, which holds the credentials.
     pub annotations: BTreeMap<String, String>,
@@ -112,6 +114,7 @@ impl RegisteredCluster {
                 namespaces: namespaces.map(str::to_owned).collect(),
                 cluster_resources: text("clusterResources") == "true",
             },
+            is_confined: false,
             labels: metadata.labels.clone().unwrap_or_default(),
             annotations,
             fault: config.as_ref().err().cloned(),

@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use headway_model::application::Destination;
 pub use headway_model::cluster::RegisteredCluster;
+use headway_model::cluster::Scope;
 use headway_model::names::{IN_CLUSTER_NAME, IN_CLUSTER_SERVER};
 use headway_model::settings::Settings;
 use headway_model::{ObjectKey, redact_repo_url};
@@ -25,11 +26,32 @@ pub(crate) fn usable(
     }
 }
 
-/// Why an object is beyond what the cluster's Secret lets Headway manage, if it is.
+/// The clusters as destinations, where Headway's account has rights only within `own`. A Secret that gives the local
+/// cluster an account or limits of its own is left as it is.
+pub fn confined(mut clusters: Vec<RegisteredCluster>, own: &Scope) -> Vec<RegisteredCluster> {
+    if own.is_limited() && !clusters.iter().any(RegisteredCluster::is_local) {
+        let is_name_taken = clusters.iter().any(|cluster| cluster.name == IN_CLUSTER_NAME);
+        let name = if is_name_taken { "" } else { IN_CLUSTER_NAME }.to_owned();
+        clusters.push(RegisteredCluster { name, ..RegisteredCluster::local() });
+    }
+    let is_plain = |it: &RegisteredCluster| it.is_local() && !it.scope.is_limited() && !it.config.has_login();
+    for cluster in clusters.iter_mut().filter(|cluster| own.is_limited() && is_plain(cluster)) {
+        (cluster.scope, cluster.is_confined) = (own.clone(), true);
+    }
+    clusters
+}
+
+/// Why an object is beyond what Headway may manage in the cluster, if it is.
 pub fn outside_limits(cluster: &RegisteredCluster, key: &ObjectKey) -> Option<String> {
     let secret = &cluster.secret;
     match key.namespace.as_str() {
         namespace if cluster.scope.includes(namespace) => None,
+        "" if cluster.is_confined => Some(format!(
+            "{key} is cluster-scoped, and Headway is installed for some namespaces only; have an administrator create it"
+        )),
+        namespace if cluster.is_confined => Some(format!(
+            "{key} is outside the namespaces that Headway is installed for; add {namespace} to --managed-namespaces"
+        )),
         "" => Some(format!(
             "{key} is cluster-scoped, and the cluster Secret {secret} is limited to `namespaces`; set `clusterResources` there"
         )),
@@ -67,9 +89,25 @@ pub fn find(destination: &Destination, clusters: &[RegisteredCluster]) -> Result
 
 #[cfg(test)]
 mod tests {
-    use headway_model::cluster::Scope;
-
     use super::*;
+
+    #[test]
+    fn a_confinement_yields_only_to_a_secret_with_limits_or_an_account() {
+        let scope = |name: &str| Scope { namespaces: [name.to_owned()].into(), cluster_resources: false };
+        let by_name = Destination { name: Some(IN_CLUSTER_NAME.to_owned()), ..Destination::default() };
+        let found = |secret: Option<(&str, &str)>| {
+            let data = |(key, value): (&str, &str)| -> std::collections::BTreeMap<String, String> {
+                [("server", IN_CLUSTER_SERVER), (key, value)].map(|(k, v)| (k.to_owned(), v.to_owned())).into()
+            };
+            let secret = secret.map(|entry| RegisteredCluster::from_secret(&Default::default(), &data(entry)));
+            find(&by_name, &confined(secret.into_iter().collect(), &scope("own"))).unwrap().scope
+        };
+        assert_eq!(found(None), scope("own"));
+        assert_eq!(found(Some(("name", "home"))), scope("own"));
+        assert_eq!(found(Some(("namespaces", "shop"))), scope("shop"));
+        assert_eq!(found(Some(("config", r#"{"bearerToken": "t"}"#))), Scope::default());
+        assert_eq!(confined(Vec::new(), &Scope::default()), []);
+    }
 
     #[test]
     fn the_local_clusters_limits_hold_under_its_default_name() {

@@ -117,7 +117,8 @@ fn register(context: &Context, secrets: &Secrets) {
     let clusters = secrets.values().filter(|contents| contents.secret_type == "cluster");
     let clusters: Vec<_> =
         clusters.map(|contents| RegisteredCluster::from_secret(&contents.metadata, &contents.data)).collect();
-    if std::mem::replace(&mut context.configuration.write().clusters, clusters.clone()) != clusters {
+    let destinations = headway_plan::clusters::confined(clusters.clone(), context.cluster.scope());
+    if std::mem::replace(&mut context.configuration.write().clusters, destinations.clone()) != destinations {
         context.clusters.registered.send_replace(clusters.into());
         context.wake_where(|_| true);
     }
