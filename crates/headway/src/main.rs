@@ -6,6 +6,7 @@ mod appset;
 mod client;
 mod demo;
 mod documents;
+mod install;
 mod k8s_auth;
 mod logging;
 mod offline;
@@ -41,6 +42,8 @@ enum Command {
     Appset(Box<headway_client::Group<appset::Command>>),
     /// Show what a change to a local repository would add, change and delete, with no cluster
     Preview(preview::Args),
+    /// Print or apply the manifests that run Headway in a cluster
+    Install(install::Args),
     /// Print the CustomResourceDefinitions, for a cluster that does not have Argo CD's
     Crds,
     /// Try health checks and actions, with no cluster
@@ -72,6 +75,7 @@ fn main() -> ExitCode {
         Command::Preview(args) => {
             Ok(block_on(preview::run(args)).unwrap_or_else(|error| complain(&error, preview::TROUBLE)))
         }
+        Command::Install(args) => block_on(install::run(args)),
         Command::Crds => print_crds(),
         Command::Admin(args) => block_on(admin::run(args)),
         Command::Demo(args) => block_on(demo::run(args)),

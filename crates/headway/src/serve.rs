@@ -34,6 +34,10 @@ pub struct Args {
     /// [default: application.namespaces in argocd-cmd-params-cm]
     #[arg(long, env = "ARGOCD_APPLICATION_NAMESPACES", value_name = "LIST", value_delimiter = ',')]
     application_namespaces: Vec<String>,
+    /// Have no cluster-wide rights, and deploy in the own cluster only to these namespaces, with commas between
+    #[arg(long, env = "HEADWAY_MANAGED_NAMESPACES", value_name = "LIST", value_delimiter = ',')]
+    #[arg(value_parser = crate::install::namespace_name)]
+    managed_namespaces: Vec<String>,
     /// The address to serve on
     #[arg(long, env = "HEADWAY_LISTEN", value_name = "ADDR", default_value = "0.0.0.0:8080")]
     listen: String,
@@ -108,6 +112,9 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let stop = stop_on_signal()?;
     let (api, own_namespace) = headway_cluster::connect(&kubeconfigs(args.kubeconfig)).await?;
     api.set_watch_silence(Duration::from_secs(args.watch_silence_seconds));
+    if !args.managed_namespaces.is_empty() {
+        api.confine_to(args.managed_namespaces);
+    }
     let namespace = args.namespace.or(own_namespace).unwrap_or_else(|| DEFAULT_NAMESPACE.to_owned());
     anyhow::ensure!(!namespace.is_empty(), "--namespace is empty; name the namespace that holds the Applications");
     let data_dir = args.data_dir.unwrap_or_else(default_data_dir);
