@@ -3,6 +3,7 @@
 //! A reader never fails halfway: a field at fault reads as empty, and the first fault is the result of the whole.
 //! No message holds a value, for any of them may be a secret.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use headway_model::repository::Sensitive;
@@ -99,9 +100,47 @@ impl<'a> Fields<'a> {
         Sensitive::new(self.text(name))
     }
 
+    /// A secret that the service cannot do without. One from a file often ends in a line break.
+    pub fn token(&mut self, name: &str) -> Option<Sensitive> {
+        self.required(name, |fields, name| fields.parsed(name, "text", |text| Some(Sensitive::new(text))))
+    }
+
+    /// A secret for each recipient.
+    pub fn secrets(&mut self, name: &str) -> BTreeMap<String, Sensitive> {
+        self.section_or_empty(name, |entries| {
+            let names = entries.names().into_iter();
+            names.map(|name| (name.clone(), Sensitive::new(entries.text(&name).trim()))).collect()
+        })
+    }
+
     pub fn template(&mut self, name: &str) -> String {
         let text = self.text(name);
         self.expanded(name, &text)
+    }
+
+    /// For the parts of a payload that a line break would spoil, as YAML's `|` leaves one.
+    pub fn word(&mut self, name: &str) -> String {
+        self.template(name).trim().to_owned()
+    }
+
+    /// A template that makes JSON. None if it makes nothing.
+    pub fn json(&mut self, name: &str) -> Option<Value> {
+        let text = Some(self.template(name)).filter(|text| !text.trim().is_empty())?;
+        let remedy = "a value with quotes or line breaks in it needs `toJson`";
+        serde_json::from_str(&text)
+            .map_err(|error| self.refuse(name, &format!("makes no JSON: {error}; {remedy}")))
+            .ok()
+    }
+
+    pub fn json_list(&mut self, name: &str) -> Vec<Value> {
+        match self.json(name) {
+            Some(Value::Array(items)) => items,
+            None | Some(Value::Null) => Vec::new(),
+            Some(_) => {
+                self.refuse(name, "must make a JSON array");
+                Vec::new()
+            }
+        }
     }
 
     pub fn expanded(&mut self, name: &str, template: &str) -> String {
@@ -140,6 +179,19 @@ impl<'a> Fields<'a> {
         })
     }
 
+    pub fn url_or(&mut self, name: &str, default: &str) -> Option<Url> {
+        self.url(name).or_else(|| Url::parse(default).ok())
+    }
+
+    pub fn insecure(&mut self) -> bool {
+        self.flag("insecureSkipVerify").unwrap_or(false)
+    }
+
+    /// For a field that has no effect in Argo CD either.
+    pub fn skip(&mut self, name: &str) {
+        self.take(name);
+    }
+
     pub fn required<T>(&mut self, name: &str, read: impl FnOnce(&mut Self, &str) -> Option<T>) -> Option<T> {
         let value = read(self, name);
         if value.is_none() {
@@ -151,6 +203,13 @@ impl<'a> Fields<'a> {
     pub fn section<T>(&mut self, name: &str, read: impl FnOnce(&mut Fields<'_>) -> T) -> Option<T> {
         let value = self.take(name)?;
         Some(self.mapping(name, value, read))
+    }
+
+    pub fn section_or_empty<T>(&mut self, name: &str, read: impl FnOnce(&mut Fields<'_>) -> T) -> T {
+        match self.take(name) {
+            Some(value) => self.mapping(name, value, read),
+            None => self.enter(format!("{}{name}.", self.path), &Value::Null, read),
+        }
     }
 
     fn mapping<T>(&mut self, name: &str, value: &Value, read: impl FnOnce(&mut Fields<'_>) -> T) -> T {
@@ -174,6 +233,11 @@ impl<'a> Fields<'a> {
     pub fn sections<T>(&mut self, name: &str, mut read: impl FnMut(&mut Fields<'_>) -> T) -> Vec<T> {
         let items = self.items(name).iter().enumerate();
         items.map(|(index, item)| self.mapping(&format!("{name}[{index}]"), item, &mut read)).collect()
+    }
+
+    pub fn texts(&mut self, name: &str) -> Option<Vec<String>> {
+        let is_present = self.unread.iter().any(|(key, _)| key.eq_ignore_ascii_case(name));
+        is_present.then(|| self.items(name).iter().map(|item| self.scalar(name, item)).collect())
     }
 
     /// The keys of a mapping whose keys are the user's own.

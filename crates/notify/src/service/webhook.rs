@@ -14,7 +14,6 @@ use super::{Failure, Retry, Sender, web};
 const MAX_WAITING: Duration = Duration::from_mins(1);
 const MAX_RETRIES: u32 = 10;
 
-#[derive(Clone)]
 pub(super) struct Settings {
     url: Url,
     headers: Vec<(String, Sensitive)>,
@@ -35,7 +34,7 @@ impl Settings {
         let retries = retries.or(first.or(longest).map(|_| 3)).unwrap_or(0);
         Some(Self {
             headers,
-            insecure: fields.flag("insecureSkipVerify").unwrap_or(false),
+            insecure: fields.insecure(),
             retries: u32::try_from(retries.min(MAX_RETRIES.into())).unwrap_or(0),
             pauses: Timing {
                 first_retry: first.unwrap_or(Duration::from_secs(1)),
@@ -47,7 +46,6 @@ impl Settings {
     }
 }
 
-#[derive(Clone)]
 pub(super) struct Content {
     method: Method,
     path: String,
