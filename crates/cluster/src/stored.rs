@@ -66,6 +66,7 @@ impl Header {
             installation_id: read(&annotations, annotation::INSTALLATION_ID),
             label: read(&labels, &tracking.label_key),
         };
+        let marks = marks.completed(&name, |key| annotations.as_ref().is_some_and(|all| all.contains_key(key)));
         let key = ObjectKey { kind: kind.clone(), namespace, name };
         let owner = tracking.owner(&key, &marks).map(str::to_owned);
         Ok(Self { key, version: ResourceVersion::parse(&resource_version), owner })

@@ -40,6 +40,18 @@ pub struct Marks {
     pub label: Option<String>,
 }
 
+impl Marks {
+    /// Argo CD marks a hook before it completes its `generateName`, so the id of such a hook lacks the name.
+    #[must_use]
+    pub fn completed(mut self, name: &str, has_annotation: impl Fn(&str) -> bool) -> Self {
+        let is_a_hook = || has_annotation(annotation::HOOK) || has_annotation(annotation::HELM_HOOK);
+        if let Some(id) = self.tracking_id.as_mut().filter(|id| id.ends_with('/') && is_a_hook()) {
+            id.push_str(name);
+        }
+        self
+    }
+}
+
 impl Tracking {
     pub fn uses_label(&self) -> bool {
         self.method != TrackingMethod::Annotation
@@ -69,11 +81,12 @@ impl Tracking {
     /// The marks in an object's `metadata`.
     pub fn marks_in(&self, metadata: &serde_json::Value) -> Marks {
         let read = |map: &str, key: &str| metadata[map][key].as_str().map(str::to_owned);
-        Marks {
+        let marks = Marks {
             tracking_id: read("annotations", annotation::TRACKING_ID),
             installation_id: read("annotations", annotation::INSTALLATION_ID),
             label: read("labels", &self.label_key),
-        }
+        };
+        marks.completed(metadata["name"].as_str().unwrap_or_default(), |key| metadata["annotations"][key].is_string())
     }
 
     /// The Application that these marks assign the object to.

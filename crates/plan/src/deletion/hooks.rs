@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use super::{Progress, WayOut, drop_finalizers};
 use crate::comparison::{Comparison, Presence, Resource};
 use crate::hook::{self, HookPhase, Occasion, Run, Start, Verdict};
+use crate::live::Facts;
 use crate::notice::name_some;
 use crate::observed::{Observed, SyncInputs};
 use crate::options::SyncOptions;
@@ -78,6 +79,8 @@ pub(super) struct Hooks<'a> {
     /// Takes the place of a commit in generated names, which must not change if one arrives.
     uid: String,
     began: Timestamp,
+    instance: String,
+    app_created: Option<Timestamp>,
     live: &'a Comparison,
     declared: Declared<'a>,
     observed: &'a Observed<'a>,
@@ -96,11 +99,30 @@ impl<'a> Hooks<'a> {
             (_, Some(Err(failure)), _) => Declared::Unreadable(failure.message.clone()),
         };
         let uid = app.metadata.uid.clone().unwrap_or_default();
-        Self { attempt: format!("deletion-{}", began.as_second()), uid, began, live, declared, observed, done }
+        let (attempt, instance) = (format!("deletion-{}", began.as_second()), observed.settings.instance_of(app));
+        let app_created = app.metadata.creation_timestamp.as_ref().map(|created| created.0);
+        Self { attempt, uid, began, instance, app_created, live, declared, observed, done }
     }
 
     fn phase_of(&self, resource: &Resource) -> Option<HookPhase> {
-        resource.facts()?.phase_in(&self.attempt)
+        resource.facts()?.phase_in(&self.attempt).or_else(|| self.phase_by_argo_cd(resource))
+    }
+
+    /// Argo CD stamps nothing. Its hook is of this deletion unless a sync, or an earlier Application, may have left it.
+    fn phase_by_argo_cd(&self, resource: &Resource) -> Option<HookPhase> {
+        use HookPhase::{PostDelete, PostSync, PreDelete, PreSync, Sync, SyncFail};
+
+        let facts = resource.facts().filter(|it| !it.is_stamped() && it.owner.as_ref() == Some(&self.instance))?;
+        let rules = facts.directives.hook.rules();
+        let runs_in_syncs = [PreSync, Sync, PostSync, SyncFail].into_iter().any(|phase| rules.runs_in(phase));
+        let is_recent =
+            facts.trace.as_ref()?.created >= if runs_in_syncs { Some(self.began) } else { self.app_created };
+        [PreDelete, PostDelete].into_iter().find(|phase| is_recent && rules.runs_in(*phase))
+    }
+
+    /// None until the run has created its object.
+    fn verdict(&self, run: &Run<'_>) -> Option<Verdict> {
+        run.current.facts().filter(|_| self.phase_of(run.current) == Some(run.phase)).map(Facts::verdict)
     }
 
     fn carry_out(&self, tasks: Vec<Task>, way_out: &str) -> Option<Progress> {
@@ -146,13 +168,13 @@ impl<'a> Hooks<'a> {
                 ));
             }
         };
-        let occasion = Occasion { attempt: &self.attempt, revision: &self.uid, began: self.began };
+        let occasion = Occasion { attempt: &self.attempt, revision: &self.uid, began: self.began, recorded: &[] };
         let mut runs = occasion.runs(stage.phase, comparison);
         let placement = self.observed.admission.placement().ok();
         if let Some(refusal) = runs.iter().find_map(|run| refusal_of(run.target, placement?)) {
             return Some(Progress::blocked(&refusal, &stage.way_out()));
         }
-        runs.retain(|run| run.verdict() != Some(Verdict::Succeeded) && !self.has_no_place(app, run));
+        runs.retain(|run| self.verdict(run) != Some(Verdict::Succeeded) && !self.has_no_place(app, run));
         let Some(wave) = runs.iter().map(Run::wave).min() else {
             drop_finalizers(app, |name| name == stage.finalizer);
             return None;
@@ -170,7 +192,7 @@ impl<'a> Hooks<'a> {
     }
 
     fn rerun_failed(&self, runs: &[Run<'_>], comparison: &Comparison, stage: Stage) -> Option<Progress> {
-        let (run, cause) = runs.iter().find_map(|run| match run.verdict()? {
+        let (run, cause) = runs.iter().find_map(|run| match self.verdict(run)? {
             Verdict::Failed(cause) => Some((run, cause)),
             _ => None,
         })?;
@@ -190,7 +212,7 @@ impl<'a> Hooks<'a> {
 
     fn start(&self, runs: &[Run<'_>], stage: Stage) -> Progress {
         let (mut clear, mut write, mut is_obstructed) = (Vec::new(), Vec::new(), false);
-        for run in runs.iter().filter(|run| run.verdict().is_none()) {
+        for run in runs.iter().filter(|run| self.verdict(run).is_none()) {
             match run.start() {
                 Start::Clear(task) => clear.push(task),
                 Start::Write(task) => write.push(task),

@@ -43,7 +43,9 @@ impl Trace {
         });
         let is_held = metadata["finalizers"].as_array().is_some_and(|all| all.iter().any(|it| it == finalizer::HOOK));
         let created = metadata["creationTimestamp"].as_str().and_then(|time| time.parse().ok());
-        (stamp.is_some() || is_held).then_some(Self { stamp, is_held, created })
+        // Argo CD stamps nothing, and its older releases hold nothing.
+        let is_a_hook = || Hook::of(&metadata["annotations"]).rules().runs_at_all();
+        (stamp.is_some() || is_held || is_a_hook()).then_some(Self { stamp, is_held, created })
     }
 }
 
@@ -59,6 +61,10 @@ impl Facts {
     pub(crate) fn phase_in(&self, attempt: &str) -> Option<HookPhase> {
         let (stamped, phase) = self.trace.as_ref()?.stamp.as_ref()?;
         (stamped == attempt).then_some(*phase)
+    }
+
+    pub(crate) fn is_stamped(&self) -> bool {
+        self.trace.as_ref().is_some_and(|trace| trace.stamp.is_some())
     }
 
     pub fn is_held(&self) -> bool {
@@ -140,6 +146,8 @@ pub(crate) struct Occasion<'a> {
     pub attempt: &'a str,
     pub revision: &'a str,
     pub began: Timestamp,
+    /// The hooks that it is known to have created.
+    pub recorded: &'a [ObjectKey],
 }
 
 /// One hook in one phase of an occasion.
@@ -171,11 +179,22 @@ impl<'a> Occasion<'a> {
     pub fn runs(self, phase: HookPhase, comparison: &'a Comparison) -> Vec<Run<'a>> {
         let declared = comparison.declared_hooks().filter(|(target, _)| target.directives.hook.rules().runs_in(phase));
         let runs = declared.map(|(target, namesake)| {
-            let key = self.key_of(target, phase);
+            let key = self.key_by_argo_cd(target, phase, comparison).unwrap_or_else(|| self.key_of(target, phase));
             let current = if key == target.key { namesake } else { comparison.find(&key).unwrap_or(namesake) };
             (key.clone(), Run { key, phase, target, current, attempt: self.attempt, comparison })
         });
         runs.collect::<BTreeMap<_, _>>().into_values().collect()
+    }
+
+    /// Argo CD leaves the revision out where there are several, keeps the dots of a version, and shortens nothing.
+    fn key_by_argo_cd(self, target: &Target, phase: HookPhase, comparison: &Comparison) -> Option<ObjectKey> {
+        let prefix = target.generate_name()?;
+        let named = |revision: String| {
+            let suffix = format!("{revision}-{phase}-{}", self.began.as_second()).to_lowercase();
+            ObjectKey { name: format!("{prefix}{suffix}"), ..target.key.clone() }
+        };
+        let mut keys = [self.revision.chars().take(7).collect(), String::new()].into_iter().map(named);
+        keys.find(|key| self.recorded.contains(key) || comparison.find(key).is_some())
     }
 
     /// Completes a `generateName` as Argo CD does, so that every process chooses the same name.
@@ -192,11 +211,6 @@ impl<'a> Occasion<'a> {
 impl Run<'_> {
     pub fn wave(&self) -> i32 {
         self.target.directives.wave
-    }
-
-    /// None until this run has created its object.
-    pub fn verdict(&self) -> Option<Verdict> {
-        self.current.facts().filter(|facts| facts.phase_in(self.attempt) == Some(self.phase)).map(Facts::verdict)
     }
 
     pub fn start(&self) -> Start {

@@ -11,7 +11,7 @@ use headway_model::desired::Rendered;
 use headway_model::settings::Settings;
 use jiff::Timestamp;
 
-use super::{aside, deadline};
+use super::{aside, deadline, inherit};
 
 /// The input digest of the render.
 pub(super) const INPUTS: &str = "headway/inputs";
@@ -138,7 +138,11 @@ impl<'a> Attempt<'a> {
     }
 
     fn has_spec_of(self, app: &Application, settings: &Settings) -> bool {
-        self.pins().is_some_and(|(sources, _)| sources == app.spec.sources())
+        let is_argo_cds = self.0.operation.info(SPEC).is_none();
+        let are_the_specs = |sources: &[Source]| {
+            sources == app.spec.sources() || (is_argo_cds && inherit::are_same_sources(sources, app.spec.sources()))
+        };
+        self.pins().is_some_and(|(sources, _)| are_the_specs(sources))
             && crate::namespace::is_recorded(app, self.0)
             && self.0.operation.info(SPEC).is_none_or(|digest| digest == spec_digest(app, settings))
     }

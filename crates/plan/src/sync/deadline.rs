@@ -41,6 +41,14 @@ fn paused_for(state: &OperationState) -> u64 {
     state.operation.info(PAUSED_FOR).and_then(|seconds| seconds.parse().ok()).unwrap_or(0)
 }
 
+/// The time that it has taken so far does not count.
+pub(super) fn start_anew(state: &mut OperationState, now: Timestamp) {
+    let taken = state.started_at.as_ref().map_or(0, |started| now.as_second() - started.0.as_second());
+    if taken > 0 && state.operation.info(PAUSED_FOR).is_none() {
+        set_info(&mut state.operation, PAUSED_FOR, Some(taken.to_string()));
+    }
+}
+
 pub(super) fn set_clock(state: &mut OperationState, is_stopped: bool, now: Timestamp) {
     match (state.operation.info(PAUSED_AT), is_stopped) {
         (None, true) => set_info(&mut state.operation, PAUSED_AT, Some(time::recorded(now).0.to_string())),

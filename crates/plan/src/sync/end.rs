@@ -6,9 +6,9 @@ use jiff::Timestamp;
 
 use super::attempt::{self, Attempt, EndedBy};
 use super::results::{self, Results};
-use super::{deadline, history, retry};
+use super::{deadline, history, inherit, retry};
 use crate::notice::shorten;
-use crate::observed::Observed;
+use crate::observed::{Observed, SyncInputs};
 use crate::time;
 
 pub(super) struct End {
@@ -51,7 +51,9 @@ pub(super) fn interruption(app: &Application, state: &OperationState, observed: 
     let Some(requested) = &app.operation else {
         return Some(End::failed("`operation` was removed while the sync ran").by(EndedBy::Termination).abrupt());
     };
-    let newer = observed.latest().map(|(rendered, _)| rendered).filter(|rendered| {
+    // Whether a newer commit changes anything for a sync of Argo CD's shows only in the render of its own.
+    let may_be_current = inherit::lacks_inputs(state) && matches!(observed.sync_inputs, SyncInputs::Pending);
+    let newer = observed.latest().filter(|_| !may_be_current).map(|(rendered, _)| rendered).filter(|rendered| {
         follows_the_spec(app, state) && Attempt::of(state).is_outdated(app, rendered, observed.settings)
     });
     let replacement = match newer {

@@ -20,9 +20,9 @@ pub(super) fn take_in(state: &mut OperationState, comparison: &Comparison) -> Ve
     let mut releases = Vec::new();
     for resource in comparison.traced() {
         let Some(facts) = resource.facts() else { continue };
-        let phase = match &attempt {
+        let phase = match attempt.as_deref().filter(|_| facts.is_stamped()) {
             Some(attempt) => facts.phase_in(attempt),
-            // Argo CD began this sync, and stamps nothing.
+            // Argo CD has run part of this sync, and stamps nothing.
             None => results.running_hooks().find(|it| it.key() == resource.key).and_then(|it| hook_phase_of(it)),
         };
         let Some(entry) = phase.map(|phase| Entry(&resource.key, Some(phase))) else { continue };
@@ -53,6 +53,11 @@ fn is_gone(resource: &Resource) -> bool {
     !matches!(resource.live, Presence::Unknown(_)) && resource.facts().is_none_or(|facts| facts.trace.is_none())
 }
 
+pub(super) fn recorded(state: &OperationState) -> Vec<ObjectKey> {
+    let results = state.sync_result.iter().flat_map(|result| &result.resources);
+    results.filter(|result| hook_phase_of(result).is_some()).map(ResourceResult::key).collect()
+}
+
 pub(super) fn running(state: &OperationState) -> impl Iterator<Item = ObjectKey> {
     let recorded = state.sync_result.iter().flat_map(|result| &result.resources);
     recorded.filter(|result| is_running(result) && hook_phase_of(result).is_some()).map(ResourceResult::key)
@@ -75,7 +80,9 @@ pub(super) fn may_be_running(state: &OperationState, comparison: Option<&Compari
 pub(crate) fn tidy(last: Option<&OperationState>, comparison: &Comparison) -> Vec<Task> {
     let must_go = |resource: &Resource| {
         let (state, facts) = (last?, resource.facts()?);
-        facts.phase_in(Attempt::of(state).id()?)?;
+        let attempt = Attempt::of(state).id()?;
+        let is_argo_cds = || !facts.is_stamped() && recorded(state).contains(&resource.key);
+        (facts.phase_in(attempt).is_some() || is_argo_cds()).then_some(())?;
         let rules = facts.directives.hook.rules();
         Some(match facts.verdict() {
             _ if state.phase == Phase::Succeeded => rules.delete_on_success,

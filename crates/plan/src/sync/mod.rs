@@ -11,6 +11,7 @@ pub(crate) mod deadline;
 mod end;
 mod history;
 mod hooks;
+mod inherit;
 mod inputs;
 pub mod local;
 mod preflight;
@@ -78,9 +79,21 @@ pub(crate) fn advance(
     outcomes: &[Outcome],
 ) -> Progress {
     let under_way = app.operation_state().filter(|state| !state.phase.is_final()).cloned();
+    let mut is_abandoned = false;
     let mut state = match (under_way, &app.operation) {
         (Some(mut state), _) => {
             take_in(&mut state, outcomes);
+            if inherit::is_argo_cds(&state) {
+                // Whoever takes `operation` from a sync of Argo CD's wants to be rid of it, and not of the next.
+                is_abandoned = app.operation.is_none() && state.phase != Phase::Terminating;
+                inherit::take(app, &mut state, observed.now);
+            }
+            if let SyncInputs::Ready(rendered, comparison) = inputs
+                && app.operation.is_some()
+                && inherit::lacks_inputs(&state)
+            {
+                inherit::take_inputs(app, &mut state, rendered, comparison, observed);
+            }
             state
         }
         (None, Some(requested)) => {
@@ -94,6 +107,7 @@ pub(crate) fn advance(
     let comparison = if let SyncInputs::Ready(_, comparison) = inputs { Some(comparison) } else { observed.comparison };
     let mut tidying = comparison.map(|comparison| hooks::take_in(&mut state, comparison)).unwrap_or_default();
     let next = match end::interruption(app, &state, observed) {
+        Some(end) if is_abandoned => Next::End(end.by(EndedBy::Replacement)),
         Some(end) => Next::End(end),
         None => run(app, &mut state, observed, inputs).unwrap_or_else(Next::End),
     };
@@ -231,11 +245,22 @@ fn begin(
 ) {
     inputs::pin(app, state, sync, rendered);
     namespace::record(app, state);
+    record_beginning(app, state, sync, rendered, comparison, observed);
+    attempt::record_new_id(&mut state.operation, app, observed.now);
+}
+
+fn record_beginning(
+    app: &Application,
+    state: &mut OperationState,
+    sync: &SyncOperation,
+    rendered: &Rendered,
+    comparison: &Comparison,
+    observed: &Observed<'_>,
+) {
     let operation = &mut state.operation;
     attempt::record_inputs(operation, app, rendered, observed.settings);
     attempt::record_prune_waves(operation, &schedule::prune_waves(&schedule::selected(comparison, sync)));
     attempt::record_hooks(operation, !sync.is_dry_run() && schedule::hooks(comparison, sync).next().is_some());
-    attempt::record_new_id(operation, app, observed.now);
 }
 
 fn take_step(
@@ -251,7 +276,8 @@ fn take_step(
     let options = SyncOptions { force, ..SyncOptions::parse(sync.options()) };
     let attempt = Attempt::of(state).id().unwrap_or_default().to_owned();
     let began = state.started_at.as_ref().map_or(observed.now, |started| started.0);
-    let occasion = Occasion { attempt: &attempt, revision: rendered.revisions.first().map_or("", |it| it), began };
+    let (revision, recorded) = (rendered.revisions.first().map_or("", |it| it), hooks::recorded(state));
+    let occasion = Occasion { attempt: &attempt, revision, began, recorded: &recorded };
     let stepper = Stepper {
         sync,
         options,

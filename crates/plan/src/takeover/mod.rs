@@ -3,6 +3,8 @@
 mod guard;
 mod parts;
 mod standby;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use guard::left_alone;
 pub use guard::{Home, Protection};

@@ -5,6 +5,7 @@ mod delete_hooks;
 mod deletion;
 mod diff_rules;
 mod hooks;
+mod inherited;
 mod objects;
 mod policy;
 mod projects;
