@@ -105,6 +105,7 @@ impl Api {
     /// A connection to a destination, which refuses every request until its monitor opens the gate.
     pub(crate) fn to(&self, cluster: &RegisteredCluster) -> Self {
         let mut link = Link { embargo: self.link.embargo.clone(), ..Link::new(self.link.transport.to(cluster), false) };
+        link.restraint = self.link.restraint.clone();
         if cluster.is_local() && !cluster.config.has_login() {
             link.confinement = self.link.confinement.clone();
         }
@@ -215,9 +216,14 @@ impl Api {
     }
 
     pub(crate) async fn send(&self, method: Method, path: &Path, media: &str, body: &Value) -> Result<Reply, ApiError> {
+        let restraint = self.link.restraint.get();
+        restraint.map_or(Ok(()), |restraint| restraint.admit(path))?;
         let body = Bytes::from(body.to_string());
         let sent = tokio::time::Instant::now();
         let reply = self.bounded(async { read(self.open(method, path, self.accept, media, body).await?).await }).await;
+        if restraint.is_some() {
+            return crate::Restraint::excuse(reply);
+        }
         // A conflict says as much: there is a change that the watch has yet to deliver.
         if reply.as_ref().err().is_none_or(|error| error.is_in_transit() || error.is_conflict()) {
             self.link.echoes.expect(path, sent);

@@ -7,9 +7,9 @@ use headway_model::cluster::Scope;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
 
-use crate::ApiError;
 use crate::echo::Echoes;
 use crate::transport::Transport;
+use crate::{ApiError, Restraint};
 
 /// A request that takes longer has the cluster probed.
 pub(crate) const SLOW: Duration = Duration::from_secs(2);
@@ -24,6 +24,7 @@ pub(crate) struct Link {
     pub suspicion: Notify,
     pub echoes: Echoes,
     pub watch_silence: Mutex<Duration>,
+    pub restraint: OnceLock<Restraint>,
     /// Why nothing may be written. The links to all destinations share it.
     pub embargo: Arc<Mutex<Option<String>>>,
     /// Set where the account is known to have rights only in some namespaces.
@@ -41,6 +42,7 @@ impl Link {
             watch_silence,
             embargo: Arc::default(),
             confinement: OnceLock::new(),
+            restraint: OnceLock::new(),
         }
     }
 

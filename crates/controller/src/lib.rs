@@ -17,6 +17,7 @@ mod inspect;
 mod namespaces;
 mod peers;
 mod readiness;
+mod rehearsal;
 mod replicas;
 mod scripts;
 mod sets;
@@ -44,6 +45,7 @@ pub use handle::{Attempt, ClusterState, Handle, Record, Repository, RepositoryKi
 pub use headway_render::{ChartValues, Details};
 pub use headway_source::PublicKey;
 pub use inspect::{Difference, Inspection, LiveObject, Revisions, TreeWatch, Trouble};
+pub use rehearsal::{Progress, Rehearsal, RehearsalError, Stage};
 pub use scripts::{ActionError, Customizations, FolderError, Verdict, read_customizations};
 
 /// How long a stop waits for the last Events to be written.

@@ -3,10 +3,12 @@
 mod admin;
 mod allocator;
 mod appset;
+mod check;
 mod client;
 mod demo;
 mod documents;
 mod install;
+mod installation;
 mod k8s_auth;
 mod logging;
 mod offline;
@@ -34,6 +36,8 @@ struct Cli {
 enum Command {
     /// Keep the Applications of a namespace in sync
     Serve(serve::Args),
+    /// Show what would change if Headway took the place of a running Argo CD, and write nothing
+    Check(check::Args),
     /// Print what Applications would deploy, with no cluster
     Render(render::Args),
     #[command(flatten)]
@@ -68,6 +72,9 @@ fn main() -> ExitCode {
     };
     let result = match Cli::parse_from(words).command {
         Command::Serve(args) => block_on(serve::run(args)),
+        Command::Check(args) => {
+            Ok(block_on(check::run(args)).unwrap_or_else(|error| complain(&error, check::UNCHECKED)))
+        }
         Command::Render(args) => block_on(render::run(args)),
         Command::Client(command) => block_on(client::run(async |host| Ok(headway_client::run(*command, host).await))),
         Command::Appset(group) => block_on(client::run(async |host| appset::run(*group, host).await)),

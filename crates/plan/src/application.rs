@@ -97,7 +97,7 @@ pub fn plan(current: &Application, observed: &Observed<'_>, done: Option<&Done>)
 
 /// Brings sync status and health up to date, and returns the conditions. None means that there is nothing to go
 /// by yet, and the status stays as it is: a restart then costs no write.
-fn describe(app: &mut Application, observed: &Observed<'_>) -> Option<Vec<Notice>> {
+pub(crate) fn describe(app: &mut Application, observed: &Observed<'_>) -> Option<Vec<Notice>> {
     if app.is_being_deleted() {
         return None;
     }

@@ -35,6 +35,8 @@ pub struct Resource {
     pub target: Option<Arc<Target>>,
     pub live: Presence,
     pub in_sync: bool,
+    /// It counts as out of sync only because a dry run got no answer.
+    pub is_in_doubt: bool,
     /// It is in sync only because some differences are ignored.
     pub differs_where_ignored: bool,
     /// About the rules by which it was compared.
@@ -54,6 +56,7 @@ impl Resource {
             target,
             live: Presence::Absent,
             in_sync: false,
+            is_in_doubt: false,
             differs_where_ignored: false,
             notices: Vec::new(),
             also_declared_by: None,

@@ -50,7 +50,7 @@ impl Unmet {
 }
 
 /// The instance names of the Applications that it names, as `name` or `namespace/name`.
-fn named_by(app: &Application, settings: &Settings) -> Vec<String> {
+pub fn named_by(app: &Application, settings: &Settings) -> Vec<String> {
     let names = app.annotation(annotation::DEPENDS_ON).into_iter().flat_map(|list| list.split(','));
     let instance = |name: &str| {
         let (namespace, name) = name.split_once('/').unwrap_or((app.namespace(), name));

@@ -18,6 +18,7 @@
 //! | What would a sync or a deletion destroy? | [`consequences`] |
 //! | Which Applications does a set write, and which of them sync now? | [`set`], [`rollout`] |
 //! | Which replica works on what, and have they seen the same commits? | [`shares`], [`pins`] |
+//! | What would a switch from Argo CD change? | [`check`] |
 //! | Does Argo CD still run, and what of it is left alone? | [`takeover`] |
 
 pub mod account;
@@ -25,6 +26,7 @@ pub mod actions;
 pub mod admission;
 mod application;
 pub mod auto_sync;
+pub mod check;
 pub mod children;
 pub mod clusters;
 pub mod comparison;

@@ -66,6 +66,8 @@ pub struct Targets {
     /// Also those that are never applied.
     pub hooks: Vec<Arc<Target>>,
     pub notices: Vec<Notice>,
+    /// Argo CD's own, which are left alone. Sorted.
+    pub replaced: Box<[ObjectKey]>,
 }
 
 /// What the destination says of a kind.
@@ -107,6 +109,7 @@ impl Targets {
         }
         replaced.sort();
         targets.notices.extend(takeover::left_alone(&replaced));
+        targets.replaced = replaced.into();
         targets.objects = objects.into_values().collect();
         targets
     }

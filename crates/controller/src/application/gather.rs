@@ -9,6 +9,7 @@ use headway_model::settings::Settings;
 use headway_plan::admission::Admission;
 use headway_plan::observed::{Observed, SyncInputs};
 use headway_plan::target::Targets;
+use headway_plan::work::Done;
 use headway_plan::{Plan, deletion, hook, sync};
 use jiff::Timestamp;
 
@@ -35,6 +36,7 @@ impl Worker {
         settings: &Arc<Settings>,
         admission: &Admission,
         reach: &Reach,
+        planner: impl FnOnce(&Application, &Observed<'_>, Option<&Done>) -> Plan,
     ) -> (Plan, Vec<ObjectKey>) {
         let connected = reach.connected.as_ref();
         let declared = self.declared(app, settings, admission, connected);
@@ -75,7 +77,7 @@ impl Worker {
             unmet_dependency: unmet_dependency.as_ref(),
             notices: &reach.notices,
         };
-        let plan = headway_plan::plan(app, &observed, self.done.as_ref());
+        let plan = planner(app, &observed, self.done.as_ref());
         let release =
             comparisons.for_sync.as_ref().or(comparisons.latest.as_ref()).and_then(|it| hook::release_all(it));
         self.last_will = release.zip(connected).zip(admission.placement().ok()).map(|((work, it), placement)| {

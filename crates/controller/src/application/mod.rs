@@ -17,6 +17,7 @@ mod observe;
 mod record;
 mod sources;
 mod targets;
+mod understudy;
 mod uptake;
 
 use std::sync::Arc;
@@ -47,6 +48,7 @@ pub(crate) use ignored::Finder;
 use mishaps::{Mishaps, mishap};
 use sources::Sources;
 pub(crate) use targets::TargetCache;
+pub(crate) use understudy::Understudy;
 pub(crate) use uptake::Uptake;
 
 /// How many passes may follow each other before the other Applications get a turn.
@@ -217,7 +219,7 @@ impl Worker {
             return Next::WhenWoken;
         }
         let reach = self.destination.follow(app, &settings, &admission);
-        let (plan, released) = self.plan(app, &settings, &admission, &reach).await;
+        let (plan, released) = self.plan(app, &settings, &admission, &reach, headway_plan::plan).await;
         if self.tenure.ended.is_cancelled() {
             return Next::Never;
         }

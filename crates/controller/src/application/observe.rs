@@ -79,7 +79,7 @@ impl Comparer {
                 Ok(Verdict { in_sync, differs_where_ignored, notices }) => {
                     resource = Resource { in_sync, differs_where_ignored, notices, ..resource };
                 }
-                Err(Doubt::NoAnswer) => {}
+                Err(Doubt::NoAnswer) => resource.is_in_doubt = true,
                 Err(Doubt::Unknown(cause)) => resource.live = Presence::Unknown(cause.into()),
             }
         }

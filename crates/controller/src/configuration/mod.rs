@@ -22,7 +22,7 @@ use tokio::sync::watch;
 use crate::context::Context;
 use crate::readiness::Input;
 use projects::Projects;
-pub(crate) use projects::create_default_project;
+pub(crate) use projects::{assume_default_project, create_default_project};
 pub use secrets::SecretValue;
 use secrets::SettingsSecrets;
 

@@ -93,16 +93,7 @@ pub(crate) async fn create_default_project(context: &Context) {
     if context.configuration.read().projects.written.contains_key(DEFAULT_PROJECT) {
         return;
     }
-    let project = json!({
-        "apiVersion": names::API_VERSION,
-        "kind": "AppProject",
-        "metadata": {"name": DEFAULT_PROJECT},
-        "spec": {
-            "sourceRepos": ["*"],
-            "destinations": [{"server": "*", "namespace": "*"}],
-            "clusterResourceWhitelist": [{"group": "*", "kind": "*"}],
-        },
-    });
+    let project = default_project();
     let path = context.argo_path("appprojects").query("fieldManager", STATUS_FIELD_MANAGER);
     match context.cluster.api().create(&path, &project).await.and_then(|reply| reply.json::<AppProject>()) {
         Ok(created) => {
@@ -116,4 +107,27 @@ pub(crate) async fn create_default_project(context: &Context) {
         Err(error) if error.is_conflict() => {}
         Err(error) => tracing::warn!(%error, "cannot create the project {DEFAULT_PROJECT}; create it, or name another"),
     }
+}
+
+/// For a rehearsal. Returns whether it was missing.
+pub(crate) fn assume_default_project(context: &Context) -> bool {
+    let mut configuration = context.configuration.write();
+    let is_missing = !configuration.projects.written.contains_key(DEFAULT_PROJECT);
+    let assumed = serde_json::from_value(default_project()).ok().filter(|_| is_missing);
+    configuration.projects.written.extend(assumed.map(|project| (DEFAULT_PROJECT.to_owned(), project)));
+    configuration.compile_projects();
+    is_missing
+}
+
+fn default_project() -> serde_json::Value {
+    json!({
+        "apiVersion": names::API_VERSION,
+        "kind": "AppProject",
+        "metadata": {"name": DEFAULT_PROJECT},
+        "spec": {
+            "sourceRepos": ["*"],
+            "destinations": [{"server": "*", "namespace": "*"}],
+            "clusterResourceWhitelist": [{"group": "*", "kind": "*"}],
+        },
+    })
 }

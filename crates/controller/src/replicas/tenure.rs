@@ -39,6 +39,12 @@ impl Tenure {
         Self { share, staffed, leaving, lease, since: Instant::now(), reported, ended, kept, fence, tasks }
     }
 
+    /// For tasks that only rehearse. No Lease backs it, so its fence never opens.
+    pub fn pretended() -> Self {
+        let (_, terms) = tokio::sync::watch::channel(headway_cluster::Term::from_now(Duration::ZERO));
+        Self::new(Share::Set(String::new()), Lease::default(), Fence(terms))
+    }
+
     pub fn spawn(&self, work: impl Future<Output = ()> + Send + 'static) {
         self.tasks.spawn(self.ended.clone().run_until_cancelled_owned(self.fence.clone().around(Box::pin(work))));
     }

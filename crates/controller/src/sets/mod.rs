@@ -6,6 +6,7 @@
 mod changes;
 mod members;
 pub(crate) mod surroundings;
+mod understudy;
 mod worker;
 mod writes;
 
@@ -24,6 +25,7 @@ use crate::configuration::Configuration;
 use crate::context::Context;
 use crate::namespaces;
 use crate::turns::Turns;
+pub(crate) use understudy::SetUnderstudy;
 use worker::Worker;
 
 #[derive(Default)]

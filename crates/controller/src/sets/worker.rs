@@ -51,7 +51,7 @@ pub(super) struct Worker {
     /// The cluster Secrets have been listed anew for the next pass.
     has_looked_for_clusters: bool,
     members: Members,
-    changes: Changes,
+    pub changes: Changes,
     refusals: BTreeMap<String, Refusal>,
     condemned: BTreeSet<String>,
     /// The waits after the next refusal of a write to an Application, and to the set.
@@ -141,7 +141,7 @@ impl Worker {
         [unreported, due, recheck, self.changes.expire_in()].into_iter().flatten().min()
     }
 
-    async fn gather(&mut self, set: &ApplicationSet, settings: &Settings) -> (Generation, Standings) {
+    pub async fn gather(&mut self, set: &ApplicationSet, settings: &Settings) -> (Generation, Standings) {
         let context = &self.context;
         if set.is_being_deleted() {
             self.feed = None;
@@ -188,7 +188,7 @@ impl Worker {
     }
 
     /// Also returns how soon to look again for what nothing announces.
-    fn plan(
+    pub fn plan(
         &mut self,
         set: &ApplicationSet,
         settings: &Settings,

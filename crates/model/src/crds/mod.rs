@@ -4,9 +4,12 @@
 //! those do. Unlike those, they keep fields that they do not know.
 
 pub(crate) mod schema;
+mod unknown;
 
 use schemars::JsonSchema;
 use serde_json::{Value, json};
+
+pub use unknown::unknown_fields;
 
 use crate::application::Application;
 use crate::application_set::ApplicationSet;

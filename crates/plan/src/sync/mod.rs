@@ -4,6 +4,7 @@
 //! operation. The caller stores the state before it does the work, so a process may stop at any point.
 
 mod again;
+mod ahead;
 mod aside;
 mod attempt;
 mod awaiting;
@@ -21,11 +22,13 @@ mod schedule;
 mod step;
 mod wait;
 
+use headway_model::ObjectKey;
 use headway_model::application::{Application, OperationState, Phase, SyncOperation};
 use headway_model::desired::Rendered;
 use jiff::Timestamp;
 
 pub(crate) use again::{Again, again};
+pub(crate) use ahead::writes_ahead;
 pub(crate) use aside::Earlier;
 pub use attempt::Attempt;
 use attempt::EndedBy;
@@ -263,22 +266,21 @@ fn record_beginning(
     attempt::record_hooks(operation, !sync.is_dry_run() && schedule::hooks(comparison, sync).next().is_some());
 }
 
-fn take_step(
-    app: &Application,
-    state: &mut OperationState,
-    sync: &SyncOperation,
-    rendered: &Rendered,
-    comparison: &Comparison,
+fn stepper<'a>(
+    app: &'a Application,
+    state: &OperationState,
+    sync: &'a SyncOperation,
+    (attempt, recorded): (&'a str, &'a [ObjectKey]),
+    rendered: &'a Rendered,
+    comparison: &'a Comparison,
     observed: &Observed<'_>,
-) -> Result<Next, End> {
+) -> Stepper<'a> {
     let strategies = sync.sync_strategy.iter().flat_map(|strategy| [&strategy.apply, &strategy.hook]).flatten();
     let force = strategies.into_iter().any(|strategy| strategy.force == Some(true));
     let options = SyncOptions { force, ..SyncOptions::parse(sync.options()) };
-    let attempt = Attempt::of(state).id().unwrap_or_default().to_owned();
     let began = state.started_at.as_ref().map_or(observed.now, |started| started.0);
-    let (revision, recorded) = (rendered.revisions.first().map_or("", |it| it), hooks::recorded(state));
-    let occasion = Occasion { attempt: &attempt, revision, began, recorded: &recorded };
-    let stepper = Stepper {
+    let occasion = Occasion { attempt, revision: rendered.revisions.first().map_or("", |it| it), began, recorded };
+    Stepper {
         sync,
         options,
         schedule: Schedule::new(
@@ -296,7 +298,19 @@ fn take_step(
         prune_confirmed: deletion::approval(app, began).is_some(),
         peers_caught_up: observed.peers_caught_up,
         is_known_current: observed.latest().is_some() || !end::follows_the_spec(app, state),
-    };
+    }
+}
+
+fn take_step(
+    app: &Application,
+    state: &mut OperationState,
+    sync: &SyncOperation,
+    rendered: &Rendered,
+    comparison: &Comparison,
+    observed: &Observed<'_>,
+) -> Result<Next, End> {
+    let (attempt, recorded) = (Attempt::of(state).id().unwrap_or_default().to_owned(), hooks::recorded(state));
+    let stepper = stepper(app, state, sync, (attempt.as_str(), recorded.as_slice()), rendered, comparison, observed);
     let mut results = Results::new(&mut state.sync_result.get_or_insert_default().resources, sync.is_dry_run());
     match stepper.next(&mut results) {
         Step::Act(work) => Ok(Next::Act(work)),

@@ -215,7 +215,7 @@ impl Stepper<'_> {
     }
 
     /// The result for an object that this sync has no reason, or no right, to write.
-    fn without_a_write(&self, resource: &Resource) -> Option<(ResultCode, String)> {
+    pub fn without_a_write(&self, resource: &Resource) -> Option<(ResultCode, String)> {
         let skip = |why: &str| Some((ResultCode::PruneSkipped, format!("ignored ({why})")));
         let Some(target) = &resource.target else {
             return match resource.facts() {
@@ -239,7 +239,7 @@ impl Stepper<'_> {
         resource.is_leftover() && self.sync.prune == Some(true) && self.options_of(resource).prune != Some(Guard::Never)
     }
 
-    fn options_of(&self, resource: &Resource) -> SyncOptions {
+    pub fn options_of(&self, resource: &Resource) -> SyncOptions {
         let declared = resource.target.as_ref().map(|target| &target.directives);
         let directives = declared.or_else(|| resource.facts().map(|facts| &facts.directives));
         directives.map_or(self.options, |directives| self.options.for_object(&directives.options))
