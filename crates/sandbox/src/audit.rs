@@ -27,7 +27,7 @@ pub(crate) fn policy() -> Value {
         "rules": [
             {"level": "RequestResponse", "verbs": writes, "userGroups": [user::group(user::RECORDED)]},
             {"level": "RequestResponse", "verbs": writes, "resources": workloads},
-            {"level": "Metadata", "userGroups": user::NAMESPACES.map(user::group)},
+            {"level": "Metadata", "userGroups": ["system:serviceaccounts"]},
             {"level": "None"},
         ],
     })

@@ -69,6 +69,11 @@ impl Sandbox {
         User::add(user::RECORDED, name, &self.control_plane, self.folder()).await
     }
 
+    /// A service account of any namespace, with only the rights that are bound to it.
+    pub async fn service_account(&self, namespace: &str, name: &str) -> Result<User> {
+        User::add(namespace, name, &self.control_plane, self.folder()).await
+    }
+
     /// Stops the API server, and returns when a new one is ready at the same address.
     pub async fn restart_api_server(&self) -> Result<()> {
         self.control_plane.restart_api_server().await

@@ -10,10 +10,10 @@ use crate::{AuditMark, AuditedRequest, Error, Objects, RecordedWrite, Result, au
 pub(crate) const PLAIN: &str = "sandbox-users";
 /// The audit log has the results of these users' writes too.
 pub(crate) const RECORDED: &str = "sandbox-recorded-users";
-pub(crate) const NAMESPACES: [&str; 2] = [PLAIN, RECORDED];
+const NAMESPACES: [&str; 2] = [PLAIN, RECORDED];
 const TOKEN_SECONDS: u32 = 365 * 24 * 60 * 60;
 
-/// May do anything, and everything that it does is in the audit log.
+/// Everything that it does is in the audit log. One that the sandbox adds may do anything.
 #[derive(Debug)]
 pub struct User {
     username: String,
@@ -52,7 +52,7 @@ impl User {
         let token = issued["status"]["token"].as_str();
         let token = token.ok_or_else(|| Error::api(format!("get a token for {name}"), "the answer held none"))?;
 
-        let kubeconfig = folder.join("users").join(format!("{name}.kubeconfig"));
+        let kubeconfig = folder.join("users").join(format!("{namespace}-{name}.kubeconfig"));
         control_plane.write_kubeconfig(&kubeconfig, token)?;
         let username = format!("system:serviceaccount:{namespace}:{name}");
         Ok(Self { username, token: token.to_owned(), kubeconfig, audit_log: folder.join(audit::LOG) })

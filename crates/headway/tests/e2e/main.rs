@@ -28,6 +28,7 @@ mod faults;
 mod generators;
 mod health;
 mod hooks;
+mod install;
 mod limits;
 mod logins;
 mod manage;
@@ -78,6 +79,8 @@ fn main() -> std::process::ExitCode {
             why::SCENARIOS,
             clusters::SCENARIOS,
             replicas::SCENARIOS,
+            install::SCENARIOS,
+            install::chart::SCENARIOS,
             orphans::SCENARIOS,
             at_rest::SCENARIOS,
             economy::SCENARIOS,

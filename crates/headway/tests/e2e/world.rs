@@ -118,6 +118,11 @@ impl World {
         self.product.replace(Some(product));
     }
 
+    /// Takes one that was started in another way for the product.
+    pub fn adopt(&self, product: Product) {
+        self.product.replace(Some(product));
+    }
+
     /// By SIGKILL.
     pub fn kill(&self) {
         self.assert_product_did_not_crash();
