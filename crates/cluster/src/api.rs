@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use headway_model::cluster::{RegisteredCluster, Scope};
+use headway_model::names::IN_CLUSTER_SERVER;
 use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, USER_AGENT, WARNING};
 use http::{Method, Request, Response, StatusCode};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
@@ -94,7 +95,7 @@ pub struct Api {
 impl Api {
     pub(crate) fn new(transport: Transport) -> Self {
         Self {
-            link: Arc::new(Link::new(transport, true)),
+            link: Arc::new(Link::new(transport, IN_CLUSTER_SERVER, true)),
             is_gated: false,
             heeds_embargo: true,
             impersonated: None,
@@ -104,7 +105,10 @@ impl Api {
 
     /// A connection to a destination, which refuses every request until its monitor opens the gate.
     pub(crate) fn to(&self, cluster: &RegisteredCluster) -> Self {
-        let mut link = Link { embargo: self.link.embargo.clone(), ..Link::new(self.link.transport.to(cluster), false) };
+        let mut link = Link {
+            embargo: self.link.embargo.clone(),
+            ..Link::new(self.link.transport.to(cluster), &cluster.server, false)
+        };
         link.restraint = self.link.restraint.clone();
         if cluster.is_local() && !cluster.config.has_login() {
             link.confinement = self.link.confinement.clone();
@@ -261,7 +265,9 @@ impl Api {
                 crate::fence::passage().await;
                 self.check_embargo(path)?;
             }
-            let response = session.send(self.request(method.clone(), path, accept, media, body.clone())?).await?;
+            let response = session.send(self.request(method.clone(), path, accept, media, body.clone())?).await;
+            self.link.meter.request(&method, path, &response);
+            let response = response?;
             let status = response.status();
             match status {
                 _ if status.is_success() => return Ok(response),

@@ -18,7 +18,7 @@ use crate::contact::Monitor;
 use crate::kind_watch::KindWatch;
 use crate::scan::LeftBehind;
 use crate::schemas::Schemas;
-use crate::{Api, ApiError, Contact, Discovery, Served, Subscription, TrackedKinds, discovery, scan};
+use crate::{Api, ApiError, CacheSize, Contact, Discovery, Served, Subscription, TrackedKinds, discovery, scan};
 
 /// How long one scan serves the Applications that appear.
 const SCAN_LIFETIME: Duration = Duration::from_secs(120);
@@ -166,6 +166,12 @@ impl Cluster {
             watch
         });
         Subscription::new(watch, instance, wake, self.left_behind.clone())
+    }
+
+    pub fn cache_size(&self) -> CacheSize {
+        let watches: Vec<_> = self.watches.lock().values().filter_map(Weak::upgrade).collect();
+        let objects = watches.iter().map(|watch| watch.store.lock().object_count()).sum();
+        CacheSize { kinds: watches.len(), objects, age: self.api.link().meter.since.elapsed() }
     }
 
     /// Those who subscribe from now on start from a new list, which has all that another replica has written.

@@ -28,8 +28,13 @@ impl KindWatch {
         let tasks = places.into_iter().map(|place| {
             let (api, store, path, place) =
                 (api.clone(), store.clone(), served.collection(kind, place), place.to_owned());
+            let kind = kind.clone();
             AbortOnDropHandle::new(tokio::spawn(async move {
-                mirror(&api, &path, Detail::Whole, |change: Change<'_>| store.lock().on_watch(&place, change)).await;
+                let take_in = |change: Change<'_>| {
+                    api.link().meter.event(&kind, &change);
+                    store.lock().on_watch(&place, change)
+                };
+                mirror(&api, &path, Detail::Whole, take_in).await;
             }))
         });
         Self { _tasks: tasks.collect(), api, served, store }

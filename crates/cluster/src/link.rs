@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
 
 use crate::echo::Echoes;
+use crate::meter::Meter;
 use crate::transport::Transport;
 use crate::{ApiError, Restraint};
 
@@ -23,6 +24,7 @@ pub(crate) struct Link {
     /// Asks for a probe.
     pub suspicion: Notify,
     pub echoes: Echoes,
+    pub meter: Meter,
     pub watch_silence: Mutex<Duration>,
     pub restraint: OnceLock<Restraint>,
     /// Why nothing may be written. The links to all destinations share it.
@@ -32,13 +34,14 @@ pub(crate) struct Link {
 }
 
 impl Link {
-    pub fn new(transport: Transport, is_open: bool) -> Self {
+    pub fn new(transport: Transport, server: &str, is_open: bool) -> Self {
         let (is_open, watch_silence) = (watch::Sender::new(is_open), Mutex::new(WATCH_SILENCE));
         Self {
             transport,
             is_open,
             suspicion: Notify::new(),
             echoes: Echoes::default(),
+            meter: Meter::new(server),
             watch_silence,
             embargo: Arc::default(),
             confinement: OnceLock::new(),

@@ -14,6 +14,7 @@ mod dispatch;
 mod events;
 mod handle;
 mod inspect;
+mod metrics;
 mod namespaces;
 mod peers;
 mod readiness;
@@ -45,6 +46,7 @@ pub use handle::{Attempt, ClusterState, Handle, Record, Repository, RepositoryKi
 pub use headway_render::{ChartValues, Details};
 pub use headway_source::PublicKey;
 pub use inspect::{Difference, Inspection, LiveObject, Revisions, TreeWatch, Trouble};
+pub use metrics::Exported;
 pub use rehearsal::{Progress, Rehearsal, RehearsalError, Stage};
 pub use scripts::{ActionError, Customizations, FolderError, Verdict, read_customizations};
 

@@ -11,12 +11,14 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use crate::directory::Directory;
+use crate::metrics::Tally;
 use crate::replicas::Tenure;
 
 pub(crate) struct Slot {
     pub wake: Arc<Notify>,
     /// Cuts the pass under way short, so that a slow server cannot hold up a terminate or a delete.
     pub interrupt: Notify,
+    pub tally: Mutex<Tally>,
     state: Mutex<State>,
     directory: Arc<Directory>,
 }
@@ -44,7 +46,13 @@ fn urgent_requests(app: &Application) -> [bool; 2] {
 
 impl Slot {
     pub fn new(directory: Arc<Directory>) -> Self {
-        Self { wake: Arc::default(), interrupt: Notify::new(), state: Mutex::default(), directory }
+        Self {
+            wake: Arc::default(),
+            interrupt: Notify::new(),
+            tally: Mutex::default(),
+            state: Mutex::default(),
+            directory,
+        }
     }
 
     /// None once the Application is gone.
@@ -65,6 +73,7 @@ impl Slot {
     }
 
     pub fn vacate(&self) {
+        *self.tally.lock() = Tally::default();
         let mut state = self.state.lock();
         (state.tenure, state.followed, state.is_status_current) = (None, None, false);
     }

@@ -11,6 +11,7 @@ mod install;
 mod installation;
 mod k8s_auth;
 mod logging;
+mod metrics;
 mod offline;
 mod place;
 mod plugin_server;

@@ -17,6 +17,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use crate::admin::CustomizationFlags;
+use crate::metrics::MetricsFlags;
 use crate::plugin_server::PluginFlags;
 use crate::{logging, place};
 
@@ -55,6 +56,8 @@ pub struct Args {
     server: ServerFlags,
     #[command(flatten)]
     plugins: PluginFlags,
+    #[command(flatten)]
+    metrics: MetricsFlags,
     #[command(flatten)]
     customizations: CustomizationFlags,
     #[command(flatten)]
@@ -101,6 +104,7 @@ impl From<ServerFlags> for headway_server::Options {
             lockout,
             ui,
             advertised: None,
+            metrics: Default::default(),
         }
     }
 }
@@ -128,8 +132,11 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     controller.set_application_namespaces(&args.application_namespaces);
     let listening = listener.local_addr()?;
     place::of(listening).iter().for_each(|place| controller.set_place(place));
-    let serving =
-        headway_server::Options { advertised: place::reachable_at(listening, args.advertise), ..args.server.into() };
+    let serving = headway_server::Options {
+        advertised: place::reachable_at(listening, args.advertise),
+        metrics: args.metrics.bind()?,
+        ..args.server.into()
+    };
     // The port is the proof of our place, so it is kept until the process ends.
     std::mem::forget(listener.try_clone()?);
     tracing::info!(

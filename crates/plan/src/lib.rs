@@ -34,6 +34,7 @@ pub mod conceal;
 pub mod consequences;
 mod cron;
 pub mod deletion;
+pub mod delivery;
 pub mod dependencies;
 pub mod diff;
 pub mod diff_rules;

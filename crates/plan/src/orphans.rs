@@ -62,6 +62,13 @@ pub fn warning(app: &Application, orphans: Option<Vec<ObjectKey>>) -> Option<Not
     (!orphans.is_empty()).then(|| Notice::new(ConditionType::OrphanedResourceWarning, message))
 }
 
+/// How many the Application's [`warning`] tells of. Argo CD's begins with the same words.
+pub fn count(app: &Application) -> usize {
+    let mut conditions = app.status.iter().flat_map(|status| &status.conditions);
+    let warning = conditions.find(|condition| condition.r#type == ConditionType::OrphanedResourceWarning);
+    warning.and_then(|it| it.message.split(' ').find_map(|word| word.parse().ok())).unwrap_or(0)
+}
+
 fn is_made_by_kubernetes(key: &ObjectKey) -> bool {
     key.kind.group.is_empty()
         && matches!(

@@ -22,6 +22,7 @@ mod job;
 mod jsonnet;
 mod kustomize;
 mod local;
+mod meter;
 mod paths;
 pub mod plugin;
 mod recipe;

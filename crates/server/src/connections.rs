@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use axum::Router;
+use axum::{Extension, Router};
 use axum_server::accept::Accept;
 use axum_server::tls_rustls::{RustlsAcceptor, RustlsConfig};
 use futures::FutureExt;
@@ -28,12 +28,26 @@ const WRITE_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_HEADER_BYTES: u32 = 128 << 10;
 const TLS_HANDSHAKE: u8 = 0x16;
 
+/// Marks the requests of a peer on this machine.
+#[derive(Clone, Copy)]
+pub(crate) struct Loopback;
+
 pub(crate) async fn serve(listener: TcpListener, api: &Arc<Api>, tls: RustlsConfig) -> io::Result<()> {
-    let acceptor = Acceptor { api: api.clone(), tls: RustlsAcceptor::new(tls), secure: router(api, true) };
+    serve_with(listener, api, tls, router(api, false), router(api, true)).await
+}
+
+pub(crate) async fn serve_with(
+    listener: TcpListener,
+    api: &Arc<Api>,
+    tls: RustlsConfig,
+    plain: Router,
+    secure: Router,
+) -> io::Result<()> {
+    let acceptor = Acceptor { api: api.clone(), tls: RustlsAcceptor::new(tls), secure };
     let mut server = axum_server::from_tcp(listener)?.acceptor(acceptor).first_request_timeout(FIRST_REQUEST_TIMEOUT);
     server.http_builder().http1().header_read_timeout(HEADER_TIMEOUT).max_buf_size(MAX_HEADER_BYTES as usize);
     server.http_builder().http2().keep_alive_interval(WRITE_TIMEOUT).max_header_list_size(MAX_HEADER_BYTES);
-    server.serve(router(api, false).into_make_service()).await
+    server.serve(plain.into_make_service()).await
 }
 
 #[derive(Clone)]
@@ -51,8 +65,10 @@ impl Accept<TcpStream, Router> for Acceptor {
     fn accept(&self, stream: TcpStream, plain: Router) -> Self::Future {
         let Self { api, tls, secure } = self.clone();
         async move {
-            let _place =
-                api.limits.open_connection(stream.peer_addr()?.ip()).ok_or(io::ErrorKind::ConnectionRefused)?;
+            let peer = stream.peer_addr()?.ip();
+            let is_loopback = peer.to_canonical().is_loopback();
+            let mark = move |router: Router| if is_loopback { router.layer(Extension(Loopback)) } else { router };
+            let _place = api.limits.open_connection(peer).ok_or(io::ErrorKind::ConnectionRefused)?;
             stream.set_nodelay(true)?;
             let mut first = [0];
             timeout(FIRST_REQUEST_TIMEOUT, stream.peek(&mut first)).await??;
@@ -60,8 +76,8 @@ impl Accept<TcpStream, Router> for Acceptor {
             match first {
                 // Clients find out by trying whether the server has TLS.
                 [TLS_HANDSHAKE] if !api.serves_tls() => Err(io::ErrorKind::ConnectionRefused.into()),
-                [TLS_HANDSHAKE] => Ok((Either::Right(tls.accept(connection, ()).await?.0), secure)),
-                _ => Ok((Either::Left(connection), plain)),
+                [TLS_HANDSHAKE] => Ok((Either::Right(tls.accept(connection, ()).await?.0), mark(secure))),
+                _ => Ok((Either::Left(connection), mark(plain))),
             }
         }
         .boxed()

@@ -5,6 +5,7 @@ pub mod auth;
 mod badge;
 mod connections;
 mod in_process;
+pub mod metrics;
 mod probes;
 mod relay;
 mod rest;
@@ -33,6 +34,7 @@ pub struct Options {
     pub ui: Ui,
     /// Where other replicas reach this one.
     pub advertised: Option<SocketAddr>,
+    pub metrics: metrics::Options,
 }
 
 /// Serves until the future is dropped.
@@ -50,6 +52,7 @@ pub async fn serve(listener: TcpListener, options: Options, controller: Handle) 
     tokio::select! {
         _ = following => Ok(()),
         served = connections::serve(listener, &api, certificate.clone()) => served,
+        served = metrics::serve(&api, &certificate) => served,
     }
 }
 

@@ -11,14 +11,16 @@ use axum::routing::{MethodRouter, any, get};
 
 use crate::api::{Api, Code};
 use crate::rest::{self, Refusal, browser, dex};
-use crate::{badge, probes, ui, webhook};
+use crate::{badge, metrics, probes, ui, webhook};
 
-const PROBES: [&str; 2] = ["/healthz", "/readyz"];
+const PROBES: [&str; 3] = ["/healthz", "/readyz", metrics::PATH];
 
 /// Why a route may be reached without a login. One that needs a login is an operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Guard {
     Public(&'static str),
+    /// It answers only callers on this machine that come through no proxy.
+    Local,
 }
 
 pub struct Route {
@@ -37,6 +39,7 @@ pub fn routes() -> Vec<Route> {
     vec![
         Route::new("/healthz", Guard::Public("it says only that the process runs"), get(probes::alive)),
         Route::new("/readyz", Guard::Public("it says only what has yet to be read"), get(probes::ready)),
+        Route::new(metrics::PATH, Guard::Local, get(metrics::on_the_main_port)),
         Route::new("/swagger.json", Guard::Public("it is the same for everyone"), get(rest::describe)),
         Route::new("/api/badge", Guard::Public("it says nothing unless badges are turned on"), get(badge::badge)),
         Route::new("/api/webhook", Guard::Public("it has secrets of its own, and only wakes"), webhook::handler()),

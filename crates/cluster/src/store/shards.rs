@@ -30,6 +30,10 @@ impl Shards {
         self.stores.get_mut(if self.stores.contains_key("") { "" } else { namespace })
     }
 
+    pub fn object_count(&self) -> usize {
+        self.stores.values().map(|store| store.entries.len()).sum()
+    }
+
     pub fn states(&self) -> impl Iterator<Item = &WatchState> {
         self.stores.values().map(Store::state)
     }

@@ -24,7 +24,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures::FutureExt;
-use headway_cluster::Cluster;
+use headway_cluster::{Cluster, charged_to};
 use headway_model::application::Application;
 use headway_model::{Digest, Digester};
 use headway_plan::Plan;
@@ -219,7 +219,9 @@ impl Worker {
             return Next::WhenWoken;
         }
         let reach = self.destination.follow(app, &settings, &admission);
+        let began = Instant::now();
         let (plan, released) = self.plan(app, &settings, &admission, &reach, headway_plan::plan).await;
+        crate::metrics::planned(app, &share, began);
         if self.tenure.ended.is_cancelled() {
             return Next::Never;
         }
@@ -267,8 +269,11 @@ impl Worker {
             Some(((work, connected), placement)) => {
                 let (cluster, account, began) = (&connected.cluster, &placement.account, Instant::now());
                 let is_patient = self.mishaps.are_tolerated(began);
-                let mut outcomes =
-                    act::carry_out(&self.context, cluster, &self.comparer, app, account, &work, is_patient).await;
+                let mut outcomes = charged_to(
+                    self.slot.clone(),
+                    act::carry_out(&self.context, cluster, &self.comparer, app, account, &work, is_patient),
+                )
+                .await;
                 let (pause, at) = (self.mishaps.withhold(app, &mut outcomes, began), Timestamp::now());
                 let done = self.done.insert(Done { outcomes, at });
                 if pause.is_none() && !work.dry_run {

@@ -30,6 +30,7 @@ pub(super) async fn store(
     let target = path(before).query("fieldManager", STATUS_FIELD_MANAGER).query("fieldValidation", "Ignore");
     let reply = api.replying_with_metadata().json_patch(&target, &patch(before, &planned)).await;
     let mut announce = |planned: &Application| {
+        slot.tally.lock().note(before, planned);
         herald.between(before, planned, released).into_iter().for_each(|event| context.events.record(before, event));
     };
     let error = match reply.and_then(|reply| reply.json::<Stored>()) {

@@ -73,6 +73,15 @@ impl Replicas {
         self.held.lock().get(share).filter(|tenure| !tenure.leaving.is_cancelled()).cloned()
     }
 
+    /// Those that this replica works on.
+    pub fn shares(&self) -> Vec<Share> {
+        self.held.lock().keys().cloned().collect()
+    }
+
+    pub fn count(&self) -> usize {
+        self.roster.lock().replica_count()
+    }
+
     pub fn obstacle(&self) -> Option<String> {
         let unread =
             self.roster.lock().failure.as_ref().map(|it| lease::describe_failure("cannot read the Leases", it));

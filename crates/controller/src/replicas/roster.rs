@@ -82,6 +82,10 @@ impl Roster {
         self.replicas.iter().filter(|(name, _)| **name != self.own).map(|(_, replica)| replica)
     }
 
+    pub fn replica_count(&self) -> usize {
+        self.replicas.len()
+    }
+
     pub fn has_others(&self) -> bool {
         self.others().next().is_some()
     }

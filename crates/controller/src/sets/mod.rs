@@ -67,6 +67,12 @@ impl Sets {
         self.slots.lock().keys().cloned().collect()
     }
 
+    /// Those that this replica works on.
+    pub fn staffed(&self) -> Vec<Arc<ApplicationSet>> {
+        let slots = self.slots.lock();
+        slots.values().filter(|slot| slot.is_staffed.load(Ordering::SeqCst)).filter_map(|slot| slot.latest()).collect()
+    }
+
     pub fn is_listed(&self) -> bool {
         self.is_listed.load(Ordering::Relaxed)
     }

@@ -109,6 +109,7 @@ impl Worker {
         let (generation, standings) = self.gather(&set, &settings).await;
         let (plan, recheck) = self.plan(&set, &settings, &generation, &standings);
         self.effort = began.elapsed();
+        headway_metrics::SET_RECONCILES.observe(&[set.namespace(), set.name()], self.effort);
         if !plan.writes.is_empty()
             && self.has_stranded(&standings)
             && !std::mem::replace(&mut self.has_looked_for_clusters, true)

@@ -155,7 +155,11 @@ async fn no_route_gives_anything_to_a_caller_without_a_login_or_without_permissi
         }
     }
     for route in routes() {
-        let Guard::Public(reason) = route.guard;
+        let Guard::Public(reason) = route.guard else {
+            let forwarded = nobody.request(&format!("GET {}", route.path)).header("x-forwarded-for", "192.0.2.1");
+            assert_eq!(forwarded.send().await.unwrap().status(), 403, "{}", route.path);
+            continue;
+        };
         assert!(OTHER_ROUTES.contains(&route.path), "{} is open to anyone, since {reason}", route.path);
         let ask = async |name: &str| answer(&nobody, &format!("GET {}?name={name}", route.path), &Value::Null).await;
         assert_eq!(ask(&w.full_name(HIDDEN)).await, ask("absent").await, "{}", route.path);

@@ -8,6 +8,7 @@ mod set;
 mod sync;
 #[cfg(test)]
 mod tests;
+pub mod waits;
 
 use headway_model::application::Application;
 use serde::Serialize;

@@ -21,9 +21,13 @@ pub(super) fn holder(set: &ApplicationSet) -> Option<&RolloutStatus> {
 }
 
 /// The gate comes first among the reasons, which have semicolons both between and in them.
-fn remedy_of_gate(reasons: &str) -> &'static str {
+pub(super) fn gate(reasons: &str) -> Option<Gated> {
     let beginnings = reasons.match_indices("; ").map(|(at, _)| reasons.split_at(at).0);
-    match beginnings.chain([reasons]).find_map(Gated::of) {
+    beginnings.chain([reasons]).find_map(Gated::of)
+}
+
+fn remedy_of_gate(reasons: &str) -> &'static str {
+    match gate(reasons) {
         Some(Gated::PinsDiffer) => "make the repository reachable with each one's credentials",
         Some(Gated::Soaking) => "wait for the soak to end",
         Some(Gated::NoPlaces) => "raise `maxUpdate`, or sync the step by hand",

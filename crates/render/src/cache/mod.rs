@@ -68,7 +68,7 @@ impl Memory {
             match (self.finished.get(&key).or_else(in_use), reuse) {
                 (None, _) | (_, Reuse::Nothing) => {}
                 (Some((Err(_), made)), Reuse::Since(since)) if made <= since => {}
-                (Some((outcome, _)), _) => return outcome,
+                (Some((outcome, _)), _) => return crate::meter::hit("memory", outcome),
             }
             let slot = (key, reuse == Reuse::Nothing);
             under_way.get(&slot).and_then(WeakShared::upgrade).unwrap_or_else(|| {

@@ -80,7 +80,7 @@ impl Engine {
             if reuse == Reuse::Nothing { None } else { self.on_disk(move |disk| disk.get(key)).await.flatten() };
         let (printed, is_new) = match stored {
             Some(Entry::NeedsWholeTree) => return Err(Fault::NeedsWholeTree),
-            Some(Entry::Printed(printed)) => (printed, false),
+            Some(Entry::Printed(printed)) => (crate::meter::hit("disk", printed), false),
             None => match self.runner.run(build, urgency, party).await {
                 Err(Fault::Run(full @ RunError::DiskFull)) => {
                     self.on_disk(Disk::give_up_room).await;

@@ -167,8 +167,10 @@ impl Engine {
     ) -> Result<Part, Fault> {
         let key = cache_key(order, digest);
         let output = match &attempt.previous {
-            Some(previous) if previous.key == key && attempt.reuse != Reuse::Nothing => previous.output.clone(),
-            _ => self.memory.once(key, attempt.reuse, &attempt.hold, make).await?,
+            Some(previous) if previous.key == key && attempt.reuse != Reuse::Nothing => {
+                crate::meter::hit("memory", previous.output.clone())
+            }
+            _ => self.memory.once(key, attempt.reuse, &attempt.hold, crate::meter::timed(tool.clone(), make)).await?,
         };
         Ok(Part { tool, digest, output, expires: None, key })
     }

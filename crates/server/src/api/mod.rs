@@ -33,6 +33,7 @@ use serde_json::Value;
 pub use error::{Code, Error, Result};
 pub use input::{Input, whole_number};
 pub use operation::{Empty, Items, Operation, Reply, Rule};
+pub(crate) use settings::ARGO_CD_VERSION;
 
 use crate::Options;
 use crate::auth::{Authenticator, Caller, Resource};
@@ -65,6 +66,10 @@ impl Api {
 
     pub(crate) fn ui(&self) -> &crate::Ui {
         &self.options.ui
+    }
+
+    pub(crate) fn metrics(&self) -> &crate::metrics::Options {
+        &self.options.metrics
     }
 
     pub(crate) fn serves_tls(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures::future::BoxFuture;
 use futures::stream::BoxStream;
@@ -54,7 +54,7 @@ pub struct Operation {
     /// Whether the last parameter of the route may be empty or have slashes.
     pub has_open_end: bool,
     pub rule: Rule,
-    pub(super) is_stream: bool,
+    pub(crate) is_stream: bool,
     pub(super) request: fn(&mut SchemaGenerator) -> Schema,
     handler: Handler,
 }
@@ -117,8 +117,15 @@ impl Operation {
         Self { has_open_end: true, ..self }
     }
 
-    /// A handler that forgets to ask the policy gives no reply.
     pub async fn run(&self, call: Call, input: Input) -> Result<Reply> {
+        let began = Instant::now();
+        let reply = self.answer(call, input).await;
+        crate::metrics::calls::count(self, reply.as_ref().err(), began);
+        reply
+    }
+
+    /// A handler that forgets to ask the policy gives no reply.
+    async fn answer(&self, call: Call, input: Input) -> Result<Reply> {
         if self.rule != Rule::Public && call.caller.login == Login::Nobody {
             return Err(Code::Unauthenticated.error("no session information"));
         }

@@ -7,7 +7,7 @@ use super::{Call, Empty, Operation, Result, Rule, overrides, without_empty};
 use crate::auth::Login;
 
 /// The release whose API this is. Clients choose what to call by it.
-const ARGO_CD_VERSION: &str = "v3.5.1";
+pub(crate) const ARGO_CD_VERSION: &str = "v3.5.1";
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![

@@ -8,6 +8,7 @@ mod request;
 mod table;
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use axum::extract::{Request, State};
 use axum::http::{HeaderMap, Method, header};
@@ -17,6 +18,7 @@ use parking_lot::Mutex;
 
 use crate::api::{Api, Call, Code, Reply, Rule, openapi, session};
 use crate::auth::Caller;
+use crate::metrics::calls;
 pub(crate) use reply::{Refusal, may_compress};
 
 pub(crate) async fn serve(State(api): State<Arc<Api>>, request: Request) -> Response {
@@ -41,7 +43,7 @@ pub(crate) async fn answer(api: Arc<Api>, request: Request, known: Option<Caller
         Some(caller) => caller,
         None => match api.auth.authenticate(bearer.or(cookie.as_deref())).await {
             Err(_) if operation.rule == Rule::Public => Caller::default(),
-            caller => caller?,
+            caller => caller.inspect_err(|error| calls::count(operation, Some(error), Instant::now()))?,
         },
     };
     let call = Call::new(api.clone(), caller);

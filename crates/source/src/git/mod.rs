@@ -26,6 +26,7 @@ pub(crate) use self::keys::KeyFolder;
 use self::process::{Failure, Limits};
 use self::reach::Call;
 use crate::SetupError;
+use crate::meter::Visit;
 use crate::{Remote, RepoKey, Timing};
 
 const MAX_OUTPUT_BYTES: usize = 64 << 20;
@@ -162,7 +163,8 @@ impl Client<'_> {
         let limits = Limits { deadline: silence, silence, output_bytes: MAX_OUTPUT_BYTES };
         let gate = if self.failures == 0 { &self.git.healthy } else { &self.git.failing };
         // No repository is involved, so a broken mirror cannot fail a listing.
-        self.call(Call { git_dir: Path::new("/dev/null"), options: &["ls-remote"], operands: &[], gate, limits }).await
+        let call = Call { git_dir: Path::new("/dev/null"), options: &["ls-remote"], operands: &[], gate, limits };
+        Visit::listing(self.remote).ended(self.call(call).await)
     }
 
     pub async fn fetch(self, refspecs: &[String]) -> Result<(), GitError> {
@@ -179,7 +181,7 @@ impl Client<'_> {
         let Timing { transfer: deadline, silence, .. } = self.git.timing;
         let limits = Limits { deadline, silence, output_bytes: MAX_OUTPUT_BYTES };
         let call = Call { git_dir: self.mirror, options, operands: refspecs, gate: &self.git.healthy, limits };
-        self.call(call).await.map(drop)
+        Visit::fetch(self.remote).ended(self.call(call).await).map(drop)
     }
 
     /// Fails if a ref of the mirror leads to an object that is missing or unreadable.

@@ -52,6 +52,10 @@ impl Request {
         Self::new(Method::GET, url)
     }
 
+    pub(crate) fn method_and_path(&self) -> (&Method, &str) {
+        (&self.method, self.url.path())
+    }
+
     pub fn header(mut self, name: &str, value: &str) -> Self {
         match (HeaderName::try_from(name), HeaderValue::try_from(value)) {
             (Ok(name), Ok(mut value)) => {

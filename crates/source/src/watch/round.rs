@@ -115,6 +115,7 @@ impl Round<'_> {
                 },
             }
         }
+        wanted.iter().for_each(|(followed, target)| self.note_if_moved(followed, target));
         // What has not moved does not wait for another revision's fetch.
         publish(watcher, self.number, answers);
         if wanted.is_empty() {
@@ -152,6 +153,15 @@ impl Round<'_> {
             }
             Err(_) => !matches!(target, Target::Ref { .. }) && *followed.searched.lock() == Some(self.listing),
         })
+    }
+
+    fn note_if_moved(&self, followed: &Followed, target: &Target) {
+        let pin = followed.state.borrow().pin;
+        if let (Some(Ok(pinned)), Target::Ref { commit, .. }) = (pin, target)
+            && pinned != *commit
+        {
+            crate::meter::note_moved(self.client.remote, &followed.revision, *commit);
+        }
     }
 
     fn outage(&self, followed: &Followed, error: &GitError) -> Arc<str> {

@@ -15,6 +15,7 @@ use super::address::{Repository, Want, is_digest};
 use super::lead::{Connection, Lead, Setback, Way};
 use super::store::{MAX_ARCHIVE_BYTES, Stored};
 use crate::http::{self, HttpError, Method, Request, Response, StatusCode};
+use crate::meter::Visit;
 
 const MAX_MANIFEST_BYTES: u64 = 4 << 20;
 /// For all pages together.
@@ -174,7 +175,8 @@ impl Registry {
     }
 
     async fn send(&self, request: Request) -> Result<Response, HttpError> {
-        self.login.send(&self.connection, &self.repository, request).await
+        let visit = Visit::to_registry(&self.repository, &request);
+        visit.answered(self.login.send(&self.connection, &self.repository, request).await)
     }
 
     fn url(&self, path: &str) -> Result<Url, HttpError> {
