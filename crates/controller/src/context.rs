@@ -25,6 +25,7 @@ use crate::directory::Directory;
 use crate::events::Events;
 use crate::handle::{Attempts, Greetings, Records};
 use crate::inspect::Inspections;
+use crate::notifications::Notifications;
 use crate::peers::Peers;
 use crate::readiness::Readiness;
 use crate::replicas::Replicas;
@@ -58,6 +59,7 @@ pub(crate) struct Context {
     pub peers: Peers,
     pub followers: Followers,
     pub events: Events,
+    pub notifications: Notifications,
     pub turns: Turns,
     pub readiness: Readiness,
     /// Of the cluster and repository Secrets, and of all else that is followed in the own cluster.
@@ -100,6 +102,7 @@ impl Context {
             peers: Peers::default(),
             followers: Followers::default(),
             events: Events::default(),
+            notifications: Notifications::default(),
             turns: Turns::default(),
             readiness: Readiness::default(),
             typed_secrets: Relister::default(),

@@ -7,8 +7,11 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use headway_model::application::Application;
+use headway_notify::Subject;
 use parking_lot::Mutex;
 use tokio::sync::watch;
+
+use crate::notifications::{Inbox, News};
 
 /// A reader that misses more deletions than this must begin anew.
 const REMEMBERED_DELETIONS: usize = 1024;
@@ -20,6 +23,8 @@ type Key = Arc<(String, String)>;
 pub(crate) struct Directory {
     state: Mutex<State>,
     changed: watch::Sender<()>,
+    /// Unlike a reader of the journal, it gets the states that pass too.
+    pub inbox: Arc<Inbox>,
 }
 
 #[derive(Default)]
@@ -72,6 +77,10 @@ fn key(namespace: &str, name: &str) -> (String, String) {
     (name.to_owned(), namespace.to_owned())
 }
 
+fn subject(app: &Arc<Application>) -> Subject {
+    Subject::Application(app.clone())
+}
+
 impl State {
     fn write(&mut self, line: Line) -> u64 {
         self.last_line += 1;
@@ -85,6 +94,7 @@ impl Directory {
         let (mut state, key) = (self.state.lock(), key(app.namespace(), app.name()));
         let (key, entry) = match state.entries.remove_entry(&key) {
             Some((key, known)) => {
+                self.inbox.offer(|| News::Changed { before: subject(&known.app), now: subject(app) });
                 known.modified_line.and_then(|line| state.journal.remove(&line));
                 let modified_line = Some(state.write(Line::Modified(key.clone())));
                 (key, Entry { app: app.clone(), modified_line, ..known })
@@ -112,6 +122,7 @@ impl Directory {
         for line in entry.modified_line.into_iter().chain([entry.added_line]) {
             state.journal.remove(&line);
         }
+        self.inbox.offer(|| News::Gone(subject(&entry.app)));
         let deleted = Line::Deleted(entry.app, state.watched_version);
         let line = state.write(deleted);
         state.deletions.push_back(line);
@@ -127,6 +138,18 @@ impl Directory {
 
     pub fn get(&self, namespace: &str, name: &str) -> Option<Arc<Application>> {
         self.state.lock().entries.get(&key(namespace, name)).map(|entry| entry.app.clone())
+    }
+
+    /// Has the notifications look at its newest state.
+    pub fn offer(&self, app: &Application) {
+        let state = self.state.lock();
+        if let Some(entry) = state.entries.get(&key(app.namespace(), app.name())) {
+            self.inbox.offer(|| News::Is(subject(&entry.app)));
+        }
+    }
+
+    pub fn offer_all(&self) {
+        self.state.lock().entries.values().for_each(|entry| self.inbox.offer(|| News::Is(subject(&entry.app))));
     }
 
     pub fn list(&self) -> Listing {

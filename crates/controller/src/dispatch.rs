@@ -88,6 +88,7 @@ pub(crate) fn expect_newcomers(context: &Context) {
 
 fn start(context: &Arc<Context>, slot: &Arc<Slot>, tenure: &Arc<Tenure>) {
     if let Some(app) = slot.staff(tenure) {
+        context.directory.offer(&app);
         tenure.spawn(Worker::new(context.clone(), slot.clone(), tenure.clone(), &app).run());
     }
 }

@@ -16,6 +16,7 @@ mod handle;
 mod inspect;
 mod metrics;
 mod namespaces;
+mod notifications;
 mod peers;
 mod readiness;
 mod rehearsal;
@@ -125,6 +126,7 @@ impl Controller {
             () = standby::follow(context) => {}
             () = dispatch::follow(context) => {}
             () = sets::follow(context) => {}
+            () = notifications::follow(context) => {}
             () = context.events.deliver(context.cluster.api()) => {}
         }
         self.stop_rendering.cancel();

@@ -98,6 +98,10 @@ impl<T: Record> Shelf<T> {
         self.0.send_modify(|shelved| _ = shelved.items.entry(name).or_insert_with(|| Arc::new(compact(record))));
     }
 
+    pub(crate) fn subscribe(&self) -> watch::Receiver<Shelved<T>> {
+        self.0.subscribe()
+    }
+
     pub(crate) fn items(&self) -> BTreeMap<String, Arc<T>> {
         self.0.borrow().items.clone()
     }

@@ -16,6 +16,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use headway_cluster::{ResourceVersion, Update};
 use headway_model::application_set::ApplicationSet;
+use headway_notify::Subject;
 use headway_plan::namespaces::NamespaceList;
 use headway_plan::shares::Share;
 use parking_lot::Mutex;
@@ -24,6 +25,7 @@ use tokio::sync::Notify;
 use crate::configuration::Configuration;
 use crate::context::Context;
 use crate::namespaces;
+use crate::notifications::{Inbox, News};
 use crate::turns::Turns;
 pub(crate) use understudy::SetUnderstudy;
 use worker::Worker;
@@ -43,11 +45,16 @@ struct SetSlot {
     /// With whether it came in a reply that the watch has not reached.
     state: Mutex<Option<(Arc<ApplicationSet>, bool)>>,
     is_staffed: AtomicBool,
+    inbox: Arc<Inbox>,
 }
 
 impl Sets {
     pub fn wake_all(&self) {
         self.slots.lock().values().for_each(|slot| slot.wake.notify_one());
+    }
+
+    pub fn offer_all(&self) {
+        self.slots.lock().values().for_each(|slot| slot.offer());
     }
 
     fn put(&self, context: &Arc<Context>, name: String, set: ApplicationSet) {
@@ -56,7 +63,8 @@ impl Sets {
             return slot.store(set, false);
         }
         let state = Mutex::new(Some((compact(set), false)));
-        let slot = Arc::new(SetSlot { wake: Arc::default(), state, is_staffed: AtomicBool::new(false) });
+        let inbox = context.directory.inbox.clone();
+        let slot = Arc::new(SetSlot { wake: Arc::default(), state, is_staffed: AtomicBool::new(false), inbox });
         self.slots.lock().insert(name.clone(), slot).iter().for_each(|earlier| earlier.close());
         self.staff(context, &name);
         context.replicas.changed.notify_one();
@@ -83,6 +91,7 @@ impl Sets {
         if let Some((slot, tenure)) = slot.zip(context.replicas.tenure(&Share::Set(name.to_owned())))
             && !slot.is_staffed.swap(true, Ordering::SeqCst)
         {
+            slot.offer();
             tenure.spawn(Worker::new(context.clone(), slot).run(tenure.leaving.clone()));
         }
     }
@@ -95,8 +104,14 @@ impl Sets {
 
 impl SetSlot {
     fn close(&self) {
-        self.state.lock().take();
+        let gone = self.state.lock().take();
+        gone.into_iter().for_each(|(set, _)| self.inbox.offer(|| News::Gone(Subject::Set(set))));
         self.wake.notify_one();
+    }
+
+    /// Has the notifications look at its newest state.
+    fn offer(&self) {
+        self.state.lock().iter().for_each(|(set, _)| self.inbox.offer(|| News::Is(Subject::Set(set.clone()))));
     }
 
     fn latest(&self) -> Option<Arc<ApplicationSet>> {
@@ -114,7 +129,8 @@ impl SetSlot {
         let is_news = known.metadata.resource_version != set.metadata.resource_version;
         *is_ahead = is_reply && (*is_ahead || is_news);
         if is_news || is_reply {
-            *known = compact(set);
+            let before = Subject::Set(std::mem::replace(known, compact(set)));
+            self.inbox.offer(|| News::Changed { before, now: Subject::Set(known.clone()) });
             self.wake.notify_one();
         }
     }

@@ -27,7 +27,8 @@ impl SetUnderstudy {
     /// Its generators start at once.
     pub async fn start(context: &Arc<Context>, set: ApplicationSet) -> Self {
         let wake = Arc::new(Notify::new());
-        let slot = SetSlot { wake: wake.clone(), state: Mutex::default(), is_staffed: AtomicBool::new(true) };
+        let (state, inbox) = (Mutex::default(), Arc::default());
+        let slot = SetSlot { wake: wake.clone(), state, is_staffed: AtomicBool::new(true), inbox };
         let mut worker = Worker::new(context.clone(), Arc::new(slot));
         let settings = context.configuration.read().settings.clone();
         worker.gather(&set, &settings).await;

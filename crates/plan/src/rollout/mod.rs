@@ -9,6 +9,7 @@ mod heal;
 mod member;
 mod operation;
 mod options;
+mod outlook;
 mod release;
 mod report;
 mod steps;
@@ -26,6 +27,7 @@ pub use operation::Target;
 pub(crate) use operation::{AUTOMATED, admitted, has_lost_its_inputs, short};
 use options::Options;
 pub(crate) use options::without_effect;
+pub use outlook::{Outlook, Stage};
 
 pub use crate::pins::{Disagreement, Pin};
 use release::Release;

@@ -9,6 +9,7 @@ mod error;
 mod gpgkeys;
 mod input;
 pub(crate) mod limits;
+mod notifications;
 pub(crate) mod openapi;
 mod operation;
 mod overrides;
@@ -115,6 +116,7 @@ pub fn operations() -> Vec<Operation> {
         certificates::operations(),
         clusters::operations(),
         gpgkeys::operations(),
+        notifications::operations(),
         projects::operations(),
         repocreds::operations(),
         repositories::operations(),

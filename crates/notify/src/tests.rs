@@ -1,0 +1,1 @@
+//! Settings, subscriptions, triggers and the outbox.
