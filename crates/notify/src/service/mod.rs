@@ -196,3 +196,6 @@ impl Sender {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;
