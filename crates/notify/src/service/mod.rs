@@ -6,8 +6,11 @@ mod email;
 mod failure;
 mod fields;
 mod github;
+mod google_chat;
 mod grafana;
+mod mattermost;
 mod pagerduty;
+mod pushover;
 mod slack;
 mod teams;
 mod telegram;
@@ -31,7 +34,8 @@ use self::fields::Fields;
 const DEADLINE: Duration = Duration::from_mins(2);
 
 /// The kinds that have a section of their own name in a template, but for `webhook`, which has one for each service.
-const SECTIONS: [&str; 7] = ["email", "github", "pagerduty", "pagerdutyv2", "slack", "teams", "teams-workflows"];
+const SECTIONS: [&str; 9] =
+    ["email", "github", "googlechat", "mattermost", "pagerduty", "pagerdutyv2", "slack", "teams", "teams-workflows"];
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum InvalidService {
@@ -51,9 +55,12 @@ pub struct Service {
 enum Settings {
     Email(email::Settings),
     GitHub(github::Settings),
+    GoogleChat(google_chat::Settings),
     Grafana(grafana::Settings),
+    Mattermost(mattermost::Settings),
     PagerDutyEvents(pagerduty::EventSettings),
     PagerDutyIncidents(pagerduty::IncidentSettings),
+    Pushover(pushover::Settings),
     Slack(slack::Settings),
     Teams(teams::Settings),
     Telegram(telegram::Settings),
@@ -65,9 +72,12 @@ impl Service {
         let read: fn(&mut Fields<'_>) -> Option<Settings> = match kind {
             "email" => |fields| email::Settings::read(fields).map(Settings::Email),
             "github" => |fields| github::Settings::read(fields).map(Settings::GitHub),
+            "googlechat" => |fields| Some(Settings::GoogleChat(google_chat::Settings::read(fields))),
             "grafana" => |fields| grafana::Settings::read(fields).map(Settings::Grafana),
+            "mattermost" => |fields| mattermost::Settings::read(fields).map(Settings::Mattermost),
             "pagerduty" => |fields| pagerduty::IncidentSettings::read(fields).map(Settings::PagerDutyIncidents),
             "pagerdutyv2" => |fields| pagerduty::EventSettings::read(fields).map(Settings::PagerDutyEvents),
+            "pushover" => |fields| pushover::Settings::read(fields).map(Settings::Pushover),
             "slack" => |fields| slack::Settings::read(fields).map(Settings::Slack),
             "teams" | "teams-workflows" => |fields| Some(Settings::Teams(teams::Settings::read(fields))),
             "telegram" => |fields| telegram::Settings::read(fields).map(Settings::Telegram),
@@ -111,6 +121,8 @@ impl Content {
         match kind {
             "email" => Self::Email(email::Content::read(section, message)),
             "github" => Self::GitHub(Box::new(github::Content::read(section, &message))),
+            "googlechat" => Self::Json(google_chat::message(section, &message)),
+            "mattermost" => Self::Json(mattermost::post(section, &message)),
             "pagerduty" => Self::Json(pagerduty::incident(section, message)),
             "pagerdutyv2" => Self::Json(pagerduty::event(section, message)),
             "slack" => Self::Slack(slack::Content::read(section, message)),
@@ -181,13 +193,16 @@ impl Sender {
         match (settings, content) {
             (Settings::Email(settings), Content::Email(content)) => email::send(self, settings, content, to).await,
             (Settings::GitHub(settings), Content::GitHub(content)) => github::send(self, settings, content).await,
+            (Settings::GoogleChat(settings), Content::Json(json)) => google_chat::send(self, settings, json, to).await,
             (Settings::Grafana(settings), Content::Text(text)) => grafana::send(self, settings, text, to).await,
+            (Settings::Mattermost(settings), Content::Json(post)) => mattermost::send(self, settings, post, to).await,
             (Settings::PagerDutyEvents(settings), Content::Json(event)) => {
                 pagerduty::send_event(self, settings, event, to).await
             }
             (Settings::PagerDutyIncidents(settings), Content::Json(incident)) => {
                 pagerduty::send_incident(self, settings, incident, to).await
             }
+            (Settings::Pushover(settings), Content::Text(text)) => pushover::send(self, settings, text, to).await,
             (Settings::Slack(settings), Content::Slack(content)) => slack::send(self, settings, content, to).await,
             (Settings::Teams(settings), Content::Json(card)) => teams::send(self, settings, card, to).await,
             (Settings::Telegram(settings), Content::Text(text)) => telegram::send(self, settings, text, to).await,

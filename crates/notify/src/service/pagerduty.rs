@@ -8,7 +8,7 @@ use url::Url;
 
 use super::failure::shorten;
 use super::fields::Fields;
-use super::web::{Call, below, or, secret_for, without_blanks};
+use super::web::{Call, below, or, secret_for, with, without_blanks};
 use super::{Failure, Sender};
 
 const MAX_TITLE_CHARS: usize = 1024;
@@ -103,10 +103,4 @@ pub(super) async fn send_event(
     let key = secret_for(&settings.keys, "serviceKeys", to)?;
     let call = Call::post(below(&settings.api, &["v2", "enqueue"]), &with(event, "routing_key", key.into()));
     call.hiding(key).send(sender, false).await?.accepted().map(drop)
-}
-
-fn with(object: &Value, name: &str, value: Value) -> Value {
-    let mut fields = object.as_object().cloned().unwrap_or_default();
-    fields.insert(name.to_owned(), value);
-    fields.into()
 }

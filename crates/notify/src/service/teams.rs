@@ -6,7 +6,7 @@ use headway_model::repository::Sensitive;
 use serde_json::{Value, json};
 
 use super::fields::Fields;
-use super::web::{or, post_to_secret, url_for, without_blanks};
+use super::web::{or, post_to_secret, unless_empty, url_for, without_blanks};
 use super::{Failure, Sender};
 
 /// An adaptive card takes no other colour.
@@ -110,10 +110,6 @@ fn fact_set(facts: &[Value]) -> Option<Value> {
         Some(json!({"title": title, "value": value}))
     });
     unless_empty(facts.collect()).map(|facts| json!({"type": "FactSet", "facts": facts}))
-}
-
-fn unless_empty(items: Vec<Value>) -> Option<Vec<Value>> {
-    Some(items).filter(|items| !items.is_empty())
 }
 
 pub(super) async fn send(sender: &Sender, settings: &Settings, card: &Value, to: &str) -> Result<(), Failure> {

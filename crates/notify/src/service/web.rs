@@ -132,6 +132,16 @@ pub(super) fn without_blanks(mut object: Value) -> Value {
     object
 }
 
+pub(super) fn with(object: &Value, name: &str, value: Value) -> Value {
+    let mut fields = object.as_object().cloned().unwrap_or_default();
+    fields.insert(name.to_owned(), value);
+    fields.into()
+}
+
+pub(super) fn unless_empty(items: Vec<Value>) -> Option<Vec<Value>> {
+    Some(items).filter(|items| !items.is_empty())
+}
+
 /// `text`, unless there is none.
 pub(super) fn or(text: String, fallback: String) -> String {
     if text.is_empty() { fallback } else { text }

@@ -117,3 +117,56 @@ async fn telegram_gets_markdown_or_else_plain_text() {
     assert_fails(client.send(&message, "-2").await, Retry::Never, "ID is now -1002");
     assert_fails(client.send(&message, "-3|general").await, Retry::Never, "topic");
 }
+
+#[tokio::test]
+async fn google_chat_gets_text_or_cards_in_a_thread() {
+    let server = StandIn::start(|seen| match seen.body.as_str() {
+        "{}" => answer(400, json!({"error": {"code": 400, "message": "Message cannot be empty."}})),
+        _ => answer(200, json!({"name": "spaces/a/messages/b"})),
+    })
+    .await;
+    let client =
+        Client::new("googlechat", json!({"webhooks": {"ops": format!("{}/messages?token=s3cret", server.url)}}));
+    client.send(&json!({"message": "up"}), "ops").await.unwrap();
+    let cards = "- header: {title: {{.name}}, subtitle: 1234567}\n  sections: [{uncollapsibleWidgetsCount: 1}]";
+    let section = json!({"cardsV2": cards, "threadKey": "{{.name}}"});
+    client.send(&json!({"message": "unused", "googlechat": section}), "ops").await.unwrap();
+
+    let seen = server.take();
+    assert_eq!((seen[0].line.as_str(), seen[0].json()), ("POST /messages?token=s3cret", json!({"text": "up"})));
+    assert_eq!(seen[1].line, "POST /messages?token=s3cret&messageReplyOption=REPLY_MESSAGE_FALLBACK_TO_NEW_THREAD");
+    let card =
+        json!({"header": {"title": "web", "subtitle": "1234567"}, "sections": [{"uncollapsibleWidgetsCount": 1}]});
+    assert_eq!(seen[1].json(), json!({"cardsV2": [{"cardId": "0", "card": card}], "thread": {"threadKey": "web"}}));
+    assert_fails(client.send(&json!({}), "ops").await, Retry::Never, "cannot be empty");
+}
+
+#[tokio::test]
+async fn mattermost_gets_a_post_in_the_recipients_channel() {
+    let server = StandIn::start(|seen| match (seen.line.as_str(), seen.header("authorization")) {
+        ("POST /api/v4/posts", "Bearer s3cret") if seen.json()["channel_id"] == "c1" => answer(201, "{}"),
+        _ => answer(403, json!({"message": "You do not have the appropriate permissions."})),
+    })
+    .await;
+    let client = Client::new("mattermost", json!({"apiURL": server.url, "token": "s3cret"}));
+    let template = json!({"message": "up", "mattermost": {"attachments": r#"[{"title": "{{.name}}"}]"#}});
+    client.send(&template, "c1").await.unwrap();
+    let expected = json!({"channel_id": "c1", "message": "up", "props": {"attachments": [{"title": "web"}]}});
+    assert_eq!(server.take()[0].json(), expected);
+    assert_fails(client.send(&template, "c2").await, Retry::Never, "appropriate permissions");
+}
+
+#[tokio::test]
+async fn pushover_gets_a_message_of_a_length_that_it_takes() {
+    let server = StandIn::start(|seen| match seen.form() {
+        form if seen.line == "POST /1/messages.json" && form["user"] == "u1" => answer(200, json!({"status": 1})),
+        form => answer(400, json!({"status": 0, "errors": [format!("user {} is invalid", form["user"])]})),
+    })
+    .await;
+    let client = Client::new("pushover", json!({"apiURL": server.url, "token": "s3cret"}));
+    let template = json!({"message": "é".repeat(2000)});
+    client.send(&template, "u1").await.unwrap();
+    let message = format!("{}...", "é".repeat(1021));
+    assert_eq!(server.take()[0].form(), json!({"token": "s3cret", "user": "u1", "message": message}));
+    assert_fails(client.send(&template, "key-s3cret").await, Retry::Never, "is invalid");
+}
