@@ -169,12 +169,12 @@ fn secret_type(secret: &Value) -> &str {
 }
 
 /// The API server would refuse a bare `true` or number here. What was meant is clear enough.
-fn strings(map: &Value) -> Data {
+pub fn strings(map: &Value) -> Data {
     let entries = map.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
     entries.map(|(key, value)| (key.clone(), value.as_str().map_or_else(|| value.to_string(), str::to_owned))).collect()
 }
 
-fn secret_data(secret: &Value) -> Data {
+pub fn secret_data(secret: &Value) -> Data {
     let decode = |(key, text): (String, String)| {
         let bytes = BASE64_STANDARD.decode(text.replace(['\r', '\n'], "")).ok()?;
         Some((key, String::from_utf8_lossy(&bytes).into_owned()))

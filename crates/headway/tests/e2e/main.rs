@@ -32,6 +32,7 @@ mod install;
 mod limits;
 mod logins;
 mod manage;
+mod notifications;
 mod order;
 mod orphans;
 mod permissions;
@@ -63,6 +64,7 @@ fn main() -> std::process::ExitCode {
             deletion::SCENARIOS,
             faults::SCENARIOS,
             hooks::SCENARIOS,
+            notifications::SCENARIOS,
             logins::SCENARIOS,
             limits::SCENARIOS,
             permissions::SCENARIOS,

@@ -1,1 +1,0 @@
-//! Settings, subscriptions, triggers and the outbox.
