@@ -45,10 +45,20 @@ ingress:
   annotations: {}
 
 metrics:
+  # Not beside a ServiceMonitor for Argo CD's Services, once those lead to Headway: each series would count twice.
   serviceMonitor:
     enabled: false
     interval: 30s
     labels: {}
+  # A PrometheusRule.
+  alerts:
+    enabled: false
+    labels: {}
+  # A ConfigMap for Grafana's sidecar.
+  dashboard:
+    enabled: false
+    labels:
+      grafana_dashboard: "1"
 
 # helm, kustomize and git run in this container, and need more than Headway itself.
 resources:

@@ -15,6 +15,10 @@ pub async fn build_if_missing(launch: &Launch) {
     if !headway_ui::FILES.is_empty() || headway_ui::is_skipped() {
         return;
     }
+    // The program may have been built on another machine, or from a checkout that is gone.
+    if !Path::new(headway_ui::SOURCES).is_dir() {
+        return say("The demo goes on without the web UI: this program was built without Node.js.");
+    }
     let step = Step::begin("Building the web UI");
     match build_ui(Path::new(headway_ui::SOURCES), &launch.folder.join("ui-build"), &launch.ui_dir(), false).await {
         Ok(()) => step.done(),

@@ -24,15 +24,19 @@ const TEMPLATES: [(&str, &str); 4] = [
     embed!("templates/services.yaml"),
     embed!("templates/monitoring.yaml"),
 ];
+const FILES: [(&str, &str); 2] = [embed!("monitoring/alerts.yaml"), embed!("monitoring/dashboard.json")];
 
 pub fn render(namespace: &str, values: &Value) -> anyhow::Result<Vec<Value>> {
     let data = Data::new(&json!({
         "Values": values,
+        "Files": FILES.into_iter().collect::<Value>(),
         "Release": {"Namespace": namespace, "Service": MANAGER},
         "Chart": {"AppVersion": env!("CARGO_PKG_VERSION")},
     }));
     let mut objects = Vec::new();
     for (name, text) in TEMPLATES {
+        // Our data has no methods.
+        let text = text.replace(".Files.Get ", "get .Files ");
         let template = Template::parse(name, &format!("{text}{HELPERS}"));
         let text = template.and_then(|template| template.render(&data, &Options::default()));
         let text = text.map_err(|error| anyhow!("cannot make the manifests from these values: {error}"))?;

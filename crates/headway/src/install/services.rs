@@ -56,7 +56,11 @@ pub async fn take(api: &Api, namespace: &str) -> anyhow::Result<()> {
 }
 
 pub async fn give_back(api: &Api, namespace: &str) -> anyhow::Result<()> {
-    for service in services(api, namespace).await? {
+    let services = services(api, namespace).await?;
+    if !services.iter().any(|service| former_route(service).is_some()) {
+        eprintln!("note: no Service in {namespace} was taken, so there is none to return");
+    }
+    for service in services {
         let Some(former) = former_route(&service).map(serde_json::from_str::<Route>) else { continue };
         let name = &service["metadata"]["name"];
         let former = former.with_context(|| format!("cannot read {FORMER_ROUTE} of the Service {name}"))?;

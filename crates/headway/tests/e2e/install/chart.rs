@@ -12,6 +12,7 @@ const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../charts/headway")
 const CRD: &str = "CustomResourceDefinition";
 
 fn every_option() -> Value {
+    let on = json!({"enabled": true});
     json!({
         "image": "images.example.com/headway:1",
         "imagePullSecrets": [{"name": "pull"}],
@@ -21,7 +22,7 @@ fn every_option() -> Value {
         "serviceAccount": {"annotations": {"role": "a"}},
         "service": {"type": "NodePort", "annotations": {"a": "b"}, "argocdNames": true},
         "ingress": {"enabled": true, "className": "edge", "host": "cd.example.com", "tlsSecret": "tls"},
-        "metrics": {"serviceMonitor": {"enabled": true, "labels": {"release": "p"}}},
+        "metrics": {"serviceMonitor": {"enabled": true, "labels": {"release": "p"}}, "alerts": on, "dashboard": on},
         "dataVolume": {"emptyDir": {"sizeLimit": "1Gi"}},
         "podSecurityContext": {"runAsUser": null},
         "podLabels": {"team": "a"},
