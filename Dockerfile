@@ -34,11 +34,11 @@ RUN set -eu; \
 
 FROM debian:bookworm-slim
 # 999 is Argo CD's user too, so sidecars written for it can share sockets. ssh needs the user to have a name.
-RUN apt-get update \
+RUN groupadd --gid 999 headway \
+    && useradd --system --uid 999 --gid 999 --create-home headway \
+    && apt-get update \
     && apt-get install --yes --no-install-recommends ca-certificates git gpg gpg-agent openssh-client tini \
     && rm -rf /var/lib/apt/lists/* \
-    && groupadd --gid 999 headway \
-    && useradd --system --uid 999 --gid 999 --create-home headway \
     && ln -s headway /usr/local/bin/argocd-cmp-server
 COPY --from=tools /tools/helm /tools/kustomize /usr/local/bin/
 COPY --from=build /source/target/release/headway /usr/local/bin/
