@@ -65,7 +65,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
-    logging::start(&logging::Options { log_format: args.logformat, log_level: args.loglevel });
+    logging::start(&logging::Options { log_format: Some(args.logformat), log_level: Some(args.loglevel) });
     if args.otlp_address.is_some_and(|address| !address.is_empty()) {
         tracing::warn!("the OTLP options have no effect: no traces are sent");
     }

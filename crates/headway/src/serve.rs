@@ -110,7 +110,7 @@ impl From<ServerFlags> for headway_server::Options {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
-    logging::start(&args.logging);
+    let log = logging::start(&args.logging);
     raise_open_file_limit();
     let customizations = args.customizations.read()?;
     let stop = stop_on_signal()?;
@@ -130,6 +130,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     headway_source::require_git()?;
     let controller = Controller::new(api, &namespace, &data_dir, rendering, customizations)?;
     controller.set_application_namespaces(&args.application_namespaces);
+    tokio::spawn(log.follow(controller.handle()));
     let listening = listener.local_addr()?;
     place::of(listening).iter().for_each(|place| controller.set_place(place));
     let serving = headway_server::Options {

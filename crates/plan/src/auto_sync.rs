@@ -6,6 +6,7 @@ use headway_model::application::{
     Application, ConditionType, Initiator, Operation, OperationState, Phase, Retry, SelectedResource, SyncOperation,
 };
 use headway_model::desired::Rendered;
+use headway_model::settings::Parameters;
 use jiff::Timestamp;
 
 use crate::comparison::{Comparison, Resource};
@@ -23,6 +24,8 @@ const DEFAULT_RETRIES: i64 = 5;
 const FIRST_HEAL_WAIT: Duration = Duration::from_secs(2);
 const WAIT_FACTOR: i64 = 3;
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
+/// Whatever the settings say, a fight with another controller must not spin.
+const SHORTEST_WAIT: Duration = Duration::from_secs(1);
 /// Drift that comes this long after the back-off has run out is no fight with another controller.
 const CALM: Duration = Duration::from_secs(30);
 
@@ -140,7 +143,7 @@ fn wish(app: &Application, observed: &Observed<'_>) -> Decision {
     let last = app.operation_state().filter(|state| Attempt::of(state).was_at(app, rendered, observed.settings));
     match last {
         None => match earlier.filter(|_| !comparison.is_namespace_outdated) {
-            Some((state, Earlier::Succeeded)) if policy.self_heal == Some(true) => self_heal(state, observed.now),
+            Some((state, Earlier::Succeeded)) if policy.self_heal == Some(true) => self_heal(state, observed),
             Some((_, Earlier::Succeeded)) => Hold(Reason::SelfHealOff),
             Some((_, Earlier::Failed)) => failed_earlier(),
             None => Start(Cause::NewTarget),
@@ -149,9 +152,9 @@ fn wish(app: &Application, observed: &Observed<'_>) -> Decision {
         // The cluster's kinds, a tool or a setting have changed the render. Without self-heal that is no reason to
         // undo what was done by hand since the last commit.
         Some(state) if Attempt::of(state).has_inputs_of(rendered) == Some(false) => Start(Cause::NewTarget),
-        Some(state) if state.phase == Phase::Succeeded => self_heal(state, observed.now),
+        Some(state) if state.phase == Phase::Succeeded => self_heal(state, observed),
         Some(state) if policy.self_heal == Some(true) && has_new_drift(app, state, comparison) => {
-            self_heal(state, observed.now)
+            self_heal(state, observed)
         }
         Some(state) => after_failure(app, state, comparison, observed),
     }
@@ -211,14 +214,23 @@ fn after_failure(
     }
 }
 
-pub(crate) fn self_heal(last: &OperationState, now: Timestamp) -> Decision {
+/// How long after the last sync the next self-heal may start, when there have been this many in a row.
+fn heal_pause(attempts: i64, parameters: &Parameters) -> Option<Duration> {
+    let least = parameters.seconds("controller.self.heal.timeout.seconds").unwrap_or_default();
+    let first = parameters.seconds("controller.self.heal.backoff.timeout.seconds").unwrap_or(FIRST_HEAL_WAIT);
+    let factor = parameters.number("controller.self.heal.backoff.factor").map_or(WAIT_FACTOR, i64::from);
+    let longest = parameters.seconds("controller.self.heal.backoff.cap.seconds").filter(|cap| !cap.is_zero());
+    if attempts <= 0 {
+        return Some(least).filter(|least| first.is_zero() && !least.is_zero());
+    }
+    Some(time::backoff(first, factor, attempts - 1, longest.unwrap_or(LONGEST_WAIT)).max(least).max(SHORTEST_WAIT))
+}
+
+pub(crate) fn self_heal(last: &OperationState, observed: &Observed<'_>) -> Decision {
+    let now = observed.now;
     let attempts = last.operation.sync.as_ref().and_then(|sync| sync.self_heal_attempts).unwrap_or(0);
-    let due = match &last.finished_at {
-        Some(finished) if attempts > 0 => {
-            time::after(finished.0, time::backoff(FIRST_HEAL_WAIT, WAIT_FACTOR, attempts - 1, LONGEST_WAIT))
-        }
-        _ => now,
-    };
+    let pause = last.finished_at.as_ref().zip(heal_pause(attempts, &observed.settings.parameters));
+    let due = pause.map_or(now, |(finished, pause)| time::after(finished.0, pause));
     if now < due {
         return Decision::Hold(Reason::BackoffUntil(due));
     }

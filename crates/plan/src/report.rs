@@ -91,11 +91,15 @@ pub(crate) fn include_hooks(app: &mut Application, work: &Work) {
     for task in work.stages.iter().flatten() {
         if let Task::Hook(hook) = task
             && matches!(hook.action, Action::Create(_) | Action::Update(_))
-            && !app.inventory().iter().any(|entry| entry.key() == hook.key)
         {
-            let entry = ResourceStatus { hook: Some(true), ..entry_for(&hook.key, &hook.object_type.version) };
-            app.status_mut().resources.push(entry);
+            include_hook(app, &hook.key, &hook.object_type.version);
         }
+    }
+}
+
+pub(crate) fn include_hook(app: &mut Application, key: &ObjectKey, version: &str) {
+    if !app.inventory().iter().any(|entry| entry.key() == *key) {
+        app.status_mut().resources.push(ResourceStatus { hook: Some(true), ..entry_for(key, version) });
     }
 }
 

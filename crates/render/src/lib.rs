@@ -158,6 +158,13 @@ impl Renderer {
         self.0.artifacts.set_polling(interval, jitter);
     }
 
+    /// Takes the bounds on Helm and Kustomize from `argocd-cmd-params-cm`, for the builds that have yet to begin.
+    pub fn set_parameters(&self, parameters: &headway_model::settings::Parameters) {
+        let at_once = parameters.number("reposerver.parallelism.limit").filter(|limit| *limit > 0);
+        let deadline = parameters.seconds("controller.repo.server.timeout.seconds").unwrap_or_default();
+        self.0.runner.set_bounds(at_once.map(|limit| limit as usize), deadline);
+    }
+
     pub fn plugin_names(&self) -> Vec<String> {
         self.0.plugins.names()
     }

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
-use axum::http::{HeaderValue, Method, StatusCode, header};
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
+use headway_model::settings::Parameters;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::api::Api;
@@ -20,6 +21,7 @@ const NOT_IN_A_BASE: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~').remove(b'%');
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src 'self'; \
     connect-src 'self'; base-uri 'self'; form-action 'self'; frame-ancestors 'self'; require-trusted-types-for 'script'";
+const ANCESTORS: &str = "frame-ancestors";
 const ABSENT: &str = "\
 Headway is running, and its API and command line work. This build of it has no web UI.
 
@@ -112,13 +114,31 @@ pub(crate) async fn serve(State(api): State<Arc<Api>>, request: Request) -> Resp
         return rest::serve(State(api), request).await;
     }
     let may_compress = rest::may_compress(request.headers(), &api.controller.settings().parameters);
-    api.ui().answer(&path, &api.base_path(), may_compress).await
+    let mut response = api.ui().answer(&path, &api.base_path(), may_compress).await;
+    allow_frames(response.headers_mut(), &api.controller.settings().parameters);
+    response
+}
+
+/// The policy that is given is added to ours, and takes the place of what that says of frames.
+fn allow_frames(headers: &mut HeaderMap, parameters: &Parameters) {
+    let given = |key| parameters.text(key).and_then(|text| HeaderValue::from_str(text).ok());
+    let (options, policy) = (given("server.x.frame.options"), given("server.content.security.policy"));
+    let names_ancestors = parameters.text("server.content.security.policy").is_some_and(|it| it.contains(ANCESTORS));
+    // Browsers pass over X-Frame-Options where a policy names the ancestors.
+    let ancestors = match &options {
+        _ if names_ancestors => Some(String::new()),
+        Some(options) if options.as_bytes().eq_ignore_ascii_case(b"deny") => Some(format!("{ANCESTORS} 'none'; ")),
+        _ => None,
+    };
+    let ours = ancestors.map(|ancestors| POLICY.replace(&format!("{ANCESTORS} 'self'; "), &ancestors));
+    let ours = ours.and_then(|ours| HeaderValue::from_str(&ours).ok()).unwrap_or(HeaderValue::from_static(POLICY));
+    headers.remove(header::CONTENT_SECURITY_POLICY);
+    policy.into_iter().chain([ours]).for_each(|policy| _ = headers.append(header::CONTENT_SECURITY_POLICY, policy));
+    headers.insert(header::X_FRAME_OPTIONS, options.unwrap_or(HeaderValue::from_static("sameorigin")));
 }
 
 #[cfg(test)]
 mod tests {
-    use axum::http::HeaderMap;
-
     use super::*;
 
     const UI: Ui = Ui::Embedded(&[

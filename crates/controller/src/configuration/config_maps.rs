@@ -26,10 +26,8 @@ pub(super) async fn follow(context: &Context) {
         )),
         follow_one(context, PARAMETERS_CONFIG_MAP, Input::Parameters, |data| {
             let parameters = Parameters::new(data.clone());
-            let keys = parameters.unsupported_keys().join(", ");
-            if !keys.is_empty() {
-                tracing::warn!(keys, "these keys of {PARAMETERS_CONFIG_MAP} are not supported, and have no effect");
-            }
+            name_what_has_no_effect(&parameters, &context.configuration.read().settings.parameters);
+            context.renderer.set_parameters(&parameters);
             Arc::make_mut(&mut context.configuration.write().settings).parameters = parameters;
             context.configuration.read().parameter_changes.send_replace(());
             context.wake_where(|_| true);
@@ -71,6 +69,30 @@ async fn follow_one(context: &Context, name: &str, input: Input, changed: impl F
             }
         })
         .await;
+}
+
+/// Leaves out what was said of those `before`.
+fn name_what_has_no_effect(parameters: &Parameters, before: &Parameters) {
+    let new = |list: fn(&Parameters) -> Vec<&str>| {
+        let (mut keys, said) = (list(parameters), list(before));
+        keys.retain(|key| !said.contains(key));
+        Some(keys.join(", ")).filter(|keys| !keys.is_empty())
+    };
+    if let Some(keys) = new(Parameters::meaningless_keys) {
+        tracing::info!(
+            keys,
+            "these keys of {PARAMETERS_CONFIG_MAP} have no meaning here, and Headway needs none of them"
+        );
+    }
+    if let Some(keys) = new(Parameters::unsupported_keys) {
+        tracing::warn!(keys, "these keys of {PARAMETERS_CONFIG_MAP} are not supported, and have no effect");
+    }
+    if let Some(keys) = new(Parameters::invalid_keys) {
+        tracing::error!(
+            keys,
+            "these keys of {PARAMETERS_CONFIG_MAP} cannot be read, so their defaults hold; correct them"
+        );
+    }
 }
 
 fn put_in_force(context: &Context, settings: Settings) {

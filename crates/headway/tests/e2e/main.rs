@@ -46,6 +46,7 @@ mod signatures;
 mod sources;
 mod sso;
 mod sync_options;
+mod takeover;
 mod tls;
 mod ui;
 mod why;
@@ -70,6 +71,7 @@ fn main() -> std::process::ExitCode {
             permissions::SCENARIOS,
             sso::SCENARIOS,
             sso::command_line::SCENARIOS,
+            takeover::SCENARIOS,
             tls::SCENARIOS,
             manage::clusters::SCENARIOS,
             manage::details::SCENARIOS,

@@ -53,6 +53,18 @@ async fn tls_is_on_until_a_parameter_turns_it_off_and_certificates_are_taken_up_
     eventually("the complaint", async || w.log().contains("cannot use tls.crt")).await;
     assert!(is_served(&dedicated).await && !is_served(&general).await);
 
+    let old = http().tls_danger_accept_invalid_certs(true).tls_version_max(reqwest::tls::Version::TLS_1_2);
+    let old = old.pool_max_idle_per_host(0).build().unwrap();
+    for (key, value, serves_old) in [
+        ("server.tls.ciphers", "TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384", false),
+        ("server.tls.ciphers", "TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384", true),
+        ("server.tls.minversion", "1.3", false),
+    ] {
+        w.configure_in("argocd-cmd-params-cm", &[(key, value)]).await;
+        eventually(value, async || is_served(&old).await == serves_old).await;
+        assert!(is_served(&dedicated).await);
+    }
+
     w.configure_in("argocd-cmd-params-cm", &[("server.insecure", "true")]).await;
     eventually("plain HTTP", async || status(&trusting, "http", "/argo/api/version").await == Some(200)).await;
     assert!(!is_served(&trusting).await);

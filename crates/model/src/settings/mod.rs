@@ -9,6 +9,7 @@ mod rendering;
 mod resource_filter;
 mod scripts;
 mod server;
+mod unread_parameters;
 
 use std::collections::BTreeMap;
 use std::time::Duration;

@@ -174,6 +174,9 @@ impl<'a> Hooks<'a> {
         if let Some(refusal) = runs.iter().find_map(|run| refusal_of(run.target, placement?)) {
             return Some(Progress::blocked(&refusal, &stage.way_out()));
         }
+        for run in runs.iter().filter(|run| self.phase_by_argo_cd(run.current).is_some()) {
+            crate::report::include_hook(app, &run.key, &run.current.version);
+        }
         runs.retain(|run| self.verdict(run) != Some(Verdict::Succeeded) && !self.has_no_place(app, run));
         let Some(wave) = runs.iter().map(Run::wave).min() else {
             drop_finalizers(app, |name| name == stage.finalizer);

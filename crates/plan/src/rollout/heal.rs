@@ -45,7 +45,7 @@ pub(crate) fn heal(plan: &mut Plan, observed: &Observed<'_>) {
         return;
     }
     let window = windows::check(app, placement, windows::Request { is_manual: false, began: None }, observed.now);
-    let due = match (window, auto_sync::self_heal(last, observed.now)) {
+    let due = match (window, auto_sync::self_heal(last, observed)) {
         (Ok(()), Decision::Start(Cause::SelfHeal { attempt })) => {
             let sync =
                 SyncOperation { resources: Some(resources), self_heal_attempts: Some(attempt), ..Default::default() };

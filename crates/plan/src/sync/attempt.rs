@@ -192,7 +192,11 @@ pub(crate) fn without_records(requested: &Operation) -> Operation {
     let mut operation = requested.clone();
     let is_a_record = |name: &&str| [INPUTS, PINS, SPEC, DESTINATION, ENDED_BY, PRUNE_WAVES, HOOKS, ID].contains(name);
     let records = requested.info.iter().flatten().map(|item| item.name.as_str()).filter(is_a_record);
-    records.chain(deadline::RECORDS).chain(aside::RECORDS).for_each(|name| set_info(&mut operation, name, None));
+    records
+        .chain(deadline::RECORDS)
+        .chain(aside::RECORDS)
+        .chain([super::pause::WRITTEN_AT])
+        .for_each(|name| set_info(&mut operation, name, None));
     operation
 }
 

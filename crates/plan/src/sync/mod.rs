@@ -15,6 +15,7 @@ mod hooks;
 mod inherit;
 mod inputs;
 pub mod local;
+mod pause;
 mod preflight;
 mod results;
 mod retry;
@@ -50,7 +51,7 @@ use crate::hook::Occasion;
 use crate::notice::{name_some, shorten};
 use crate::observed::{Observed, SyncInputs};
 use crate::options::SyncOptions;
-use crate::work::{Outcome, Work};
+use crate::work::{Outcome, Task, Work};
 use crate::{deletion, namespace, time, windows};
 
 /// The message of an operation that is stored together with work.
@@ -86,6 +87,10 @@ pub(crate) fn advance(
     let mut state = match (under_way, &app.operation) {
         (Some(mut state), _) => {
             take_in(&mut state, outcomes);
+            // The tidying of hooks belongs to no wave.
+            if outcomes.iter().any(|outcome| !matches!(&outcome.task, Task::Hook(hook) if hook.phase.is_none())) {
+                pause::note_writes(&mut state, observed.settings, observed.now);
+            }
             if inherit::is_argo_cds(&state) {
                 // Whoever takes `operation` from a sync of Argo CD's wants to be rid of it, and not of the next.
                 is_abandoned = app.operation.is_none() && state.phase != Phase::Terminating;
@@ -311,7 +316,11 @@ fn take_step(
 ) -> Result<Next, End> {
     let (attempt, recorded) = (Attempt::of(state).id().unwrap_or_default().to_owned(), hooks::recorded(state));
     let stepper = stepper(app, state, sync, (attempt.as_str(), recorded.as_slice()), rendered, comparison, observed);
+    let pause = pause::end(state, observed.settings, observed.now).filter(|_| !sync.is_dry_run());
     let mut results = Results::new(&mut state.sync_result.get_or_insert_default().resources, sync.is_dry_run());
+    if let Some(end) = pause.filter(|_| pause::is_between_waves(&stepper.schedule, &results)) {
+        return Ok(Next::Wait(Wait::Pause(end)));
+    }
     match stepper.next(&mut results) {
         Step::Act(work) => Ok(Next::Act(work)),
         Step::Wait(wait) => Ok(Next::Wait(wait)),

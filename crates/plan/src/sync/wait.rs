@@ -20,6 +20,8 @@ pub enum Wait {
     /// The destination cannot be reached, for this reason.
     Cluster(String),
     Window(Closed),
+    /// Between two waves, until then.
+    Pause(Timestamp),
     /// With the reason, for a child Application.
     Health(Vec<(ObjectKey, Option<String>)>),
     Hooks(Vec<ObjectKey>),
@@ -43,6 +45,7 @@ phrases! {
         Sources = "waiting until the sources can be read: {}",
         Cluster = "waiting for the destination cluster: {}",
         Window = "blocked by {}",
+        Pause = "waiting out the pause between waves",
         Health = "waiting for healthy state of {}",
         Hooks = "waiting for completion of hook {}",
         OthersHooks = "waiting for another Application to finish with the hook {}",
@@ -65,6 +68,7 @@ impl Wait {
     pub(super) fn until(&self, now: Timestamp) -> Option<Timestamp> {
         match self {
             Self::Window(closed) => closed.until,
+            Self::Pause(end) => Some(*end),
             Self::Peers(_) => Some(time::after(now, PEER_RECHECK)),
             _ => None,
         }
@@ -79,6 +83,7 @@ impl fmt::Display for Wait {
             Self::Sources(cause) => Awaiting::Sources.say(&[cause]),
             Self::Cluster(cause) => Awaiting::Cluster.say(&[cause]),
             Self::Window(closed) => Awaiting::Window.say(&[&closed.reason]),
+            Self::Pause(_) => Awaiting::Pause.say(&[]),
             Self::Health(objects) => {
                 let describe = |(key, reason): &(ObjectKey, Option<String>)| {
                     reason.as_ref().map_or_else(|| key.to_string(), |reason| format!("{key} ({reason})"))

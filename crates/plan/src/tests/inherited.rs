@@ -138,3 +138,36 @@ fn a_delete_hook_that_is_running_is_awaited() {
     assert_eq!(world.delete_app().settle(), NOTHING);
     assert_eq!(world.finish("backup", "Complete").settle(), ["delete a", "delete backup"]);
 }
+
+fn with_parameters(data: &[(&str, &str)]) -> World {
+    let mut world = World::new();
+    let data = data.iter().map(|(key, value)| (format!("controller.{key}"), (*value).to_owned()));
+    world.settings.parameters = headway_model::settings::Parameters::new(data.collect());
+    world
+}
+
+#[test]
+fn argo_cds_parameters_set_the_pause_between_waves() {
+    let mut world = with_parameters(&[("sync.wave.delay.seconds", "5")]);
+    assert_eq!(world.commit(&[config_map("a", "1"), in_wave(1, config_map("b", "1"))]).settle(), ["apply a"]);
+    assert_eq!(world.wait(4).settle(), NOTHING);
+    assert_eq!((world.wait(1).settle(), world.phase()), (vec!["apply b".to_owned()], Phase::Succeeded));
+}
+
+#[test]
+fn argo_cds_parameters_set_the_pauses_between_self_heals() {
+    let backoff = [("self.heal.backoff.timeout.seconds", "10"), ("self.heal.backoff.cap.seconds", "15")];
+    let fixed = [("self.heal.backoff.timeout.seconds", "0"), ("self.heal.timeout.seconds", "7")];
+    for (data, pauses) in [(backoff, [0, 10, 15]), (fixed, [7, 7, 7])] {
+        let mut world = with_parameters(&data);
+        world.commit(&[config_map("a", "1")]).settle();
+        for pause in pauses {
+            world.edit("a", json!({"data": {"value": "drift"}}));
+            if pause > 0 {
+                assert_eq!(world.wait(pause - 1).settle(), NOTHING);
+                world.wait(1);
+            }
+            assert_eq!(world.settle(), ["apply a"]);
+        }
+    }
+}

@@ -14,7 +14,7 @@ pub(super) const WINDOW: &str = "wait for the window, or change the project's `s
 fn remedy(wait: Awaiting, app: &Application) -> String {
     let or_terminate = |first: &str| format!("{first}, or run {}", command("terminate-op", app));
     match wait {
-        Awaiting::Render | Awaiting::Peers => "wait a moment".to_owned(),
+        Awaiting::Render | Awaiting::Pause | Awaiting::Peers => "wait a moment".to_owned(),
         Awaiting::Sources => "make the repository reachable again".to_owned(),
         Awaiting::Cluster => "make the cluster reachable again, or correct its Secret".to_owned(),
         Awaiting::Window => WINDOW.to_owned(),

@@ -113,7 +113,7 @@ fn of_a_sync(awaiting: Awaiting) -> AppReason {
         Awaiting::Sources => AppReason::Sources,
         Awaiting::Cluster | Awaiting::Readable => AppReason::Cluster,
         Awaiting::Window => AppReason::Window,
-        Awaiting::Health => AppReason::Health,
+        Awaiting::Health | Awaiting::Pause => AppReason::Health,
         Awaiting::Hooks | Awaiting::HooksBeforeEnd | Awaiting::OthersHooks => AppReason::Hook,
         Awaiting::Deletion => AppReason::Prune,
         Awaiting::Kind => AppReason::Kind,

@@ -11,6 +11,7 @@ use crate::jsonnet::{self, Context, Evaluator};
 use crate::paths::show;
 
 pub(super) const MAX_BYTES: u64 = 10 << 20;
+const MOST_BYTES: u64 = 1 << 30;
 /// Files with the marker do not count towards `MAX_BYTES`, but have to be read to find it.
 const MAX_MARKED_BYTES: u64 = 100 << 20;
 /// Aliases are bounded in each file, and this bounds them over all files.
@@ -25,17 +26,25 @@ pub(crate) struct Output {
     pub skipped: Vec<Skipped>,
 }
 
-pub(crate) fn read(files: &dyn Files, inputs: &Inputs, jsonnet: Option<&Context>) -> Result<Output, Fault> {
+/// `max_bytes` takes the place of `MAX_BYTES`, and zero stands for the most that may be asked for.
+pub(crate) fn read(
+    files: &dyn Files,
+    inputs: &Inputs,
+    jsonnet: Option<&Context>,
+    max_bytes: Option<u64>,
+) -> Result<Output, Fault> {
+    let max_bytes = max_bytes.map_or(MAX_BYTES, |bytes| if bytes == 0 { MOST_BYTES } else { bytes.min(MOST_BYTES) });
+    let max_expanded = MAX_EXPANDED_BYTES.max(2 * max_bytes as usize);
     // Nothing is parsed until all is known to fit.
     let (mut contents, mut bytes, mut marked_bytes) = (Vec::new(), 0, 0);
     for file in &inputs.files {
-        let too_many = |limit: u64| Fault::TooManyBytes { file: show(&file.path), limit_mib: limit >> 20 };
-        let content = match files.read(file.id, MAX_BYTES) {
-            Err(SnapshotError::TooLarge { .. }) => return Err(too_many(MAX_BYTES)),
+        let too_many = |limit: u64| Fault::TooManyBytes { file: show(&file.path), limit_mib: limit.div_ceil(1 << 20) };
+        let content = match files.read(file.id, max_bytes.max(MAX_BYTES)) {
+            Err(SnapshotError::TooLarge { .. }) => return Err(too_many(max_bytes)),
             content => content?,
         };
         let is_marked = is_marked(&content);
-        let (total, limit) = if is_marked { (&mut marked_bytes, MAX_MARKED_BYTES) } else { (&mut bytes, MAX_BYTES) };
+        let (total, limit) = if is_marked { (&mut marked_bytes, MAX_MARKED_BYTES) } else { (&mut bytes, max_bytes) };
         *total += content.len() as u64;
         if *total > limit {
             return Err(too_many(limit));
@@ -59,8 +68,8 @@ pub(crate) fn read(files: &dyn Files, inputs: &Inputs, jsonnet: Option<&Context>
         match declared {
             Ok(declared) => {
                 expanded_bytes += declared.iter().map(|manifest| manifest.json().len()).sum::<usize>();
-                if expanded_bytes > MAX_EXPANDED_BYTES {
-                    return Err(Fault::TooManyAliases { file: name, limit_mib: MAX_EXPANDED_BYTES >> 20 });
+                if expanded_bytes > max_expanded {
+                    return Err(Fault::TooManyAliases { file: name, limit_mib: max_expanded >> 20 });
                 }
                 manifests.extend(declared);
             }

@@ -80,7 +80,7 @@ pub(crate) struct Engine {
     pub renders: Pool,
     pub plugins: Plugins,
     jsonnet: Jsonnet,
-    runner: Runner,
+    pub runner: Runner,
     memory: Arc<Memory>,
     /// None where working trees are rendered, whose ids do not name their content.
     disk: Option<Arc<Disk>>,
@@ -148,10 +148,11 @@ impl Engine {
         };
         let (inputs, jsonnet) = self.lookups.run(select).await??;
         let (digest, engine, files) = (inputs.digest, self.clone(), order.pinned.files.clone());
+        let max_bytes = order.surroundings.settings.parameters.max_manifest_bytes();
         let read = async move {
             let pool = if jsonnet.is_some() { &engine.jsonnet.pool } else { &engine.renders };
             let _kill_if_dropped = jsonnet.as_ref().map(|context| context.stop.clone().drop_guard());
-            pool.run(move || directory::read(&*files, &inputs, jsonnet.as_ref()).map(Arc::new)).await?
+            pool.run(move || directory::read(&*files, &inputs, jsonnet.as_ref(), max_bytes).map(Arc::new)).await?
         };
         self.once(SourceType::Directory, &order, digest, attempt, read).await
     }

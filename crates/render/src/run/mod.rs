@@ -108,7 +108,16 @@ pub(crate) struct Runner {
     limits: Limits,
     programs: Programs,
     lanes: Lanes,
+    bounds: parking_lot::Mutex<Bounds>,
     disk: Pool,
+}
+
+/// What the settings ask for.
+#[derive(Clone, Default)]
+struct Bounds {
+    at_once: Option<(usize, Arc<headway_source::FairQueue>)>,
+    /// It only ever lengthens that of the [`Limits`], since Argo CD's own is shorter.
+    deadline: Duration,
 }
 
 impl Runner {
@@ -116,7 +125,22 @@ impl Runner {
     pub fn new(folder: PathBuf, search_path: Option<OsString>, limits: Limits) -> Self {
         scratch::sweep(&folder);
         let lanes = Lanes::new(std::thread::available_parallelism().map_or(1, usize::from), limits.patience);
-        Self { folder, limits, programs: Programs::new(search_path), lanes, disk: Pool::per_core() }
+        Self {
+            folder,
+            limits,
+            programs: Programs::new(search_path),
+            lanes,
+            bounds: Default::default(),
+            disk: Pool::per_core(),
+        }
+    }
+
+    pub fn set_bounds(&self, at_once: Option<usize>, deadline: Duration) {
+        let mut bounds = self.bounds.lock();
+        bounds.deadline = deadline;
+        if bounds.at_once.as_ref().map(|(places, _)| *places) != at_once {
+            bounds.at_once = at_once.map(|places| (places, Arc::new(headway_source::FairQueue::new(places))));
+        }
     }
 
     pub async fn prepare(&self, build: Build, settings: &RenderSettings) -> Result<Prepared, Fault> {
@@ -134,7 +158,13 @@ impl Runner {
 
     /// Returns what the last step printed. Dropping the future kills the program.
     pub async fn run(&self, prepared: Arc<Prepared>, urgency: Urgency, party: Digest) -> Result<Vec<u8>, Fault> {
-        self.lanes.run(urgency, party, || self.run_now(prepared.clone(), self.limits)).await
+        let Bounds { at_once, deadline } = self.bounds.lock().clone();
+        let _place = match &at_once {
+            Some((_, queue)) => Some(queue.enter(party).await),
+            None => None,
+        };
+        let limits = Limits { deadline: deadline.max(self.limits.deadline), ..self.limits };
+        self.lanes.run(urgency, party, || self.run_now(prepared.clone(), limits)).await
     }
 
     async fn version_of(&self, installed: &Installed) -> Result<Digest, Fault> {
