@@ -104,6 +104,18 @@ pub async fn apply(api: &Api, namespace: &str, prerequisites: &[Value], objects:
     Ok(())
 }
 
+/// Those of `objects` that the cluster lacks.
+pub async fn missing(api: &Api, objects: Vec<Value>) -> anyhow::Result<Vec<Value>> {
+    let mut missing = Vec::new();
+    for object in objects {
+        let reference = Reference::to(&object);
+        if reference.read(api).await.with_context(|| format!("cannot read {reference}"))?.is_none() {
+            missing.push(object);
+        }
+    }
+    Ok(missing)
+}
+
 fn is_ours(live: &ObjectMeta, namespace: &str) -> bool {
     let label = |key: &str| live.labels.as_ref()?.get(key).map(String::as_str);
     label(INSTALLATION) == Some(namespace) && label("app.kubernetes.io/managed-by") == Some(MANAGER)

@@ -61,7 +61,7 @@ enum Command {
 
 #[derive(clap::Args)]
 struct Target {
-    /// The cluster to write to [default: $KUBECONFIG, else the Pod's service account, else ~/.kube/config]
+    /// The cluster to use [default: $KUBECONFIG, else the Pod's service account, else ~/.kube/config]
     #[arg(long, value_name = "FILE")]
     kubeconfig: Option<PathBuf>,
     /// The context of the kubeconfig [default: the current one]
@@ -111,7 +111,9 @@ async fn install(args: &Args) -> anyhow::Result<ExitCode> {
         apply::apply(&args.target.connect().await?, namespace, &prerequisites, objects).await?;
         return Ok(ExitCode::SUCCESS);
     }
-    if !prerequisites.is_empty() {
+    if args.target.kubeconfig.is_some() || args.target.context.is_some() {
+        prerequisites = apply::missing(&args.target.connect().await?, prerequisites).await?;
+    } else if !prerequisites.is_empty() {
         eprintln!(
             "note: this would replace a namespace and CRDs that exist; beside Argo CD, add --existing or --apply"
         );

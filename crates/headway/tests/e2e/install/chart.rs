@@ -74,6 +74,8 @@ async fn helm_and_install_agree_and_an_empty_cluster_keeps_its_crds() {
 
     objects.delete(CRD, "", "appprojects.argoproj.io").await.unwrap();
     crate::waiting::eventually("the CRD is gone", async || objects.list(CRD, "").await.unwrap().len() == 2).await;
+    let printed = objects_in(&install(&["--kubeconfig", kubeconfig.to_str().unwrap()]).await);
+    assert_eq!([&printed[0]["metadata"]["name"], &printed[1]["kind"]], ["appprojects.argoproj.io", "ServiceAccount"]);
     let report = install(&["--apply"]).await;
     assert!(report.contains("appprojects.argoproj.io created"), "{report}");
     assert!(report.contains("applications.argoproj.io exists"), "{report}");
