@@ -122,6 +122,11 @@ impl Api {
         *self.link.watch_silence.lock() = limit;
     }
 
+    /// The URL at which the cluster is reached.
+    pub fn server(&self) -> Option<String> {
+        self.link.transport.server()
+    }
+
     /// While there is a reason, every write fails with it and is not sent, to this cluster or to any destination.
     pub fn set_embargo(&self, reason: Option<String>) {
         *self.link.embargo.lock() = reason;

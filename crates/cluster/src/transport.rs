@@ -70,6 +70,10 @@ impl Transport {
         Self { config: Ok(config), provider: None, session: Mutex::new(Some(session)), making: Default::default() }
     }
 
+    pub fn server(&self) -> Option<String> {
+        Some(self.config.as_ref().ok()?.cluster_url.to_string().trim_end_matches('/').to_owned())
+    }
+
     /// To be called on Headway's own transport.
     pub fn to(&self, cluster: &RegisteredCluster) -> Self {
         let (config, provider) = match cluster.is_local() {

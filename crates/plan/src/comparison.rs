@@ -14,7 +14,7 @@ use crate::live::Facts;
 use crate::namespace;
 use crate::notice::Notice;
 use crate::policy::Placement;
-use crate::takeover::Home;
+use crate::takeover::{Home, Protection};
 use crate::target::{Target, Targets};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -126,6 +126,8 @@ pub struct Comparison {
     /// What has the name of each of [`Targets::running_hooks`], whoever owns it.
     pub hook_namesakes: Vec<Resource>,
     pub home: Home,
+    /// The repository and cluster Secrets that are marked as ours, are not declared, and stay.
+    pub kept_credentials: Vec<ObjectKey>,
     /// It has yet to get the spec's `managedNamespaceMetadata`.
     pub is_namespace_outdated: bool,
 }
@@ -141,12 +143,19 @@ impl Comparison {
     ) -> Self {
         let instance = settings.instance_of(app);
         let home = Home::new(settings, settings.home_of(app), &placement.cluster.server);
+        let is_kept = |resource: &&Resource| {
+            let facts = resource.facts().filter(|facts| facts.protection == Some(Protection::Credential));
+            resource.target.is_none()
+                && facts.is_some_and(|facts| facts.owner.as_ref() == Some(&instance))
+                && is_protected(resource, &home)
+        };
+        let kept_credentials = resources.iter().filter(is_kept).map(|resource| resource.key.clone()).collect();
         resources.retain(|resource| resource.target.is_some() || is_ours(resource, &instance, &home, placement));
         resources.retain(|resource| resource.target.is_some() || !namespace::is_managed(app, &resource.key));
         let hooks: HashSet<_> = targets.iter().flat_map(|targets| &targets.hooks).map(|hook| &hook.key).collect();
         resources.iter_mut().for_each(|resource| resource.is_declared_as_hook = hooks.contains(&resource.key));
         resources.sort_by(|left, right| left.key.cmp(&right.key));
-        Self { resources, targets, home, ..Self::default() }
+        Self { resources, targets, home, kept_credentials, ..Self::default() }
     }
 
     pub fn find(&self, key: &ObjectKey) -> Option<&Resource> {

@@ -36,7 +36,7 @@ impl Herald {
     }
 }
 
-/// `released` are objects of the inventory that exist, are not declared, and lack our marks.
+/// `released` are objects of the inventory that exist, are not declared, and lack our marks or are credentials.
 pub fn between(before: &Application, after: &Application, released: &[ObjectKey]) -> Vec<Event> {
     let mut events = Vec::new();
     let is_let_go = |key: &&ObjectKey| {
@@ -44,8 +44,11 @@ pub fn between(before: &Application, after: &Application, released: &[ObjectKey]
     };
     let let_go: Vec<_> = released.iter().filter(is_let_go).collect();
     if !let_go.is_empty() {
-        let message =
-            format!("left in the cluster, for lack of this Application's tracking marks: {}", name_some(let_go));
+        let message = format!(
+            "left in the cluster, for lack of this Application's tracking marks or as one of Headway's \
+            repositories or clusters: {}",
+            name_some(let_go)
+        );
         events.push(Event { is_warning: true, reason: "ResourceNotPruned", message });
     }
     let was_running = before.operation_state().is_some_and(|state| !state.phase.is_final());

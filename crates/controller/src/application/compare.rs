@@ -63,7 +63,7 @@ pub(super) struct Comparisons {
     pub latest: Option<Arc<Comparison>>,
     pub for_sync: Option<Arc<Comparison>>,
     pub peers_caught_up: bool,
-    /// Objects that were declared and no longer are, and stay because they lack our marks.
+    /// Objects that were declared and no longer are, and stay because they lack our marks or are credentials.
     pub released: Vec<ObjectKey>,
     /// Set where something could not be read that no watch will announce.
     pub look_again_at: Option<Timestamp>,
@@ -156,6 +156,9 @@ impl Comparer {
         let released = released
             .map(ResourceStatus::key)
             .filter(|key| !is_known(key) && self.kinds.exists(key) && claimant.other_declarer(key, None).is_none());
-        Comparisons { latest: Some(latest), for_sync, peers_caught_up, released: released.collect(), look_again_at }
+        let is_listed = |key: &&ObjectKey| subject.app.inventory().iter().any(|entry| entry.key() == **key);
+        let kept = latest.kept_credentials.iter().filter(|_| may_delete).filter(is_listed);
+        let released = released.chain(kept.cloned()).collect();
+        Comparisons { latest: Some(latest), for_sync, peers_caught_up, released, look_again_at }
     }
 }

@@ -104,7 +104,8 @@ fn put_in_force(context: &Context, settings: Settings) {
     context.renderer.set_polling(settings.poll_interval, settings.poll_jitter);
     let mut configuration = context.configuration.write();
     let (namespace, parameters) = (context.namespace.clone(), configuration.settings.parameters.clone());
-    configuration.settings = Arc::new(Settings { namespace, parameters, ..settings });
+    let own_server = context.cluster.api().server();
+    configuration.settings = Arc::new(Settings { namespace, own_server, parameters, ..settings });
     configuration.compile_projects();
     drop(configuration);
     context.wake_where(|_| true);

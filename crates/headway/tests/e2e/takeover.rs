@@ -131,6 +131,8 @@ async fn a_repository_that_installs_argo_cd_neither_starts_it_nor_takes_our_sett
     eventually("the Application is gone", async || w.app("argocd").await.is_null()).await;
     assert!(!exists("Secret", "other").await && !w.exists("Deployment", "argocd-server").await);
     assert!(exists("ConfigMap", "argocd-rbac-cm").await && exists("Secret", "repository").await);
+    let tells = async || w.events("argocd").await.iter().any(|event| event.ends_with("/repository"));
+    eventually("an Event names the Secret", tells).await;
     assert_eq!(w.get_in(&w.home, "Deployment", CONTROLLER).await["spec"]["replicas"], 0);
 }
 

@@ -33,6 +33,8 @@ use crate::{Tracking, TrackingMethod, parse_duration, parse_go_bool};
 pub struct Settings {
     /// Where Headway runs. Empty offline, where every Application counts as being there.
     pub namespace: String,
+    /// The URL at which Headway reaches that cluster.
+    pub own_server: Option<String>,
     pub parameters: Parameters,
     pub tracking: Tracking,
     /// Zero turns polling off.
@@ -75,6 +77,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             namespace: String::new(),
+            own_server: None,
             parameters: Parameters::default(),
             tracking: Tracking::default(),
             poll_interval: Duration::from_secs(120),

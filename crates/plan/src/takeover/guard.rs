@@ -56,8 +56,8 @@ impl Home {
     /// `server` is the destination's URL.
     pub fn new(settings: &Settings, namespace: &str, server: &str) -> Self {
         let rest = server.strip_prefix(IN_CLUSTER_SERVER).map(|rest| rest.strip_suffix(":443").unwrap_or(rest));
-        let (is_here, uses_dex) = (matches!(rest, Some("" | ".cluster.local")), !settings.server.dex_config.is_empty());
-        Self { namespace: namespace.to_owned(), is_here, uses_dex }
+        let is_here = matches!(rest, Some("" | ".cluster.local")) || settings.own_server.as_deref() == Some(server);
+        Self { namespace: namespace.to_owned(), is_here, uses_dex: !settings.server.dex_config.is_empty() }
     }
 
     /// Whether a declared object is one of the Argo CD that we replace, and so is never applied.
