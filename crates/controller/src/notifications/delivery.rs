@@ -16,7 +16,7 @@ use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use super::record::{Change, Record};
-use super::{announce, complain, config_in_force, facts};
+use super::{announce, config_in_force, facts};
 use crate::context::Context;
 
 /// For one receiver. Slack gets one at a time, since a thread begins with its first message.
@@ -111,7 +111,7 @@ impl Delivery<'_> {
             let message = config.mask(&message);
             let pause = match retry {
                 Retry::Never => {
-                    complain(context, &letter.subject, format!("{what}: {message}"));
+                    announce(context, &letter.subject, format!("{what}: {message}"));
                     return Some(Outcome::Refused);
                 }
                 Retry::After(pause) => pause,

@@ -24,6 +24,7 @@ const NO_SECRET: &str = ":empty";
 const START_PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(clap::Args)]
+#[group(skip)]
 pub struct Args {
     #[command(subcommand)]
     topic: Topic,

@@ -19,6 +19,7 @@ scenarios![
     each_state_is_told_once_and_in_order_whoever_told_it_before,
     a_receiver_that_fails_or_hangs_holds_nothing_up_and_misses_nothing,
     a_rollout_tells_when_it_needs_a_person_and_when_it_is_through,
+    of_two_replicas_and_argo_cd_only_one_tells,
 ];
 
 const SETTINGS: &str = "argocd-notifications-cm";
@@ -210,4 +211,24 @@ async fn a_rollout_tells_when_it_needs_a_person_and_when_it_is_through(w: &World
     annotate("headway/approved", request.split(' ').find(|word| word.starts_with("step-3/")).unwrap()).await;
     reach(w, ["2"; 3]).await;
     hook.hears(&["The rollout of fleet has finished"]).await;
+}
+
+async fn of_two_replicas_and_argo_cd_only_one_tells(w: &World) {
+    let hook = Receiver::add(w, "hook", Some(StatusCode::OK)).await;
+    add_trigger(w, "round", "true", "app.metadata.labels.round", " {{ .app.metadata.labels.round }}").await;
+    let round = |number: &str| json!({"metadata": {"labels": {"round": number}}});
+    let theirs = "argocd-notifications-controller";
+    w.apply(deployment(theirs, "argocd:3").with(json!({"metadata": {"namespace": w.home}}))).await;
+    w.commit(files!["web/a.yaml" => config_map("a", "1")]).await;
+    w.start_with(NEVER, &[]).await;
+    let _other = w.launch.for_replica("other").start().await.unwrap();
+    w.add_app_with("web", subscribed(&["round.hook"]).with(round("1"))).await;
+    w.settle("web").await;
+    assert!(hook.heard().is_empty() && w.app("web").await["metadata"]["annotations"][NOTIFIED].is_null());
+
+    w.objects().delete("Deployment", &w.home, theirs).await.unwrap();
+    hook.hears(&["round 1"]).await;
+    assert!(w.terminate().await.success());
+    w.patch_app("web", round("2")).await;
+    hook.hears(&["round 2"]).await;
 }
