@@ -242,5 +242,7 @@ fn has_moved(app: &Application) -> bool {
 
 fn has_inventory(app: &Application) -> bool {
     let sync = app.status.as_ref().and_then(|status| status.sync.as_ref());
-    !app.inventory().is_empty() || sync.is_some_and(|sync| sync.status == SyncCode::Synced)
+    // A deletion lists its hooks and nothing else, so they do not show that the rest is known.
+    let tells = |entry: &ResourceStatus| entry.hook != Some(true) || !app.is_being_deleted();
+    app.inventory().iter().any(tells) || sync.is_some_and(|sync| sync.status == SyncCode::Synced)
 }

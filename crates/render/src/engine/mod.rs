@@ -179,7 +179,9 @@ impl Engine {
 
 /// What was made under one repository and credential is never served under another.
 fn cache_key(order: &Order, digest: Digest) -> Digest {
-    Digester::default().part(order.pinned.origin).part(digest).finish()
+    // A failure must not outlive the limit that caused it. The input digest is stored, so it cannot hold that.
+    let limit = order.surroundings.settings.parameters.max_manifest_bytes().map(u64::to_le_bytes);
+    limit.into_iter().fold(Digester::default().part(order.pinned.origin).part(digest), Digester::part).finish()
 }
 
 /// Finds the source's folder, and reads the overrides in it. Blocks.
