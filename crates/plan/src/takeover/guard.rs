@@ -28,9 +28,8 @@ impl Protection {
     pub fn of(key: &ObjectKey, object: &Value) -> Option<Self> {
         let (kind, metadata) = (&key.kind, &object["metadata"]);
         let grants_rights = kind.is("", "ServiceAccount") || kind.group == "rbac.authorization.k8s.io";
-        let part = Part::of(kind, object);
-        let serves_dex = grants_rights && Part::labelled(&key.name, &metadata["labels"]) == Some(Part::Dex);
-        if part == Some(Part::Dex) || serves_dex {
+        let part = if grants_rights { Part::labelled(&key.name, &metadata["labels"]) } else { Part::of(kind, object) };
+        if part == Some(Part::Dex) {
             Some(Self::Dex)
         } else if part.is_some() {
             Some(Self::Replaced)

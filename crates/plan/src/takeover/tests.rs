@@ -87,6 +87,7 @@ fn only_our_own_installation_is_spared() {
     for case in [
         ("apps", "Deployment", workload("argocd-server", &none, &none)),
         ("", "ServiceAccount", workload("headway", &json!({"app.kubernetes.io/name": "headway"}), &none)),
+        ("rbac.authorization.k8s.io", "Role", workload("argocd-application-controller", &none, &none)),
         ("argoproj.io", "ArgoCD", workload("gitops", &none, &none)),
         ("", "Secret", secret(Value::Null)),
     ] {
