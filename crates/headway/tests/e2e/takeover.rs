@@ -2,7 +2,7 @@
 //! written as its source writes them.
 
 use headway_model::names::{annotation, finalizer};
-use headway_sandbox::files;
+use headway_sandbox::{Launch, files};
 use serde_json::{Value, json};
 
 use crate::manifests::{Edit, config_map, deployment, hook, service};
@@ -16,6 +16,7 @@ scenarios![
     a_sync_and_a_deletion_of_argo_cds_go_on_with_no_hook_run_twice,
     a_rollout_that_argo_cd_left_stuck_goes_on_in_order,
     parameters_are_honoured_or_named_once,
+    an_account_that_may_not_see_workloads_says_so_and_works,
 ];
 
 const CONTROLLER: &str = "cd-argo-cd-application-controller";
@@ -261,4 +262,27 @@ async fn parameters_are_honoured_or_named_once(w: &World) {
         assert!(matches!(lines[..], [only] if only.contains(words)), "{lines:?}");
     }
     assert!(!log.lines().last().unwrap().starts_with('{'), "{log}");
+}
+
+async fn an_account_that_may_not_see_workloads_says_so_and_works(w: &World) {
+    const RBAC: &str = "rbac.authorization.k8s.io";
+    let user = w.sandbox.service_account(&w.home, "narrow").await.unwrap();
+    let groups = ["argoproj.io", "coordination.k8s.io", "apiextensions.k8s.io", "apiregistration.k8s.io"];
+    let rules = json!([
+        {"apiGroups": groups, "resources": ["*"], "verbs": ["*"]},
+        {"apiGroups": [""], "resources": ["configmaps", "secrets", "events"], "verbs": ["*"]},
+    ]);
+    let head = json!({"apiVersion": format!("{RBAC}/v1"), "metadata": {"name": w.home}});
+    w.apply(head.clone().with(json!({"kind": "ClusterRole", "rules": rules}))).await;
+    w.apply(head.with(json!({
+        "kind": "ClusterRoleBinding",
+        "roleRef": {"apiGroup": RBAC, "kind": "ClusterRole", "name": w.home},
+        "subjects": [{"kind": "ServiceAccount", "namespace": w.home, "name": "narrow"}],
+    })))
+    .await;
+    w.commit(files!["web/web.yaml" => config_map("web", "1")]).await;
+    w.add_app("web").await;
+    let _product = Launch { kubeconfig: user.kubeconfig().into(), ..w.launch.clone() }.start().await.unwrap();
+    w.settle("web").await;
+    assert_eq!(w.log().matches("cannot tell whether Argo CD runs, since the Pods").count(), 1);
 }

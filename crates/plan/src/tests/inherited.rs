@@ -17,7 +17,9 @@ fn put(world: &mut World, manifest: &Value, name: &str, is_held: bool) {
     let id = format!("web:{}/{}:shop/{}", kind.group, kind.kind, manifest["metadata"]["name"].as_str().unwrap_or(""));
     let namespace = if kind.is_namespace() { "" } else { "shop" };
     let metadata = json!({"name": name, "namespace": Some(namespace).filter(|it| !it.is_empty())});
-    let applied = merged(annotated(manifest.clone(), "tracking-id", &id), json!({"metadata": metadata}));
+    let is_annotated = world.settings.tracking.uses_annotation();
+    let marked = if is_annotated { annotated(manifest.clone(), "tracking-id", &id) } else { manifest.clone() };
+    let applied = merged(marked, json!({"metadata": metadata}));
     let metadata = json!({
         "uid": name,
         "creationTimestamp": BEGAN,
@@ -170,4 +172,19 @@ fn argo_cds_parameters_set_the_pauses_between_self_heals() {
             assert_eq!(world.settle(), ["apply a"]);
         }
     }
+}
+
+#[test]
+fn with_tracking_by_label_the_hook_is_awaited_and_nothing_is_rewritten() {
+    let pre = merged(hook("", "PreSync"), json!({"metadata": {"name": null, "generateName": "pre-"}}));
+    let name = format!("pre-r0-presync-{BEGAN_SECOND}");
+    let objects = [pre, config_map("a", "1"), config_map("b", "1")];
+    let mut world = in_mid_sync(&objects, &[result("Job", &name, Some("PreSync"), "Running")]);
+    world.settings.tracking.method = headway_model::TrackingMethod::Label;
+    for (manifest, name) in objects.iter().zip([name.as_str(), "a"]) {
+        let labels = json!({"metadata": {"labels": {"app.kubernetes.io/instance": "web"}}});
+        put(&mut world, &merged(manifest.clone(), labels), name, false);
+    }
+    assert_eq!(world.settle(), NOTHING);
+    assert_eq!(world.finish(&name, "Complete").settle(), ["apply b"]);
 }
