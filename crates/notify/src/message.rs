@@ -17,8 +17,17 @@ pub enum Uncomposed {
 impl Config {
     pub fn compose(&self, templates: &[String], to: &Destination, scene: &Scene) -> Result<Notification, Uncomposed> {
         let service = self.services.get(&to.service).ok_or_else(|| self.lacks("service", &to.service))?;
-        self.expand(templates, to, scene, |template, expand| {
-            Notification::render(template, &service.kind, &to.service, expand)
+        let render = |scene: &Scene| {
+            self.expand(templates, to, scene, |template, expand| {
+                Notification::render(template, &service.kind, &to.service, expand)
+            })
+        };
+        render(scene).or_else(|failure| match failure {
+            // Argo CD's catalog pastes the status's messages into JSON, just when there is bad news to tell.
+            Uncomposed::Failed(Unanswered { may_pass: false, .. }) => {
+                render(&Scene { subject: scene.subject.with_plain_messages(), ..scene.clone() })
+            }
+            other => Err(other),
         })
     }
 

@@ -27,6 +27,17 @@ impl Subject {
         if let Self::Application(app) = self { Some(app) } else { None }
     }
 
+    /// With nothing in the messages of its conditions and its operation that would end a string of JSON.
+    pub(crate) fn with_plain_messages(&self) -> Self {
+        let Some(mut app) = self.application().map(|app| Application::clone(app)) else { return self.clone() };
+        let status = app.status_mut();
+        let of_the_operation = status.operation_state.iter_mut().filter_map(|state| state.message.as_mut());
+        for message in status.conditions.iter_mut().map(|it| &mut it.message).chain(of_the_operation) {
+            *message = message.replace('"', "'").replace('\\', "/").replace(char::is_control, " ");
+        }
+        Self::Application(Arc::new(app))
+    }
+
     /// False while the status may be from before the last operation ended, as Argo CD can leave it.
     pub fn is_settled(&self) -> bool {
         let Some(status) = self.application().and_then(|app| app.status.as_ref()) else { return true };

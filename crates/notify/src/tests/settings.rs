@@ -148,3 +148,15 @@ fn a_later_template_adds_to_an_earlier_one() {
     let merged = config.preview(&["t", "u", "v"].map(str::to_owned), &Destination::default(), &scene(app(json!({}))));
     assert_eq!(merged, Ok(json!({"message": "hello", "webhook": {"a": {"path": "/u"}, "b": {"path": "/v"}}})));
 }
+
+#[test]
+fn a_message_with_quotes_does_not_break_the_json_that_it_is_pasted_into() {
+    let compose = |attachments: &str| {
+        let template = json!(json!({"slack": {"attachments": attachments}}).to_string());
+        let config = config(&format!("service.slack: 'token: $token'\ntemplate.u: {template}"));
+        let scene = scene(app(json!({"status": {"conditions": [{"type": "SyncError", "message": "no \"a\\b\"\n"}]}})));
+        config.compose(&["u".to_owned()], &Destination::parse("slack:ops"), &scene).is_ok()
+    };
+    assert!(compose(r#"[{"text": "{{range .app.status.conditions}}{{.message}}{{end}}"}]"#));
+    assert!(!compose(r#"[{"text": {{range .app.status.conditions}}{{.message}}{{end}}}]"#));
+}
