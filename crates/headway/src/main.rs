@@ -36,7 +36,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Keep the Applications of a namespace in sync
-    Serve(serve::Args),
+    Serve(Box<serve::Args>),
     /// Show what would change if Headway took the place of a running Argo CD, and write nothing
     Check(check::Args),
     /// Print what Applications would deploy, with no cluster
@@ -72,7 +72,7 @@ fn main() -> ExitCode {
         Err(error) => return complain(&error, 2),
     };
     let result = match Cli::parse_from(words).command {
-        Command::Serve(args) => block_on(serve::run(args)),
+        Command::Serve(args) => block_on(serve::run(*args)),
         Command::Check(args) => {
             Ok(block_on(check::run(args)).unwrap_or_else(|error| complain(&error, check::UNCHECKED)))
         }
