@@ -1,5 +1,7 @@
 //! `headway admin`, which tries settings on a file, with no cluster.
 
+mod notifications;
+
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -24,6 +26,8 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Topic {
+    /// Try the triggers and templates of notifications
+    Notifications(Box<notifications::Args>),
     /// Try the settings of argocd-cm
     Settings {
         /// A file that holds argocd-cm [default: no settings]
@@ -79,7 +83,10 @@ fn parameter(text: &str) -> Result<(String, String), &'static str> {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let Topic::Settings { argocd_cm_path, folder, part: Part::ResourceOverrides(trial) } = args.topic;
+    let (argocd_cm_path, folder, Part::ResourceOverrides(trial)) = match args.topic {
+        Topic::Notifications(args) => return notifications::run(*args).await,
+        Topic::Settings { argocd_cm_path, folder, part } => (argocd_cm_path, folder, part),
+    };
     let (Trial::Health { file } | Trial::ListActions { file } | Trial::RunAction { file, .. }) = &trial;
     let (kind, object) = read_object(file)?;
     let bench = Bench {

@@ -11,7 +11,9 @@ use headway_model::names::{GROUP, TLS_CERTIFICATES_CONFIG_MAP};
 use headway_model::repository::Repositories;
 use headway_model::yaml;
 use headway_notify::service::Sender;
-use headway_notify::{CONFIG_MAP, Config, Destination, Facts, Question, SECRET, Scene, Subject, Subscriptions, Uncomposed};
+use headway_notify::{
+    CONFIG_MAP, Config, Destination, Facts, Question, SECRET, Scene, Subject, Subscriptions, Uncomposed,
+};
 use headway_render::Options;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
@@ -126,7 +128,12 @@ fn table(rows: &[[String; 2]]) -> String {
 }
 
 impl Listing {
-    fn show(&self, mut all: BTreeMap<String, Value>, title: &str, gist: fn(&Value) -> String) -> anyhow::Result<String> {
+    fn show(
+        &self,
+        mut all: BTreeMap<String, Value>,
+        title: &str,
+        gist: fn(&Value) -> String,
+    ) -> anyhow::Result<String> {
         if let Some(wanted) = &self.name {
             all.retain(|name, _| name == wanted);
             ensure!(!all.is_empty(), "there is no {wanted}; leave the name out to list them");
@@ -149,7 +156,8 @@ impl Trial {
         let conditions = config.triggers.get(name);
         let conditions = conditions.with_context(|| format!("there is no trigger {name}; `trigger get` lists them"))?;
         let by_trigger = [(name.clone(), BTreeSet::new())].into();
-        let (subscriptions, mut scene) = (Subscriptions { by_trigger, ..Subscriptions::default() }, self.scene().await?);
+        let (subscriptions, mut scene) =
+            (Subscriptions { by_trigger, ..Subscriptions::default() }, self.scene().await?);
         let judgement = loop {
             match config.judge(&subscriptions, &scene) {
                 Ok(judgement) => break judgement,
@@ -160,7 +168,8 @@ impl Trial {
         if let Some(problem) = judgement.problems.first() {
             bail!("{problem}");
         }
-        let rows = conditions.iter().zip(judgement.results).map(|(it, (_, holds))| [on_one_line(&it.text), holds.to_string()]);
+        let rows =
+            conditions.iter().zip(judgement.results).map(|(it, (_, holds))| [on_one_line(&it.text), holds.to_string()]);
         Ok(table(&[["CONDITION", "RESULT"].map(str::to_owned)].into_iter().chain(rows).collect::<Vec<_>>()))
     }
 
@@ -181,7 +190,11 @@ impl Trial {
         Ok(printed)
     }
 
-    async fn composed<T>(&self, scene: &mut Scene, compose: impl Fn(&Scene) -> Result<T, Uncomposed>) -> anyhow::Result<T> {
+    async fn composed<T>(
+        &self,
+        scene: &mut Scene,
+        compose: impl Fn(&Scene) -> Result<T, Uncomposed>,
+    ) -> anyhow::Result<T> {
         loop {
             match compose(scene) {
                 Ok(composed) => return Ok(composed),
@@ -209,7 +222,12 @@ impl Trial {
             Some(_) => Subject::Set(serde_json::from_value(object)?),
             None => bail!("there is no Application or ApplicationSet {name}; check the name and --namespace"),
         };
-        Ok(Scene { subject, project: serde_json::from_value(project)?, facts: Facts::new(), now: jiff::Timestamp::now() })
+        Ok(Scene {
+            subject,
+            project: serde_json::from_value(project)?,
+            facts: Facts::new(),
+            now: jiff::Timestamp::now(),
+        })
     }
 }
 
@@ -218,7 +236,8 @@ fn read(path: &Path, kinds: &[&str], name: &str) -> anyhow::Result<Value> {
     let file = path.display().to_string();
     let bytes = std::fs::read(path).with_context(|| format!("cannot read {file}"))?;
     let objects = headway_model::read_manifests(&file, &bytes)?.into_iter();
-    let found = objects.filter(|it| kinds.contains(&it.object_type.kind.kind.as_str())).min_by_key(|it| it.name != name);
+    let found =
+        objects.filter(|it| kinds.contains(&it.object_type.kind.kind.as_str())).min_by_key(|it| it.name != name);
     Ok(found.with_context(|| format!("{file} holds no {}", kinds.join(" or ")))?.to_value())
 }
 
@@ -231,7 +250,9 @@ impl Inputs {
         let secret = match &self.secret {
             Some(path) if path == Path::new(NO_SECRET) => Value::Null,
             Some(path) => read(path, &["Secret"], SECRET)?,
-            None => self.fetch("", "secrets", SECRET).await.context("cannot read the Secret; or give --secret :empty")?,
+            None => {
+                self.fetch("", "secrets", SECRET).await.context("cannot read the Secret; or give --secret :empty")?
+            }
         };
         let config = Config::parse(&strings(&config_map["data"]), &secret_data(&secret));
         config.problems.iter().for_each(|problem| eprintln!("warning: {problem}"));
@@ -242,7 +263,9 @@ impl Inputs {
     async fn sender(&self) -> anyhow::Result<Sender> {
         let (sender, mut trust) = (Sender::default(), Repositories::default());
         if self.config_map.is_none() {
-            trust.set_ca_certificates(&strings(&self.fetch("", "configmaps", TLS_CERTIFICATES_CONFIG_MAP).await?["data"]));
+            trust.set_ca_certificates(&strings(
+                &self.fetch("", "configmaps", TLS_CERTIFICATES_CONFIG_MAP).await?["data"],
+            ));
         }
         sender.set_ca_certificates(trust.ca_certificates);
         Ok(sender)
