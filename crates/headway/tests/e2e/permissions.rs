@@ -26,7 +26,13 @@ const PUBLIC: [&str; 5] = [
     "SettingsService_Get",
     "VersionService_Version",
 ];
-const FOR_ANY_LOGIN: [&str; 2] = ["AccountService_CanI", "SettingsService_GetPlugins"];
+const FOR_ANY_LOGIN: [&str; 5] = [
+    "AccountService_CanI",
+    "NotificationService_ListServices",
+    "NotificationService_ListTemplates",
+    "NotificationService_ListTriggers",
+    "SettingsService_GetPlugins",
+];
 const OTHER_ROUTES: [&str; 9] = [
     "/api/badge",
     "/api/dex/{*rest}",
