@@ -2,6 +2,7 @@
 rule_files: [alerts.yaml]
 tests:
   - name: what is well, or is meant to wait, raises nothing
+    interval: 1m
     input_series:
       - {series: headway_build_info, values: 1x60}
       - {series: headway_ready, values: 1x60}
@@ -28,6 +29,7 @@ tests:
         exp_samples: [{labels: '{alertname="HeadwayStandingBy"}', value: 1}]
 
   - name: an alert lasts through a handover
+    interval: 1m
     input_series:
       - {series: 'argocd_app_info{name="web", health_status="Degraded", pod="a"}', values: 1x9 stale}
       - {series: 'argocd_app_info{name="web", health_status="Degraded", pod="b"}', values: _x10 1x10}
@@ -39,6 +41,7 @@ tests:
             exp_annotations: {summary: web is Degraded, description: Run `headway why web`.}
 
   - name: each fault raises its alert
+    interval: 1m
     input_series:
       - {series: headway_ready, values: 0x60}
       - {series: headway_standby, values: 0x60}

@@ -32,6 +32,7 @@ mod install;
 mod limits;
 mod logins;
 mod manage;
+mod metrics;
 mod notifications;
 mod order;
 mod orphans;
@@ -68,6 +69,7 @@ fn main() -> std::process::ExitCode {
             notifications::SCENARIOS,
             logins::SCENARIOS,
             limits::SCENARIOS,
+            metrics::SCENARIOS,
             permissions::SCENARIOS,
             sso::SCENARIOS,
             sso::command_line::SCENARIOS,

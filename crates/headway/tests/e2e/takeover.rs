@@ -77,6 +77,8 @@ async fn nothing_is_written_while_argo_cd_runs_before_a_switch_or_after_going_ba
     eventually("it waits for the Pod", async || w.log().contains(&format!("the Pod {pod} is gone"))).await;
     consistently(seconds(1), "nothing is written", async || w.writes_since(mark).is_empty()).await;
     assert!(!has_leases(w).await);
+    let metrics = crate::metrics::scrape(w.address()).await;
+    assert_eq!([metrics.sum("headway_standby", &[]), metrics.sum("argocd_app_info", &[])], [Some(1.0), None]);
 
     hold_pod(Value::Null).await;
     w.settle("web").await;
