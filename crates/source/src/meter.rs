@@ -92,3 +92,36 @@ pub fn arrival_of(commit: &str) -> Option<Instant> {
     let commit = CommitId::parse(commit)?;
     SIGHTINGS.lock().iter().find(|it| it.commit == commit).map(|it| it.at)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_request_to_a_registry_has_argo_cds_name() {
+        for (method, path, expected) in [
+            (Method::GET, "/v2/", "test-repo"),
+            (Method::GET, "/v2/blobs/tags/list?last=b", "get-tags"),
+            (Method::HEAD, "/v2/tags/manifests/1.0", "resolve-revision"),
+            (Method::GET, "/v2/web/manifests/sha256:00", "digest-metadata"),
+            (Method::GET, "/v2/web/blobs/sha256:00", "extract"),
+        ] {
+            let request = Request::new(method, format!("http://127.0.0.1{path}").parse().unwrap());
+            assert_eq!(Visit::to_registry(&"oci://127.0.0.1/web", &request).kind, expected);
+        }
+    }
+
+    #[test]
+    fn a_commit_arrives_once_on_each_ref() {
+        let (remote, id) = (Remote::new("file:///sightings", &Default::default()).unwrap(), "5".repeat(40));
+        let commit = CommitId::parse(&id).unwrap();
+        assert_eq!(arrival_of(&id), None);
+        note_moved(&remote, &"staging", commit);
+        let first = arrival_of(&id).unwrap();
+        note_moved(&remote, &"staging", commit);
+        assert_eq!(arrival_of(&id), Some(first));
+        let promoted = Instant::now();
+        note_moved(&remote, &"prod", commit);
+        assert!(arrival_of(&id) >= Some(promoted));
+    }
+}
