@@ -51,7 +51,7 @@ enum Command {
     Install(install::Args),
     /// Print the CustomResourceDefinitions, for a cluster that does not have Argo CD's
     Crds,
-    /// Try health checks and actions, with no cluster
+    /// Back up and restore an installation, and try health checks and actions
     Admin(admin::Args),
     /// Try Headway on a throwaway local cluster, in which no container runs
     Demo(demo::Args),

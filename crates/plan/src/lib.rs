@@ -19,6 +19,7 @@
 //! | Which Applications does a set write, and which of them sync now? | [`set`], [`rollout`] |
 //! | Which replica works on what, and have they seen the same commits? | [`shares`], [`pins`] |
 //! | What would a switch from Argo CD change? | [`check`] |
+//! | What is in a backup, and what does restoring it write? | [`backup`] |
 //! | Does Argo CD still run, and what of it is left alone? | [`takeover`] |
 
 pub mod account;
@@ -26,6 +27,7 @@ pub mod actions;
 pub mod admission;
 mod application;
 pub mod auto_sync;
+pub mod backup;
 pub mod check;
 pub mod children;
 pub mod clusters;

@@ -1,6 +1,4 @@
-//! `headway admin`, which tries settings on a file, with no cluster.
-
-mod notifications;
+//! `headway admin settings`, which tries settings on a file, with no cluster.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -20,24 +18,13 @@ use crate::documents::Documents;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// A file that holds argocd-cm [default: no settings]
+    #[arg(long, global = true, value_name = "FILE")]
+    argocd_cm_path: Option<PathBuf>,
+    #[command(flatten)]
+    folder: CustomizationFlags,
     #[command(subcommand)]
-    topic: Topic,
-}
-
-#[derive(clap::Subcommand)]
-enum Topic {
-    /// Try the triggers and templates of notifications
-    Notifications(Box<notifications::Args>),
-    /// Try the settings of argocd-cm
-    Settings {
-        /// A file that holds argocd-cm [default: no settings]
-        #[arg(long, global = true, value_name = "FILE")]
-        argocd_cm_path: Option<PathBuf>,
-        #[command(flatten)]
-        folder: CustomizationFlags,
-        #[command(subcommand)]
-        part: Part,
-    },
+    part: Part,
 }
 
 #[derive(clap::Subcommand)]
@@ -83,10 +70,7 @@ fn parameter(text: &str) -> Result<(String, String), &'static str> {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let (argocd_cm_path, folder, Part::ResourceOverrides(trial)) = match args.topic {
-        Topic::Notifications(args) => return notifications::run(*args).await,
-        Topic::Settings { argocd_cm_path, folder, part } => (argocd_cm_path, folder, part),
-    };
+    let Args { argocd_cm_path, folder, part: Part::ResourceOverrides(trial) } = args;
     let (Trial::Health { file } | Trial::ListActions { file } | Trial::RunAction { file, .. }) = &trial;
     let (kind, object) = read_object(file)?;
     let bench = Bench {
