@@ -4,6 +4,7 @@
 //! instead of a write. They go in rounds, since what one may prune or waits for depends on what the others render.
 
 mod cast;
+mod notifications;
 mod roll;
 
 use std::sync::Arc;
@@ -101,6 +102,12 @@ async fn rehearse(
     let Cast { mut players, bystanders, sets, is_asked_about } = Cast::choose(context, asked, all, roll, &mut report)?;
     let sets = futures::stream::iter(sets).map(|set| SetUnderstudy::start(context, set));
     let sets: Vec<_> = sets.buffer_unordered(SETS_AT_ONCE).collect().await;
+
+    let asked_about = players.iter().filter(|it| is_asked_about.contains(&Subject::application(&it.recorded)));
+    let subscribers = asked_about.map(|it| headway_notify::Subject::Application(it.recorded.clone()));
+    let subscribers = subscribers.chain(sets.iter().map(|it| headway_notify::Subject::Set(it.set.clone())));
+    let notified = timeout_at(compared_by, notifications::judge(context, subscribers.collect())).await;
+    report.findings.extend(notified.map_err(|_| unread(context, "--timeout has passed"))?);
 
     let mut resting;
     (resting, players) = play(players, Stage::Comparing, compared_by, progress).await.into_iter().partition(is_late);

@@ -2,6 +2,7 @@
 
 mod export;
 mod import;
+mod notifications;
 mod settings;
 mod store;
 
@@ -22,6 +23,8 @@ enum Topic {
     Export(export::Args),
     /// Restore a backup of Headway's or of Argo CD's
     Import(import::Args),
+    /// Try the triggers and templates of notifications
+    Notifications(Box<notifications::Args>),
     /// Try the settings of argocd-cm, with no cluster
     Settings(settings::Args),
 }
@@ -30,6 +33,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     match args.topic {
         Topic::Export(args) => export::run(args).await,
         Topic::Import(args) => import::run(args).await,
+        Topic::Notifications(args) => notifications::run(*args).await,
         Topic::Settings(args) => settings::run(args).await,
     }
 }

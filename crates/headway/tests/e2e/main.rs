@@ -16,7 +16,9 @@ mod world;
 mod application_api;
 mod apply;
 mod at_rest;
+mod backup;
 mod chaos;
+mod check;
 mod clusters;
 mod command_line;
 mod deletion;
@@ -107,6 +109,8 @@ fn main() -> std::process::ExitCode {
             command_line::SCENARIOS,
             command_line::connecting::SCENARIOS,
             command_line::editing::SCENARIOS,
+            check::SCENARIOS,
+            backup::SCENARIOS,
             demo::SCENARIOS,
         ]
         .concat(),

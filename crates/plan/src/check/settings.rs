@@ -44,7 +44,11 @@ pub fn of_settings(namespace: &str, data: &Data) -> Vec<Finding> {
 
 pub fn of_parameters(namespace: &str, parameters: &Parameters) -> Vec<Finding> {
     let subject = Subject::new("ConfigMap", namespace, PARAMETERS_CONFIG_MAP);
-    parameters.unsupported_keys().into_iter().map(|key| unread(&subject, key, true)).collect()
+    let mut findings: Vec<_> = parameters.unsupported_keys().iter().map(|key| unread(&subject, key, false)).collect();
+    findings.extend(parameters.meaningless_keys().iter().map(|key| unread(&subject, key, true)));
+    let invalid = |key: &str| subject.finding(Topic::Setting, format!("`{key}` is invalid, so its default would hold"));
+    findings.extend(parameters.invalid_keys().into_iter().map(invalid));
+    findings
 }
 
 fn unread(subject: &Subject, key: &str, is_harmless: bool) -> Finding {

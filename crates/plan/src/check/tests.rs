@@ -1,1 +1,76 @@
+use serde_json::json;
 
+use super::*;
+use crate::tests::world::{World, annotated, config_map, hook, in_wave};
+
+/// A line for each finding, and one for each of its objects.
+fn told(findings: &[Finding]) -> Vec<String> {
+    let object = |item: &Item| format!("{} {}", item.action.map_or("-", Action::verb), item.name);
+    findings
+        .iter()
+        .flat_map(|it| [format!("{:?}", it.topic)].into_iter().chain(it.objects.iter().map(object)))
+        .collect()
+}
+
+#[test]
+fn an_application_at_rest_has_no_finding() {
+    assert_eq!(World::synced(&[config_map("a", "1")]).forecast().findings, []);
+}
+
+#[test]
+fn every_wave_of_a_sync_is_foreseen() {
+    let kept = annotated(config_map("kept", "1"), "sync-options", "Prune=false");
+    let mut world = World::synced(&[config_map("a", "1"), config_map("same", "1"), config_map("old", "1"), kept]);
+    world.commit(&[
+        config_map("a", "2"),
+        config_map("same", "1"),
+        in_wave(5, config_map("new", "1")),
+        hook("test", "PostSync"),
+    ]);
+    let syncs: Vec<_> = world.forecast().findings.into_iter().filter(|it| it.topic == Topic::Sync).collect();
+    assert_eq!(told(&syncs), ["Sync", "prune old", "create new", "update a", "run test"]);
+}
+
+#[test]
+fn drift_that_nothing_heals_is_only_a_verdict() {
+    let mut world = World::synced(&[config_map("a", "1")]);
+    world.policy(json!({"automated": {"selfHeal": false}})).edit("a", json!({"data": {"value": "x"}}));
+    assert_eq!(told(&world.forecast().findings), ["Verdict", "- a"]);
+}
+
+#[test]
+fn a_deletion_lists_what_goes() {
+    let kept = annotated(config_map("kept", "1"), "sync-options", "Delete=false");
+    let mut world = World::synced(&[config_map("a", "1"), kept]);
+    assert_eq!(told(&world.delete_app().forecast().findings), ["Deletion", "delete a"]);
+}
+
+#[test]
+fn one_that_cannot_be_reached_is_not_the_same() {
+    let mut world = World::synced(&[config_map("a", "1")]);
+    world.destination_outage = Some("it is down".to_owned());
+    let applications = vec![Checked::application(&world.app, None)];
+    let mut report = Report { findings: world.forecast().findings, applications, ..Report::default() };
+    report.conclude();
+    assert_eq!(report.summary.applications, Tally { total: 1, unchecked: 1, ..Tally::default() });
+    assert_eq!(report.result, Outcome::Unchecked);
+}
+
+#[test]
+fn a_setting_counts_as_a_change_only_if_it_asks_for_something() {
+    for (key, value, topic) in [
+        ("exec.enabled", "true", Topic::Setting),
+        ("exec.enabled", "false", Topic::NoEffect),
+        ("timeout.reconciliation", "soon", Topic::Setting),
+    ] {
+        let findings = settings::of_settings("argocd", &[(key.to_owned(), value.to_owned())].into());
+        assert_eq!(findings.iter().map(|it| it.topic).collect::<Vec<_>>(), [topic], "{key}: {value}");
+    }
+}
+
+#[test]
+fn a_bundled_check_may_cover_whole_groups() {
+    let has = |group, kind| bundled::has_health_check(&headway_model::GroupKind::new(group, kind));
+    assert!(has("kafka.strimzi.io", "Kafka") && has("s3.aws.upbound.io", "Bucket"));
+    assert!(!has("kafka.strimzi.io", "Widget") && !has("", "ConfigMap"));
+}

@@ -260,7 +260,15 @@ impl World {
         changed || plan.work.is_some()
     }
 
+    pub fn forecast(&self) -> crate::check::Forecast {
+        self.observe(&self.app, |observed| crate::check::forecast(&self.app, observed)).unwrap()
+    }
+
     fn plan(&self, app: &Application) -> Plan {
+        self.observe(app, |observed| crate::plan(app, observed, self.done.as_ref()))
+    }
+
+    fn observe<T>(&self, app: &Application, decide: impl FnOnce(&Observed<'_>) -> T) -> T {
         let policy = Arc::new(Policy::new(serde_json::from_value(self.project.clone()).unwrap()));
         let admission = Admission::of(app, Some(policy), &[], &self.settings);
         let outcome = self.commits.last().cloned().filter(|_| !app.is_being_deleted() || deletion::awaits_hooks(app));
@@ -294,7 +302,7 @@ impl World {
             unmet_dependency: self.unmet_dependency.as_ref(),
             notices: &[],
         };
-        crate::plan(app, &observed, self.done.as_ref())
+        decide(&observed)
     }
 
     pub fn standing(&self) -> Standing {
