@@ -11,11 +11,14 @@ mod install;
 mod installation;
 mod k8s_auth;
 mod logging;
+#[cfg(test)]
+mod manual;
 mod metrics;
 mod offline;
 mod place;
 mod plugin_server;
 mod preview;
+mod reference;
 mod render;
 mod serve;
 mod worker;
@@ -61,6 +64,9 @@ enum Command {
     K8sAuth(k8s_auth::Args),
     /// Print the script that lets a shell complete these commands
     Completion { shell: clap_complete::Shell },
+    /// Print docs/commands.md
+    #[command(hide = true)]
+    Reference,
     #[command(hide = true)]
     Worker,
 }
@@ -89,6 +95,7 @@ fn main() -> ExitCode {
         Command::Demo(args) => block_on(demo::run(args)),
         Command::PluginServer(args) => block_on(plugin_server::run(args)),
         Command::K8sAuth(args) => block_on(k8s_auth::run(args)),
+        Command::Reference => print(&reference::page(&Cli::command())),
         Command::Worker => worker::run(),
     };
     result.unwrap_or_else(|error| complain(&error, 1))
