@@ -145,10 +145,10 @@ impl Context {
             return slot.standing();
         }
         let app = slot.latest()?;
-        let is_vouched_for = self.replicas.is_vouched_for(&self.share_of(&app));
         if self.clusters.freeze(&app) {
             return Some(Standing { app, rendered: None, is_catching_up: false });
         }
+        let is_vouched_for = self.replicas.is_vouched_for(&self.share_of(&app));
         Some(Standing::as_recorded(app, is_vouched_for))
     }
 
@@ -176,7 +176,10 @@ impl Context {
     /// Has the Applications of the cluster whose Secret this is connect anew, and so list everything again.
     pub fn reconnect(&self, secret: &str) {
         let registered = self.clusters.registered.borrow().iter().find(|it| it.secret == secret).cloned();
-        self.clusters.forget(&registered.unwrap_or_else(RegisteredCluster::local));
+        let local = || Some(RegisteredCluster::local()).filter(|local| local.secret == secret);
+        // A cluster that is not known here has no connection to drop.
+        let Some(cluster) = registered.or_else(local) else { return };
+        self.clusters.forget(&cluster);
         self.wake_where(|_| true);
     }
 

@@ -71,8 +71,10 @@ fn put(context: &Arc<Context>, name: String, app: Application) {
 
 /// Starts a task for the Application if it has none, and this replica holds its cluster.
 pub(crate) fn staff(context: &Arc<Context>, slot: &Arc<Slot>) {
-    if let Some(tenure) = slot.latest().and_then(|app| context.replicas.tenure(&context.share_of(&app))) {
-        if slot.latest().is_some_and(|app| app.status.is_some()) {
+    if let Some(app) = slot.latest()
+        && let Some(tenure) = context.replicas.tenure(&context.share_of(&app))
+    {
+        if app.status.is_some() {
             expect_newcomers(context);
         }
         start(context, slot, &tenure);
