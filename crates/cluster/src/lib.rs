@@ -22,6 +22,7 @@ mod link;
 mod list;
 mod meter;
 mod mirror;
+mod packed;
 mod relist;
 mod requests;
 mod restraint;

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::ApiError;
+use crate::packed::Packed;
 
 /// Orders the states of one kind's objects. Zero stands for a version that is not a number, which an
 /// extension API server may use; such a version is never taken for an old one.
@@ -73,9 +74,9 @@ impl Header {
     }
 }
 
-/// Held as JSON text, a fraction of the size of the parsed tree. A new state is a new `StoredObject`.
+/// Held as packed JSON text, a fraction of the size of the parsed tree. A new state is a new `StoredObject`.
 pub struct StoredObject {
-    json: Box<str>,
+    json: Packed,
     pub(crate) uid: Box<str>,
     pub(crate) owner: Option<Box<str>>,
 }
@@ -90,13 +91,13 @@ impl StoredObject {
         }
         trim_managed_fields(&mut object);
         Ok(Self {
-            json: object.to_string().into(),
+            json: Packed::new(&object.to_string()),
             uid: object["metadata"]["uid"].as_str().unwrap_or_default().into(),
             owner: owner.map(Box::from),
         })
     }
 
     pub fn to_value(&self) -> Value {
-        serde_json::from_str(&self.json).unwrap_or_default()
+        serde_json::from_slice(&self.json.unpack()).unwrap_or_default()
     }
 }

@@ -160,5 +160,6 @@ fn has_new_urgent_request(before: &Application, now: &Application) -> bool {
 
 fn compact(mut app: Application) -> Arc<Application> {
     app.metadata.managed_fields = None;
-    Arc::new(app)
+    // The copy has no spare room in its lists, and lies apart from what the parser leaves behind.
+    Arc::new(app.clone())
 }

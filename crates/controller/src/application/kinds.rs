@@ -22,7 +22,8 @@ const POLL: Duration = Duration::from_secs(15);
 
 #[derive(Default)]
 pub(super) struct WatchedKinds {
-    subscriptions: BTreeMap<ObjectType, Subscription>,
+    /// In order. Not a map, whose smallest node is several times the size.
+    subscriptions: Vec<(ObjectType, Subscription)>,
     tracking: Option<Tracking>,
     /// The id of the connection that the subscriptions and the scan belong to.
     connection: Option<u64>,
@@ -79,7 +80,8 @@ impl WatchedKinds {
                 by_type.insert(ObjectType { version: served.version.clone(), ..recorded }, Vec::new());
             }
         }
-        let mut before = std::mem::take(&mut self.subscriptions);
+        let mut before =
+            BTreeMap::from_iter(std::mem::replace(&mut self.subscriptions, Vec::with_capacity(by_type.len())));
         if self.tracking.replace(settings.tracking.clone()).as_ref() != Some(&settings.tracking) {
             before.clear();
         }
@@ -97,7 +99,7 @@ impl WatchedKinds {
             let recorded = recorded.iter().filter(|key| key.kind == object_type.kind);
             subscription.want(&keys.into_iter().chain(recorded).collect::<Vec<_>>());
             polls |= is_polled;
-            self.subscriptions.insert(object_type, subscription);
+            self.subscriptions.push((object_type, subscription));
         }
         self.poller = polls.then(|| self.poller.take().unwrap_or_else(|| wake_regularly(subject.wake.clone())));
     }
@@ -123,7 +125,8 @@ impl WatchedKinds {
             Scan::Undecided => Scan::Over,
             // Someone has wiped the status.
             Scan::Over if !has_inventory(subject.app) => {
-                Scan::Found { kinds: self.subscriptions.keys().cloned().collect(), is_compared: false }
+                let kinds = self.subscriptions.iter().map(|(watched, _)| watched.clone()).collect();
+                Scan::Found { kinds, is_compared: false }
             }
             unchanged => unchanged,
         };
@@ -144,8 +147,8 @@ impl WatchedKinds {
             Scan::Running { patient_until, .. } if Timestamp::now() < *patient_until => Some(Some(*patient_until)),
             _ => self
                 .subscriptions
-                .values()
-                .any(|subscription| subscription.is_anywhere(|state| *state == WatchState::Listing))
+                .iter()
+                .any(|(_, subscription)| subscription.is_anywhere(|state| *state == WatchState::Listing))
                 .then_some(None),
         }
     }
@@ -158,7 +161,7 @@ impl WatchedKinds {
     }
 
     pub fn subscription(&self, object_type: &ObjectType) -> Option<&Subscription> {
-        self.subscriptions.get(object_type)
+        self.subscriptions.iter().find(|(watched, _)| watched == object_type).map(|(_, subscription)| subscription)
     }
 
     /// The objects that may be ours though they are not declared: those that carry our marks, and those of the

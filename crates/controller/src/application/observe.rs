@@ -83,7 +83,8 @@ impl Comparer {
                 Err(Doubt::Unknown(cause)) => resource.live = Presence::Unknown(cause.into()),
             }
         }
-        self.assessments.lock().insert(key.clone(), assessment);
+        // Unlike `insert`, this does not grow a full table for a key that is in it.
+        *self.assessments.lock().entry(key.clone()).or_default() = assessment;
         (resource, look_again_at)
     }
 

@@ -96,14 +96,15 @@ impl Follower {
         follower
     }
 
-    pub async fn run(mut self) {
+    /// Boxed, or each future around this one would have room for another copy.
+    pub async fn run(mut self: Box<Self>) {
         loop {
             // Boxed, so that a feed at rest does not hold the room for an update.
             Box::pin(self.update()).await;
             self.wait().await;
             if self.is_a_bystander() {
                 self.link.unsettle();
-                let _ = tokio::time::timeout(HEAD_START, self.link.wake.notified()).await;
+                let _ = Box::pin(tokio::time::timeout(HEAD_START, self.link.wake.notified())).await;
             }
         }
     }

@@ -75,7 +75,7 @@ impl Feed {
         let task = match recipe::folders(&request.sources) {
             Ok(folders) => {
                 let follower = Follower::new(engine.clone(), link.clone(), request, folders, &surroundings);
-                let (stop, work) = (engine.stop.clone(), follower.run());
+                let (stop, work) = (engine.stop.clone(), Box::new(follower).run());
                 Some(engine.runtime.spawn(stop.run_until_cancelled_owned(work)).abort_handle())
             }
             Err(invalid) => {
