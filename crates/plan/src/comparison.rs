@@ -14,7 +14,7 @@ use crate::live::Facts;
 use crate::namespace;
 use crate::notice::Notice;
 use crate::policy::Placement;
-use crate::takeover::{Home, Protection};
+use crate::takeover::{self, Home, Protection};
 use crate::target::{Target, Targets};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -143,13 +143,22 @@ impl Comparison {
     ) -> Self {
         let instance = settings.instance_of(app);
         let home = Home::new(settings, settings.home_of(app), &placement.cluster.server);
+        for resource in resources.iter_mut().filter(|resource| resource.target.is_none()) {
+            if let (Presence::Present(facts), Some(targets)) = (&mut resource.live, &targets)
+                && takeover::has_successor(&resource.key, facts.protection, targets)
+            {
+                Arc::make_mut(facts).protection = None;
+            }
+        }
         let is_kept = |resource: &&Resource| {
-            let facts = resource.facts().filter(|facts| facts.protection == Some(Protection::Credential));
-            resource.target.is_none()
-                && facts.is_some_and(|facts| facts.owner.as_ref() == Some(&instance))
+            let facts = resource.facts().filter(|facts| matches!(facts.protection, Some(Protection::Credential(_))));
+            facts.is_some_and(|facts| facts.owner.as_ref() == Some(&instance) && !facts.is_derived)
+                && resource.is_leftover()
+                && resource.also_declared_by.is_none()
                 && is_protected(resource, &home)
         };
-        let kept_credentials = resources.iter().filter(is_kept).map(|resource| resource.key.clone()).collect();
+        let mut kept_credentials: Vec<_> = resources.iter().filter(is_kept).map(|it| it.key.clone()).collect();
+        kept_credentials.sort();
         resources.retain(|resource| resource.target.is_some() || is_ours(resource, &instance, &home, placement));
         resources.retain(|resource| resource.target.is_some() || !namespace::is_managed(app, &resource.key));
         let hooks: HashSet<_> = targets.iter().flat_map(|targets| &targets.hooks).map(|hook| &hook.key).collect();
@@ -228,6 +237,7 @@ impl Comparison {
 
     pub fn notices(&self) -> Vec<Notice> {
         let mut notices = self.targets.as_ref().map(|targets| targets.notices.clone()).unwrap_or_default();
+        notices.extend(self.targets.as_ref().and_then(|_| takeover::kept_warning(&self.kept_credentials)));
         notices.extend(self.resources.iter().flat_map(|resource| &resource.notices).cloned());
         for Resource { key, live, also_declared_by, .. } in &self.resources {
             if let Presence::Unknown(cause) = live {

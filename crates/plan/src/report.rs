@@ -37,6 +37,8 @@ pub(crate) fn compared(
     (status.source_type, status.source_types) = singular_or_plural(plural, &rendered.source_types);
     status.resources =
         comparison.resources.iter().map(|resource| resource_status(resource, options, placement)).collect();
+    let kept = |key| ResourceStatus { requires_pruning: Some(true), ..entry_for(key, "v1") };
+    status.resources.extend(comparison.kept_credentials.iter().map(kept));
     let summary = status.summary.take().unwrap_or_default();
     status.summary = Some(summarize(comparison, summary));
 }

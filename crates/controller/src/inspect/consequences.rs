@@ -10,6 +10,7 @@ use headway_plan::comparison::{Presence, Resource};
 use headway_plan::consequences::{self, Act, Consequence};
 use headway_plan::live::Facts;
 use headway_plan::options::SyncOptions;
+use headway_plan::takeover::has_successor;
 use headway_plan::target::Targets;
 use headway_plan::work::namespace_key;
 
@@ -51,8 +52,10 @@ impl Inspection {
         let reads: Vec<_> = undeclared.iter().map(|(object_type, key)| reader.read(self, object_type, key)).collect();
         let objects: Vec<_> = futures::stream::iter(reads).buffered(REQUESTS_AT_ONCE).try_collect().await?;
         let candidates = undeclared.iter().zip(objects).filter_map(|((object_type, key), object)| {
+            let mut facts = Facts::of(key, &object?, &self.settings.tracking);
+            facts.protection.take_if(|protection| has_successor(key, Some(*protection), targets));
             Some(Resource {
-                live: Presence::Present(Arc::new(Facts::of(key, &object?, &self.settings.tracking))),
+                live: Presence::Present(Arc::new(facts)),
                 also_declared_by: needed.get(key).cloned(),
                 ..Resource::new(key.clone(), object_type.version.clone(), None)
             })

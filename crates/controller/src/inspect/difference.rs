@@ -13,6 +13,7 @@ use headway_plan::diff::{self, Ignored};
 use headway_plan::diff_rules::{DiffRules, Strategy};
 use headway_plan::drift::{Finding, Pair};
 use headway_plan::options::SyncOptions;
+use headway_plan::takeover::is_kept;
 use headway_plan::target::{Target, Targets};
 use headway_plan::write::Write;
 use serde_json::Value;
@@ -81,7 +82,7 @@ impl Inspection {
         is_proposal: bool,
         selects: impl Fn(&ObjectKey) -> bool,
     ) -> Result<Vec<Difference>, Trouble> {
-        let recorded = self.app.inventory().iter().filter(|entry| entry.hook != Some(true));
+        let recorded = self.app.inventory().iter().filter(|entry| entry.hook != Some(true) && !is_kept(entry));
         let declared = targets.objects.iter().map(|it| (it.object_type().clone(), it.key.clone(), Some(it.clone())));
         let left_over = recorded.map(|entry| (entry.object_type(), entry.key(), None));
         let left_over = left_over.filter(|(_, key, _)| !targets.declares(key));

@@ -130,6 +130,7 @@ lossless_enums! {
         DependencyWarning,
         SyncWindowWarning,
         OrphanedResourceWarning,
+        PruneWarning,
     }
 }
 

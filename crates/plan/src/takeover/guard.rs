@@ -1,16 +1,15 @@
 //! Keeps a repository that installs Argo CD from bringing it back, and from taking with it what we run on.
 
 use headway_model::application::ConditionType;
-use headway_model::names::{GROUP, IN_CLUSTER_SERVER, SETTINGS_SECRET, label};
+use headway_model::names::{GROUP, IN_CLUSTER_SERVER, SETTINGS_SECRET};
 use headway_model::settings::Settings;
 use headway_model::{Manifest, ObjectKey};
 use serde_json::Value;
 
+use super::credentials::{PRUNABLE, Registration};
 use super::parts::{Part, is_headways};
 use crate::notice::Notice;
 
-/// On a repository or cluster Secret that may leave with its manifest.
-const PRUNABLE: &str = "headway/prunable";
 const OWN_SECRETS: &[&str] = &[SETTINGS_SECRET, "argocd-notifications-secret", "argocd-server-tls"];
 
 /// What a live object would be to us, if it stood in our namespace.
@@ -21,7 +20,7 @@ pub enum Protection {
     Dex,
     Headway,
     /// A repository, credentials for repositories, or a cluster.
-    Credential,
+    Credential(Registration),
 }
 
 impl Protection {
@@ -33,8 +32,8 @@ impl Protection {
             Some(Self::Dex)
         } else if part.is_some() {
             Some(Self::Replaced)
-        } else if kind.is_secret() && metadata["labels"][label::SECRET_TYPE].is_string() {
-            (metadata["annotations"][PRUNABLE] != "true").then_some(Self::Credential)
+        } else if kind.is_secret() {
+            Registration::of(object).filter(|_| metadata["annotations"][PRUNABLE] != "true").map(Self::Credential)
         } else {
             let is_needed = grants_rights || kind.is("", "Service") || kind.is("apps", "Deployment");
             (is_needed && is_headways(kind, object)).then_some(Self::Headway)
@@ -49,14 +48,17 @@ pub struct Home {
     /// The destination is the cluster that we run in.
     pub is_here: bool,
     pub uses_dex: bool,
+    /// The names of those that the settings of single sign-on refer to.
+    pub login_secrets: Vec<String>,
 }
 
 impl Home {
     /// `server` is the destination's URL.
     pub fn new(settings: &Settings, namespace: &str, server: &str) -> Self {
-        let rest = server.strip_prefix(IN_CLUSTER_SERVER).map(|rest| rest.strip_suffix(":443").unwrap_or(rest));
-        let is_here = matches!(rest, Some("" | ".cluster.local")) || settings.own_server.as_deref() == Some(server);
-        Self { namespace: namespace.to_owned(), is_here, uses_dex: !settings.server.dex_config.is_empty() }
+        let is_here = is_in_cluster(server) || settings.own_server.as_deref() == Some(server);
+        let (oidc, dex) = (&settings.server.oidc_config, &settings.server.dex_config);
+        let login_secrets = [oidc, dex].into_iter().flat_map(|config| referenced_secrets(config.expose())).collect();
+        Self { namespace: namespace.to_owned(), is_here, uses_dex: !dex.is_empty(), login_secrets }
     }
 
     /// Whether a declared object is one of the Argo CD that we replace, and so is never applied.
@@ -73,11 +75,14 @@ impl Home {
             return Some("Headway needs it");
         }
         let is_ours = self.is_here && (key.namespace == self.namespace || key.namespace.is_empty());
+        if is_ours && key.kind.is_secret() && self.login_secrets.contains(&key.name) {
+            return Some("single sign-on needs it");
+        }
         match protection.filter(|_| is_ours)? {
             Protection::Replaced => Some("going back to Argo CD needs it"),
             Protection::Dex => self.uses_dex.then_some("logins go through Dex"),
             Protection::Headway => Some("Headway needs it"),
-            Protection::Credential => Some("it registers a repository or a cluster"),
+            Protection::Credential(_) => Some("it registers a repository or a cluster"),
         }
     }
 
@@ -93,6 +98,18 @@ impl Home {
             }
         }
     }
+}
+
+/// Whether it is the address by which every Pod knows its own cluster.
+pub(crate) fn is_in_cluster(server: &str) -> bool {
+    let rest = server.strip_prefix(IN_CLUSTER_SERVER).map(|rest| rest.strip_suffix(":443").unwrap_or(rest));
+    matches!(rest, Some("" | ".cluster.local"))
+}
+
+/// The names in each `$<Secret>:<key>`.
+fn referenced_secrets(config: &str) -> impl Iterator<Item = String> + '_ {
+    let is_a_name = |name: &&str| name.chars().all(|it| it.is_ascii_alphanumeric() || matches!(it, '-' | '.'));
+    config.split('$').skip(1).filter_map(|rest| Some(rest.split_once(':')?.0)).filter(is_a_name).map(str::to_owned)
 }
 
 /// Names what [`Home::replaces`] has kept out of a render.

@@ -7,6 +7,7 @@ mod diff_rules;
 mod hooks;
 mod inherited;
 mod objects;
+mod own_secrets;
 mod policy;
 mod projects;
 mod server;
