@@ -54,11 +54,16 @@ const ALWAYS: &[(&str, bool)] = &[
     ("server.enable.proxy.extension", false),
 ];
 
+/// Argo CD's defaults, which its chart used to spell out. They ask for nothing.
+const DEFAULTS: &[(&str, &str)] =
+    &[("controller.ignore.normalizer.jq.timeout", "1s"), ("server.staticassets", "/shared/app")];
+
 pub(super) fn is_meaningless(key: &str, value: &str) -> bool {
     let rest = key.split_once('.').filter(|(first, _)| COMPONENTS.contains(first)).map(|(_, rest)| rest);
     let fits = |pattern: &str| {
         [key].into_iter().chain(rest).any(|key| key == pattern || (pattern.ends_with('.') && key.starts_with(pattern)))
     };
     MEANINGLESS.iter().any(|pattern| fits(pattern))
+        || DEFAULTS.contains(&(key, value))
         || ALWAYS.iter().any(|(pattern, always)| fits(pattern) && crate::parse_go_bool(value) == Some(*always))
 }

@@ -12,7 +12,7 @@ use crate::comparison::{Comparison, Presence};
 use crate::notice::Notice;
 use crate::observed::{Observed, SyncInputs};
 use crate::sync::Wanted;
-use crate::{deletion, report};
+use crate::{deletion, report, takeover};
 
 #[derive(Clone, Debug)]
 pub struct Forecast {
@@ -74,7 +74,18 @@ pub fn forecast(app: &Application, observed: &Observed<'_>) -> Result<Forecast, 
     let planned = intent::on_starting(app, observed, &mut findings);
     findings.extend(new_conditions(app, &planned).map(|notice| subject.finding(Topic::Condition, notice.message)));
     findings.extend(usage::of_application(app, observed.comparison));
+    let targets = observed.comparison.and_then(|comparison| comparison.targets.as_ref());
+    if let Some((placement, targets)) = observed.admission.placement().ok().zip(targets) {
+        findings.extend(revival(&subject, &placement.cluster.server, &targets.replaced));
+    }
     Ok(Forecast { described, findings })
+}
+
+/// A check knows our cluster by the address in its kubeconfig too, which the Headway in a Pod will not have.
+pub(super) fn revival(subject: &Subject, server: &str, replaced: &[ObjectKey]) -> Option<Finding> {
+    let exposed = replaced.iter().filter(|_| !takeover::is_in_cluster(server));
+    let message = format!("it installs this Argo CD through {server}, so Headway in a Pod would apply these");
+    subject.listing(Topic::Revival, message, exposed.map(|key| Item::new(None, key, "")).collect())
 }
 
 fn awaited(app: &Application, observed: &Observed<'_>) -> Option<String> {

@@ -23,7 +23,7 @@ use crate::set::{self, Plan, Write, shape};
 
 /// Creating, taking off finalizers, deleting, and the status after that.
 pub const PLANS: usize = 4;
-const PROGRESSIVE_SYNCS: &str = "applicationsetcontroller.enable.progressive.syncs";
+pub(super) const PROGRESSIVE_SYNCS: &str = "applicationsetcontroller.enable.progressive.syncs";
 /// Deep enough to name a field of a source's options. The keys below that may be a user's own.
 const FIELD_DEPTH: usize = 4;
 

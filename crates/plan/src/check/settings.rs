@@ -8,6 +8,7 @@ use headway_model::parse_go_bool;
 use headway_model::project::AppProject;
 use headway_model::settings::{Parameters, Settings};
 
+use super::set::PROGRESSIVE_SYNCS;
 use super::{Finding, Subject, Topic, usage};
 use crate::rbac::Policy;
 
@@ -44,7 +45,9 @@ pub fn of_settings(namespace: &str, data: &Data) -> Vec<Finding> {
 
 pub fn of_parameters(namespace: &str, parameters: &Parameters) -> Vec<Finding> {
     let subject = Subject::new("ConfigMap", namespace, PARAMETERS_CONFIG_MAP);
-    let mut findings: Vec<_> = parameters.unsupported_keys().iter().map(|key| unread(&subject, key, false)).collect();
+    // Each set that this key would hold back has a finding of its own.
+    let unsupported = parameters.unsupported_keys().into_iter();
+    let mut findings: Vec<_> = unsupported.map(|key| unread(&subject, key, key == PROGRESSIVE_SYNCS)).collect();
     findings.extend(parameters.meaningless_keys().iter().map(|key| unread(&subject, key, true)));
     let invalid = |key: &str| subject.finding(Topic::Setting, format!("`{key}` is invalid, so its default would hold"));
     findings.extend(parameters.invalid_keys().into_iter().map(invalid));

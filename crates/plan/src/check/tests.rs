@@ -74,3 +74,27 @@ fn a_bundled_check_may_cover_whole_groups() {
     assert!(has("kafka.strimzi.io", "Kafka") && has("s3.aws.upbound.io", "Bucket"));
     assert!(!has("kafka.strimzi.io", "Widget") && !has("", "ConfigMap"));
 }
+
+#[test]
+fn the_parameters_that_the_chart_sets_by_default_change_nothing() {
+    let changes = |data: &[(&str, &str)]| {
+        let data = data.iter().map(|(key, value)| ((*key).to_owned(), (*value).to_owned())).collect();
+        let findings = settings::of_parameters("argocd", &headway_model::settings::Parameters::new(data));
+        findings.iter().filter(|it| it.effect != Effect::Note).count()
+    };
+    let defaults = [
+        ("applicationsetcontroller.enable.progressive.syncs", "false"),
+        ("controller.ignore.normalizer.jq.timeout", "1s"),
+        ("server.staticassets", "/shared/app"),
+    ];
+    assert_eq!((changes(&defaults), changes(&[("server.staticassets", "/mine")])), (0, 1));
+}
+
+#[test]
+fn installing_argo_cd_through_an_outer_address_is_a_change() {
+    let parts = [ObjectKey::new(headway_model::GroupKind::new("apps", "Deployment"), "argocd", "argocd-server")];
+    let subject = Subject::new("Application", "argocd", "argocd");
+    let effect = |server: &str, parts: &[ObjectKey]| application::revival(&subject, server, parts).map(|it| it.effect);
+    assert_eq!(effect("https://hub.example", &parts), Some(Effect::Change));
+    assert_eq!([effect("https://kubernetes.default.svc", &parts), effect("https://hub.example", &[])], [None, None]);
+}

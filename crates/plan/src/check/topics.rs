@@ -46,6 +46,8 @@ macro_rules! topics {
 topics! {
     Deletion: Change, "Deletions that Headway would go on with",
         "Let Argo CD finish them. To keep an Application's objects, remove its finalizers.";
+    Revival: Change, "Applications that could start Argo CD again",
+        "Set the destination of each to https://kubernetes.default.svc, by which Headway knows its own cluster.";
     SetChange: Change, "Applications that ApplicationSets would write",
         "Compare with `headway appset generate`. To hold every set still, set `applicationsetcontroller.dryrun` in \
         argocd-cmd-params-cm.";

@@ -97,6 +97,7 @@ fn objects(recorded: &Application, ours: &Application, comparison: Option<&Compa
 fn state(entry: Option<&ResourceStatus>) -> &str {
     match entry.filter(|entry| entry.hook != Some(true)) {
         None => "not managed",
+        Some(entry) if crate::takeover::is_kept(entry) => "kept",
         Some(entry) if entry.requires_pruning == Some(true) => "left over",
         Some(entry) => entry.status.as_ref().map_or("Unknown", SyncCode::as_str),
     }
