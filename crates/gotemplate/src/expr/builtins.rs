@@ -1,13 +1,14 @@
 //! The functions of the expression language. Most are Sprig's under another name.
 
 use super::evaluate::{Evaluated, Machine, member};
-use super::operators::{number, order, truth};
+use super::lists::{self, count};
+use super::operators::number;
 use super::parser::Node;
 use crate::error::Outcome;
 use crate::execute::apply;
 use crate::functions::{self, Context};
 use crate::given::{Callable, Given};
-use crate::value::{Element, Value};
+use crate::value::{Element, IntType, Value};
 use crate::{format, time, unicode};
 
 /// Each with Sprig's name, and the places from which that takes its arguments.
@@ -34,19 +35,32 @@ const BORROWED: &[(&str, &str, &[usize])] = &[
     ("fromBase64", "b64dec", &[0]),
 ];
 const OWN: &[&str] = &[
-    "len", "string", "int", "float", "abs", "ceil", "floor", "round", "min", "max", "keys", "values", "get", "concat",
-    "now", "duration", "date",
+    "len",
+    "string",
+    "int",
+    "float",
+    "abs",
+    "ceil",
+    "floor",
+    "round",
+    "keys",
+    "values",
+    "get",
+    "concat",
+    "now",
+    "duration",
+    "date",
+    "timezone",
+    "type",
+    "indexOf",
+    "lastIndexOf",
+    "toPairs",
 ];
-const WITH_A_PREDICATE: &[&str] = &["all", "any", "one", "none", "filter", "map", "count", "find", "findLast"];
 const DATE_LAYOUTS: [&str; 3] = ["2006-01-02T15:04:05Z07:00", "2006-01-02 15:04:05", "2006-01-02"];
 
 pub fn find(name: &str) -> Option<&'static str> {
     let borrowed = BORROWED.iter().map(|(name, ..)| name);
-    OWN.iter().chain(WITH_A_PREDICATE).chain(borrowed).copied().find(|known| *known == name)
-}
-
-pub fn takes_a_predicate(name: &str) -> bool {
-    WITH_A_PREDICATE.contains(&name)
+    OWN.iter().chain(lists::PLAIN).chain(lists::WITH_A_PREDICATE).chain(borrowed).copied().find(|known| *known == name)
 }
 
 pub fn sprig(name: &str, arguments: Vec<Value>, context: &Context) -> Outcome<Value> {
@@ -55,42 +69,11 @@ pub fn sprig(name: &str, arguments: Vec<Value>, context: &Context) -> Outcome<Va
 }
 
 pub fn call<'a>(machine: &mut Machine<'a>, at: usize, name: &str, arguments: &'a [Node]) -> Evaluated {
-    if let ([list, predicate], true) = (arguments, takes_a_predicate(name)) {
-        return over_items(machine, at, name, list, predicate);
+    if let ([list, predicate, more @ ..], true) = (arguments, lists::takes_a_predicate(name)) {
+        return lists::over_items(machine, at, name, list, predicate, more);
     }
     let arguments = machine.values(arguments)?;
     machine.made(at, plain(name, &arguments, machine.context).map_err(|fault| fault.in_call_of(name)))
-}
-
-fn over_items<'a>(machine: &mut Machine<'a>, at: usize, name: &str, list: &'a Node, predicate: &'a Node) -> Evaluated {
-    let Value::List(list) = machine.value(list)? else { return Err(fault!("{name} takes a list").at(at)) };
-    let mut kept = Vec::new();
-    for (index, item) in (0..).zip(&list.items) {
-        let result = machine.with([("#", item.clone()), ("#index", Value::int(index))], predicate)?;
-        if name == "map" {
-            kept.push(result);
-            continue;
-        }
-        match (name, truth(&result).map_err(|fault| fault.at(predicate.at))?) {
-            ("all", false) | ("none", true) => return Ok(false.into()),
-            ("any", true) => return Ok(true.into()),
-            ("find", true) => return Ok(item.clone()),
-            (_, true) => kept.push(item.clone()),
-            (_, false) => {}
-        }
-    }
-    let result = match name {
-        "all" | "none" | "any" => (name != "any").into(),
-        "one" => (kept.len() == 1).into(),
-        "count" => count(kept.len()),
-        "find" | "findLast" => kept.pop().unwrap_or(Value::Nil),
-        _ => Value::list(Element::Any, kept),
-    };
-    machine.made(at, Ok(result))
-}
-
-fn count(count: usize) -> Value {
-    Value::int(i64::try_from(count).unwrap_or(i64::MAX))
 }
 
 fn plain(name: &str, arguments: &[Value], context: &Context) -> Outcome<Value> {
@@ -119,8 +102,17 @@ fn plain(name: &str, arguments: &[Value], context: &Context) -> Outcome<Value> {
         ("ceil", [value]) => number(value).map(|it| it.ceil().into()),
         ("floor", [value]) => number(value).map(|it| it.floor().into()),
         ("round", [value]) => number(value).map(|it| it.round().into()),
-        ("min" | "max", [Value::List(list)]) => budget.step(list.items.len()).map(|()| extreme(name, &list.items))?,
-        ("min" | "max", _) => extreme(name, arguments),
+        ("type", [value]) => Some(type_of(value).into()),
+        ("timezone", [name @ Value::Text(_)]) => Some(name.clone()),
+        ("indexOf" | "lastIndexOf", [Value::Text(_), Value::Text(part)]) => {
+            let part = budget.scan(part.len()).map(|()| unicode::decode(part))?;
+            let place = if name == "indexOf" { text.find(&*part) } else { text.rfind(&*part) };
+            Some(place.map_or(Value::int(-1), count))
+        }
+        ("toPairs", [Value::Map(map)]) => {
+            let pair = |(key, value)| Value::list(Element::Any, [Value::Text(key), value]);
+            Some(Value::list(Element::Any, map.snapshot(budget)?.into_iter().map(pair)))
+        }
         ("keys" | "values", [Value::Map(map)]) => {
             let part = |(key, value)| if name == "keys" { Value::Text(key) } else { value };
             Some(Value::list(Element::Any, map.snapshot(budget)?.into_iter().map(part)))
@@ -129,18 +121,19 @@ fn plain(name: &str, arguments: &[Value], context: &Context) -> Outcome<Value> {
         ("duration", [_]) => time::parse_duration(&text).map(|it| Given::duration(it).0),
         ("date", [_]) => DATE_LAYOUTS.iter().find_map(|layout| time::parse(layout, &text)).map(Value::from),
         ("date", [value, layout]) => return sprig("mustToDate", vec![layout.clone(), value.clone()], context),
-        _ => None,
+        _ => lists::plain(name, arguments, context)?,
     };
     result.ok_or_else(|| fault!("it cannot take these arguments"))
 }
 
-fn extreme(name: &str, numbers: &[Value]) -> Option<Value> {
-    let mut best = numbers.first()?;
-    for other in numbers {
-        number(other)?;
-        if order(other, best)?.is_lt() == (name == "min") {
-            best = other;
-        }
+/// By the language's own names.
+fn type_of(value: &Value) -> &'static str {
+    match value {
+        Value::Missing | Value::Nil => "nil",
+        Value::Int(_, IntType::Int | IntType::Int64) => "int",
+        Value::Float(_) => "float",
+        Value::List(_) => "array",
+        Value::Map(_) => "map",
+        other => other.type_name(),
     }
-    Some(best.clone())
 }

@@ -16,12 +16,14 @@ pub struct Machine<'a> {
     /// The innermost is last.
     bound: Vec<(&'a str, Value)>,
     depth: usize,
+    /// What `reduce` has made. It is paid for, and may nest too deeply to be measured again as something new.
+    pub kept: Vec<Value>,
     pub met_a_gap: bool,
 }
 
 impl<'a> Machine<'a> {
     pub fn new(context: &'a Context<'a>) -> Self {
-        Self { context, bound: Vec::new(), depth: 0, met_a_gap: false }
+        Self { context, bound: Vec::new(), depth: 0, kept: Vec::new(), met_a_gap: false }
     }
 
     pub fn value(&mut self, node: &'a Node) -> Evaluated {
@@ -70,6 +72,7 @@ impl<'a> Machine<'a> {
             Kind::Not(operand) => self.truth(operand).map(|flag| Value::Bool(!flag)),
             Kind::Negative(operand) => self.value(operand).and_then(|it| self.operate(at, "*", &Value::int(-1), &it)),
             Kind::Binary(operator, left, right) => self.binary(at, operator, left, right),
+            Kind::Ordered(first, others) => self.ordered(first, others),
             Kind::Choice(condition, then, otherwise) => self.choice(condition, then.as_ref(), otherwise),
             Kind::Let(name, value, body) => self.value(value).and_then(|it| self.with([(name.as_str(), it)], body)),
             Kind::Builtin(name, arguments) => builtins::call(self, at, name, arguments),
@@ -112,6 +115,18 @@ impl<'a> Machine<'a> {
             _ => return self.value(right).and_then(|second| self.operate(at, operator, &first, &second)),
         };
         if is_decided { Ok(first) } else { self.value(right) }
+    }
+
+    fn ordered(&mut self, first: &'a Node, others: &'a [(&'static str, Node)]) -> Evaluated {
+        let mut left = self.value(first)?;
+        for (operator, node) in others {
+            let right = self.value(node)?;
+            if !self.operate(node.at, operator, &left, &right)?.is_true() {
+                return Ok(Value::Bool(false));
+            }
+            left = right;
+        }
+        Ok(Value::Bool(true))
     }
 
     fn operate(&self, at: usize, operator: &str, left: &Value, right: &Value) -> Evaluated {

@@ -6,9 +6,9 @@ use crate::error::{Located, Outcome};
 const MAX_TOKENS: usize = 2000;
 
 /// The longer ones come first.
-const SIGNS: [&str; 34] = [
+const SIGNS: [&str; 35] = [
     "?.", "??", "..", "**", "==", "!=", "<=", ">=", "&&", "||", "?", ".", ":", ";", ",", "(", ")", "[", "]", "{", "}",
-    "+", "-", "*", "/", "%", "^", "<", ">", "!", "|", "=", "#index", "#",
+    "+", "-", "*", "/", "%", "^", "<", ">", "!", "|", "=", "#index", "#acc", "#",
 ];
 
 #[derive(Clone, Debug, PartialEq)]

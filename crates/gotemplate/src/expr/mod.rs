@@ -3,6 +3,7 @@
 mod builtins;
 mod evaluate;
 mod lexer;
+mod lists;
 mod operators;
 mod parser;
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::builtins;
 use super::lexer::{Token, tokens};
+use super::{builtins, lists};
 use crate::error::Located;
 
 const MAX_NESTING: usize = 48;
@@ -22,6 +22,7 @@ const OPERATORS: [(u8, &[&str]); 8] = [
     (9, &["**", "^"]),
     (10, &["??"]),
 ];
+const ORDERINGS: [&str; 4] = ["<", ">", "<=", ">="];
 
 pub struct Node {
     pub at: usize,
@@ -40,6 +41,8 @@ pub enum Kind {
     Not(Node),
     Negative(Node),
     Binary(&'static str, Node, Node),
+    /// Such as `a < b <= c`.
+    Ordered(Node, Vec<(&'static str, Node)>),
     /// Without a second part, the condition is its own.
     Choice(Node, Option<Node>, Node),
     Let(String, Node, Node),
@@ -201,7 +204,15 @@ impl<'a> Parser<'a> {
             self.eat("not");
             self.take();
             let right = self.binary(if matches!(operator, "**" | "^") { level } else { level + 1 })?;
-            left = node(at, Kind::Binary(operator, left, right));
+            left = if ORDERINGS.contains(&operator) && ORDERINGS.contains(&self.peek(0)) {
+                let mut others = vec![(operator, right)];
+                while let Some(next) = ORDERINGS.into_iter().find(|sign| self.eat(sign)) {
+                    others.push((next, self.binary(level + 1)?));
+                }
+                node(at, Kind::Ordered(left, others))
+            } else {
+                node(at, Kind::Binary(operator, left, right))
+            };
             if is_negated {
                 left = node(at, Kind::Not(left));
             }
@@ -241,7 +252,7 @@ impl<'a> Parser<'a> {
                 self.variables.extend((!self.declared.contains(&name)).then(|| name.to_owned()));
                 Kind::Variable(name.to_owned())
             }
-            Token::Sign(pointer @ ("#" | "#index")) => Kind::Variable(pointer.to_owned()),
+            Token::Sign(pointer @ ("#" | "#index" | "#acc")) => Kind::Variable(pointer.to_owned()),
             Token::Sign("[") => Kind::List(self.listed("]", |parser, _| parser.expression())?),
             Token::Sign("{") => Kind::Map(self.listed("}", |parser, _| parser.entry())?),
             Token::Sign(_) | Token::End => return Err(fault!(Syntax: "expected a value").at(at)),
@@ -271,7 +282,7 @@ impl<'a> Parser<'a> {
     fn builtin(&mut self, at: usize, name: &str, piped: Option<Node>) -> Parsed {
         let name = builtins::find(name).ok_or_else(|| fault!(Unsupported: "there is no function {name}").at(at))?;
         self.expect("(")?;
-        let predicate_place = builtins::takes_a_predicate(name).then_some(usize::from(piped.is_none()));
+        let predicate_place = lists::takes_a_predicate(name).then_some(usize::from(piped.is_none()));
         let written = self.listed(")", |parser, place| match parser.peek(0) {
             "{" if Some(place) == predicate_place => parser.enclosed("{", "}"),
             _ => parser.expression(),

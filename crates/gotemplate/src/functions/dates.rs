@@ -4,7 +4,7 @@ use jiff::tz::{TimeZone, TimeZoneDatabase};
 use jiff::{SignedDuration, Span, Timestamp, Zoned};
 
 use super::Type::{Any, Duration, Int, Text, Time};
-use super::{Call, Function, fixed, unsupported};
+use super::{Call, Function, fixed};
 use crate::error::{Fault, Outcome, forgive};
 use crate::format;
 use crate::time::{self, SECOND, format_duration, parse_duration};
@@ -63,7 +63,12 @@ pub static TIME_METHODS: &[Function] = &[
     fixed("AddDate", &[Int, Int, Int], |c| {
         add_date(time(c, 0)?, [c.int(1), c.int(2), c.int(3)]).map(Value::from).map_err(out_of_range)
     }),
-    unsupported("Truncate Round In Location IsDST"),
+    fixed("Truncate", &[Duration], |c| shift(time(c, 0)?, -excess(c)?)),
+    fixed("Round", &[Duration], |c| shift(time(c, 0)?, to_the_nearest(excess(c)?, c.int(1)))),
+    // A location is its name here.
+    fixed("In", &[Text], |c| Ok(time(c, 0)?.with_time_zone(zone(&c.text(1))?).into())),
+    fixed("Location", &[], |c| Ok(time(c, 0)?.time_zone().iana_name().unwrap_or_default().into())),
+    fixed("IsDST", &[], |c| time(c, 0).map(|it| it.time_zone().to_offset_info(it.timestamp()).dst().is_dst().into())),
 ];
 
 pub static DURATION_METHODS: &[Function] = &[
@@ -71,7 +76,15 @@ pub static DURATION_METHODS: &[Function] = &[
     fixed("Hours", &[], |c| Ok((c.int(0) as f64 / 3600e9).into())),
     fixed("Minutes", &[], |c| Ok((c.int(0) as f64 / 60e9).into())),
     fixed("Seconds", &[], |c| Ok((c.int(0) as f64 / 1e9).into())),
-    unsupported("Milliseconds Microseconds Nanoseconds Truncate Round Abs"),
+    fixed("Milliseconds", &[], |c| Ok(Value::int64(c.int(0) / 1_000_000))),
+    fixed("Microseconds", &[], |c| Ok(Value::int64(c.int(0) / 1_000))),
+    fixed("Nanoseconds", &[], |c| Ok(Value::int64(c.int(0)))),
+    fixed("Abs", &[], |c| Ok(Value::Int(c.int(0).saturating_abs(), IntType::Duration))),
+    fixed("Truncate", &[Duration], |c| Ok(Value::Int(c.int(0) - c.int(0) % c.int(1).max(1), IntType::Duration))),
+    fixed("Round", &[Duration], |c| {
+        let change = to_the_nearest((c.int(0) % c.int(1).max(1)).abs(), c.int(1));
+        Ok(Value::Int(c.int(0).saturating_add(change * c.int(0).signum()), IntType::Duration))
+    }),
 ];
 
 /// Of a month or a weekday.
@@ -97,14 +110,30 @@ fn time<'a>(call: &Call<'a>, place: usize) -> Outcome<&'a Zoned> {
 }
 
 /// As in Sprig, what is neither a time nor an integer stands for now, and an unknown zone for UTC.
-fn moment(call: &Call, place: usize, zone: &str) -> Outcome<Zoned> {
+fn moment(call: &Call, place: usize, zone_name: &str) -> Outcome<Zoned> {
     let timestamp = match call.get(place) {
         Value::Time(time) => time.timestamp(),
         Value::Int(seconds, IntType::Int | IntType::Int64) => Timestamp::from_second(seconds).map_err(out_of_range)?,
         _ => call.context.options.now,
     };
-    let zone = TimeZoneDatabase::bundled().get(zone).ok().filter(|found| found.iana_name() == Some(zone));
-    Ok(timestamp.to_zoned(zone.unwrap_or(TimeZone::UTC)))
+    Ok(timestamp.to_zoned(zone(zone_name).unwrap_or(TimeZone::UTC)))
+}
+
+fn zone(name: &str) -> Outcome<TimeZone> {
+    let found = TimeZoneDatabase::bundled().get(name).ok().filter(|found| found.iana_name() == Some(name));
+    found.ok_or_else(|| fault!("unknown time zone; write it like Europe/Paris"))
+}
+
+/// How far a time is past a multiple of a duration. Go counts those from the year 1, so weeks begin on Monday.
+fn excess(call: &Call) -> Outcome<i64> {
+    let elapsed = time(call, 0)?.timestamp().as_nanosecond() - ZERO_TIME.as_nanosecond();
+    Ok(elapsed.rem_euclid(call.int(1).max(1).into()) as i64)
+}
+
+/// What to add to reach the nearest multiple of `unit`. A half goes up.
+fn to_the_nearest(excess: i64, unit: i64) -> i64 {
+    let lack = unit.max(1) - excess;
+    if excess < lack { -excess } else { lack }
 }
 
 fn write(call: &Call, layout: &str, time: &Zoned) -> Outcome<Value> {

@@ -91,13 +91,7 @@ fn errors_do_not_quote_the_data() {
 
 #[test]
 fn what_is_left_out_says_so_when_it_is_reached() {
-    for text in [
-        "{{ genCA `a` 1 }}",
-        "{{ 1i }}",
-        "{{ printf `%x` 1.5 }}",
-        "{{ now.Truncate 1 }}",
-        "{{ regexMatch `(?<a>)(?<a>)` `` }}",
-    ] {
+    for text in ["{{ genCA `a` 1 }}", "{{ 1i }}", "{{ printf `%x` 1.5 }}", "{{ regexMatch `(?<a>)(?<a>)` `` }}"] {
         let error = render(text).unwrap_err();
         assert!(error.kind == ErrorKind::Unsupported && error.message.contains("not supported"), "{error}");
     }

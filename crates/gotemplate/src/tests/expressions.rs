@@ -49,6 +49,30 @@ fn expressions_give_what_the_language_defines() {
         ("!time.Parse(app.at).Add(8 * time.Minute).Before(time.Now())", "true"),
         ("now() - date(app.at) > duration('7m') and now() - 8 * time.Minute < date('2030-01-01 10:00:00')", "true"),
         ("time.Now().Format('15:04') + time.Now().Weekday().String()", "10:07Tuesday"),
+        ("[9 <= time.Now().Hour() < 17, 1 < 2 < 2, 3 > 2 >= 2 > 1 == true]", "[true false true]"),
+        (
+            "[sort(['b', 'a']), sort([1, 2.5, 2], 'desc'), take(1..9, 2), flatten([1, [[2], 3]])]",
+            "[[a b] [2.5 2 1] [1 2] [1 2 3]]",
+        ),
+        ("app.items | sortBy(.kind, 'desc') | map(.kind)", "[Pod Job]"),
+        ("[sum(1..3), sum(app.items, len(.kind)), sum([]), count([true, false])]", "[6 6 0 1]"),
+        ("[reduce(1..4, #acc * #), reduce(app.items, {#acc + .kind}, '>')]", "[24 >JobPod]"),
+        ("[mean([1, 2]), median([9, 1, 2]), median(1..4), min([3, 2], 4), max(1, 2.5)]", "[1.5 2 2.5 2 2.5]"),
+        ("[findIndex(4..9, # > 4), findLastIndex(4..9, # < 7), findLast(4..9, # > 9)]", "[1 2 <nil>]"),
+        ("groupBy(1..3, # % 2)", "map[0:[2] 1:[1 3]]"),
+        ("fromPairs(toPairs(app.labels)) == app.labels", "true"),
+        ("[indexOf('abab', 'b'), lastIndexOf('abab', 'b'), indexOf('a', 'x')]", "[1 3 -1]"),
+        ("map([app.count, app.gone, app.items, '', now()], type(#))", "[int nil array string time.Time]"),
+        ("time.Now().Truncate(60 * time.Minute).Format('15:04:05')", "10:00:00"),
+        ("now().Round(time.Minute).Format('15:04 ') + now().Truncate(duration('168h')).Format('Mon')", "10:08 Mon"),
+        (
+            "let t = now().In(timezone('Australia/Sydney')); [t.Hour(), t.IsDST(), t.Location()]",
+            "[21 true Australia/Sydney]",
+        ),
+        (
+            "let d = duration('-90s'); [d.Round(time.Minute), d.Truncate(time.Minute), d.Abs().Milliseconds()]",
+            "[-2m0s -1m0s 90000]",
+        ),
     ];
     for (text, expected) in cases {
         assert_eq!(print(text).as_deref(), Ok(expected), "{text}");
@@ -62,6 +86,9 @@ fn a_failure_tells_a_missing_field_from_a_mistake() {
     {
         assert_eq!(print(text).unwrap_err().met_a_gap, met_a_gap, "{text}");
     }
+    for text in ["sort([1, 'a'])", "sort([1], 'up')", "reduce([], #)", "sum(['a'])", "now().In(timezone('Mars'))"] {
+        assert!(print(text).is_err(), "{text}");
+    }
     for text in ["", "a ==", "a b", "'a", "a.", "[1 2]", "a not + b", "nope(1)", "'\\d'", "1x", "a ? b", "/*", "@"] {
         assert!(Expression::parse("when", text).is_err(), "{text}");
     }
@@ -73,9 +100,11 @@ fn a_failure_tells_a_missing_field_from_a_mistake() {
 fn no_expression_runs_away() {
     let doubled = format!("let a = repeat('x', 1000000); {} a", "let a = a + a; ".repeat(30));
     let chained = format!("{}1", "1 + ".repeat(900));
-    for text in ["1..9223372036854775807", "let a = 1..999; all(a, all(a, all(a, true)))", &doubled, &chained] {
+    let nested = "flatten(reduce(1..60, [#acc, #acc], []))";
+    for text in [nested, "1..9223372036854775807", "let a = 1..999; all(a, all(a, all(a, true)))", &doubled, &chained] {
         assert_eq!(print(text).unwrap_err().error.kind, ErrorKind::Limit, "{text:.40}");
     }
+    assert_eq!(print("len([reduce(1..90000, [#acc], [])[0]])").as_deref(), Ok("1"));
     for start in ["(", "[", "{", "-", "!", "a?", "len(", "2**", "a.b"] {
         assert_eq!(Expression::parse("when", &start.repeat(990)).is_err(), start != "a.b", "{start}");
     }
