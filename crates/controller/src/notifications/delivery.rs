@@ -3,50 +3,21 @@
 //! A letter is recorded just before each attempt, and struck out again if that fails. So no restart or handover sends
 //! it twice, and all that still waits for a receiver is unrecorded, for whoever comes next to find.
 
-use std::collections::HashMap;
-use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use headway_notify::service::{Failure, Notification, Retry};
 use headway_notify::{Config, Destination, Job, Letter, Outcome, Unanswered, Uncomposed};
-use parking_lot::Mutex;
-use tokio::sync::Semaphore;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
+use super::gate::pause_after;
 use super::record::{Change, Record};
 use super::{announce, config_in_force, facts};
 use crate::context::Context;
 
-/// For one receiver. Slack gets one at a time, since a thread begins with its first message.
-const AT_ONCE: usize = 4;
-const LAST_PAUSE: Duration = Duration::from_secs(60);
 /// Then the letters behind it get their turn.
 const PATIENCE: Duration = Duration::from_mins(15);
-
-/// Shared by all letters to one receiver, so that one that is down is not tried by each of them.
-struct Gate {
-    places: Semaphore,
-    failures_in_a_row: AtomicU32,
-}
-
-#[derive(Default)]
-pub(super) struct Gates(Mutex<HashMap<Destination, Weak<Gate>>>);
-
-impl Gates {
-    fn of(&self, to: &Destination, config: &Config) -> Arc<Gate> {
-        let mut gates = self.0.lock();
-        gates.get(to).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let is_slack = config.services.get(&to.service).is_some_and(|service| service.kind == "slack");
-            let places = Semaphore::new(if is_slack { 1 } else { AT_ONCE });
-            let gate = Arc::new(Gate { places, failures_in_a_row: AtomicU32::new(0) });
-            gates.retain(|_, gate| gate.strong_count() > 0);
-            gates.insert(to.clone(), Arc::downgrade(&gate));
-            gate
-        })
-    }
-}
 
 pub(super) async fn carry_out(
     context: &Arc<Context>,
@@ -60,10 +31,6 @@ pub(super) async fn carry_out(
         Job::Send(letter) => Delivery { context, record, leaving, to: &to, letter }.run().await,
     };
     (to, outcome.unwrap_or(Outcome::Abandoned))
-}
-
-fn pause_after(failures: u32) -> Duration {
-    Duration::from_secs(2_u64.saturating_pow(failures.saturating_sub(1))).min(LAST_PAUSE)
 }
 
 /// None if it is no longer ours to do.
@@ -96,15 +63,15 @@ impl Delivery<'_> {
         let what = format!("cannot send {} to {}", letter.trigger, to.service);
         for failures in 1..u32::MAX {
             let config = config_in_force(context)?;
-            let (place, sent) = match leaving.run_until_cancelled(self.compose(&config)).await? {
+            let (mut pass, sent) = match leaving.run_until_cancelled(self.compose(&config)).await? {
                 Ok(notification) => {
-                    let place = leaving.run_until_cancelled(gate.places.acquire()).await?.ok();
-                    (place, self.attempt(&config, &notification).await?)
+                    let pass = leaving.run_until_cancelled(gate.enter(failures > 1)).await?;
+                    (Some(pass), self.attempt(&config, &notification).await?)
                 }
                 Err(failure) => (None, Err(failure)),
             };
             let Err(Failure { message, retry }) = sent else {
-                gate.failures_in_a_row.store(0, Ordering::Relaxed);
+                gate.note_success();
                 return Some(Outcome::Done);
             };
             headway_metrics::NOTIFICATION_DELIVERIES.count(&[&letter.trigger, &to.service, "false"]);
@@ -114,16 +81,15 @@ impl Delivery<'_> {
                     announce(context, &letter.subject, format!("{what}: {message}"));
                     return Some(Outcome::Refused);
                 }
+                // It keeps its place meanwhile, so the pause is the receiver's too.
                 Retry::After(pause) => pause,
-                Retry::Soon if place.is_none() => pause_after(failures),
-                Retry::Soon => pause_after(failures.max(gate.failures_in_a_row.fetch_add(1, Ordering::Relaxed))),
+                Retry::Soon => pass.as_mut().map_or(pause_after(failures), |pass| pass.step_aside(failures)),
             };
             if failures == 1 {
                 announce(context, &letter.subject, format!("{what} yet, and will try again: {message}"));
             }
-            // It keeps its place meanwhile, so the pause is the receiver's too.
             leaving.run_until_cancelled(sleep(pause)).await?;
-            drop(place);
+            drop(pass);
             if began.elapsed() > PATIENCE {
                 break;
             }

@@ -6,6 +6,7 @@
 mod courier;
 mod delivery;
 mod facts;
+mod gate;
 mod inbox;
 mod record;
 mod settings;
@@ -27,7 +28,7 @@ use tokio_util::task::AbortOnDropHandle;
 use crate::Handle;
 use crate::context::Context;
 use courier::Mailbox;
-use delivery::Gates;
+use gate::Gates;
 
 /// After so many, a fault of the settings is surely known.
 const MAX_COMPLAINTS: usize = 2000;
