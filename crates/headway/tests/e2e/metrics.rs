@@ -47,7 +47,7 @@ impl Scrape {
     }
 }
 
-async fn reaches(w: &World, metric: &str, labels: &[(&str, &str)], value: f64) -> Scrape {
+pub async fn reaches(w: &World, metric: &str, labels: &[(&str, &str)], value: f64) -> Scrape {
     let check = async || Some(scrape(w.address()).await).filter(|it| it.sum(metric, labels) == Some(value));
     eventually(&format!("{metric} {labels:?} is {value}"), check).await
 }

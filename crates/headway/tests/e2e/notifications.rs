@@ -11,6 +11,7 @@ use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::manifests::{Edit, config_map, deployment};
+use crate::metrics::reaches;
 use crate::sets::{SET, publish, reach, rolled_out};
 use crate::waiting::{consistently, eventually, seconds};
 use crate::world::{NEVER, World};
@@ -18,6 +19,7 @@ use crate::world::{NEVER, World};
 scenarios![
     each_state_is_told_once_and_in_order_whoever_told_it_before,
     a_receiver_that_fails_or_hangs_holds_nothing_up_and_misses_nothing,
+    a_commit_is_told_as_deployed_only_once_it_is_healthy,
     a_rollout_tells_when_it_needs_a_person_and_when_it_is_through,
     of_two_replicas_and_argo_cd_only_one_tells,
 ];
@@ -25,6 +27,7 @@ scenarios![
 const SETTINGS: &str = "argocd-notifications-cm";
 const NOTIFIED: &str = "notified.notifications.argoproj.io";
 const SECRET: &str = "path-to-the-hook";
+const DELIVERIES: &str = "argocd_notifications_deliveries_total";
 
 /// Takes the requests of the webhook service of its name.
 struct Receiver {
@@ -167,6 +170,13 @@ async fn a_receiver_that_fails_or_hangs_holds_nothing_up_and_misses_nothing(w: &
         eventually(words, async || warnings(w).await.contains(words)).await;
     }
     assert!(!(warnings(w).await + &w.log()).contains(SECRET));
+    reaches(w, DELIVERIES, &[("trigger", "synced"), ("service", "wrong"), ("succeeded", "false")], 2.0).await;
+    let now = reaches(w, DELIVERIES, &[("succeeded", "true")], 4.0).await;
+    assert_eq!(now.sum(DELIVERIES, &[("service", "good")]), Some(2.0));
+    assert!(now.sum(DELIVERIES, &[("service", "down"), ("succeeded", "false")]) >= Some(1.0));
+    let judged =
+        |holds| now.sum("argocd_notifications_trigger_eval_total", &[("name", "synced"), ("triggered", holds)]);
+    assert!(judged("true") >= Some(2.0) && judged("false") >= Some(2.0));
 
     // What has not arrived is not recorded, so the next process sends it if it is still true.
     assert!(w.terminate().await.success());
@@ -179,6 +189,25 @@ async fn a_receiver_that_fails_or_hangs_holds_nothing_up_and_misses_nothing(w: &
     w.configure_in(SETTINGS, &[("context", "mended: yes")]).await;
     wrong.hears(&[&format!("synced {second}")]).await;
     assert_eq!((good.heard(), hung.heard()), (vec![], vec![]));
+}
+
+async fn a_commit_is_told_as_deployed_only_once_it_is_healthy(w: &World) {
+    let hook = Receiver::add(w, "hook", Some(StatusCode::OK)).await;
+    let (synced, revision) = ("app.status.operationState?.phase == 'Succeeded'", "app.status.sync.revision");
+    let healthy = format!("{synced} and app.status.health.status == 'Healthy'");
+    add_trigger(w, "a-synced", synced, revision, "").await;
+    add_trigger(w, "deployed", &healthy, revision, " {{ .app.status.summary.images }}").await;
+    w.commit(files!["web/a.yaml" => deployment("web", "web:1")]).await;
+    w.start().await;
+    w.add_app_with("web", subscribed(&["a-synced.hook", "deployed.hook"])).await;
+    hook.hears(&["a-synced", "deployed [web:1]"]).await;
+
+    w.hold("web:2");
+    w.commit(files!["web/a.yaml" => deployment("web", "web:2")]).await;
+    hook.hears(&["a-synced"]).await;
+    consistently(seconds(1), "it is not told as deployed", async || hook.heard().is_empty()).await;
+    w.release("web:2");
+    hook.hears(&["deployed [web:2]"]).await;
 }
 
 async fn a_rollout_tells_when_it_needs_a_person_and_when_it_is_through(w: &World) {

@@ -15,6 +15,8 @@ use crate::service::{Retry, Settings};
 #[derive(Clone, Copy, PartialEq)]
 enum Tls {
     None,
+    /// It asks for a login all the same.
+    Lacking,
     Start,
     Implicit,
 }
@@ -70,12 +72,12 @@ async fn converse<S: AsyncRead + AsyncWrite + Unpin>(stream: S, tls: Tls, is_sec
             }
             hello if hello.starts_with("EHLO") => match tls {
                 Tls::None => "250 mail\r\n",
-                _ if is_secure => "250-mail\r\n250 AUTH LOGIN PLAIN\r\n",
+                _ if is_secure || tls == Tls::Lacking => "250-mail\r\n250 AUTH LOGIN PLAIN\r\n",
                 _ => "250-mail\r\n250 STARTTLS\r\n",
             },
             "STARTTLS" => "220 go ahead\r\n",
             "QUIT" => "221 bye\r\n",
-            given if given == login && is_secure => {
+            given if given == login && (is_secure || tls == Tls::Lacking) => {
                 is_allowed = true;
                 "235 welcome\r\n"
             }
@@ -161,6 +163,17 @@ async fn port_465_starts_with_tls() {
     client.send(&json!({"message": "unused", "email": {"body": "<b>{{.name}}</b>"}}), "a@team.test").await.unwrap();
     let mail = inbox.lock().pop().unwrap();
     assert_eq!([mail.header("Content-Type").as_str(), mail.body().trim()], ["text/html; charset=utf-8", "<b>web</b>"]);
+}
+
+#[tokio::test]
+async fn a_password_goes_without_tls_only_to_this_machine() {
+    let (mut config, inbox) = serve(Tls::Lacking, Identity::generate().acceptor).await;
+    let template = json!({"message": "m"});
+    Client::new("email", config.clone()).send(&template, "a@team.test").await.unwrap();
+    // To the resolver this is 127.0.0.1, and to the service the name of some other host.
+    config["host"] = json!("127.1");
+    assert_fails(Client::new("email", config).send(&template, "a@team.test").await, Retry::Never, "offers no TLS");
+    assert_eq!(inbox.lock().len(), 1);
 }
 
 #[tokio::test]
