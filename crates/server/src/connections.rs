@@ -19,13 +19,19 @@ use tokio_util::either::Either;
 
 use crate::api::Api;
 use crate::api::limits::Share;
+use crate::idling::{self, FIRST_REQUEST_TIMEOUT, Idling};
 use crate::routes::router;
 
-const FIRST_REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 /// Also ends an idle connection, so it is longer than the minute for which proxies keep one.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(120);
 const WRITE_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_HEADER_BYTES: u32 = 128 << 10;
+/// Of one HTTP/2 connection.
+const MAX_STREAMS: u32 = 256;
+/// What an HTTP/2 peer may send ahead of our reading.
+const WINDOW_BYTES: u32 = 1 << 20;
+/// What waits for each stream whose reader is slow.
+const MAX_UNSENT_BYTES: usize = 64 << 10;
 const TLS_HANDSHAKE: u8 = 0x16;
 
 /// Marks the requests of a peer on this machine.
@@ -44,9 +50,11 @@ pub(crate) async fn serve_with(
     secure: Router,
 ) -> io::Result<()> {
     let acceptor = Acceptor { api: api.clone(), tls: RustlsAcceptor::new(tls), secure };
-    let mut server = axum_server::from_tcp(listener)?.acceptor(acceptor).first_request_timeout(FIRST_REQUEST_TIMEOUT);
+    let mut server = axum_server::from_tcp(listener)?.acceptor(acceptor);
     server.http_builder().http1().header_read_timeout(HEADER_TIMEOUT).max_buf_size(MAX_HEADER_BYTES as usize);
     server.http_builder().http2().keep_alive_interval(WRITE_TIMEOUT).max_header_list_size(MAX_HEADER_BYTES);
+    server.http_builder().http2().max_concurrent_streams(MAX_STREAMS).max_send_buf_size(MAX_UNSENT_BYTES);
+    server.http_builder().http2().initial_connection_window_size(WINDOW_BYTES).initial_stream_window_size(WINDOW_BYTES);
     server.serve(plain.into_make_service()).await
 }
 
@@ -58,7 +66,7 @@ struct Acceptor {
 }
 
 impl Accept<TcpStream, Router> for Acceptor {
-    type Stream = Either<Connection, <RustlsAcceptor as Accept<Connection, ()>>::Stream>;
+    type Stream = Idling<Either<Connection, <RustlsAcceptor as Accept<Connection, ()>>::Stream>>;
     type Service = Router;
     type Future = BoxFuture<'static, io::Result<(Self::Stream, Router)>>;
 
@@ -76,8 +84,8 @@ impl Accept<TcpStream, Router> for Acceptor {
             match first {
                 // Clients find out by trying whether the server has TLS.
                 [TLS_HANDSHAKE] if !api.serves_tls() => Err(io::ErrorKind::ConnectionRefused.into()),
-                [TLS_HANDSHAKE] => Ok((Either::Right(tls.accept(connection, ()).await?.0), mark(secure))),
-                _ => Ok((Either::Left(connection), mark(plain))),
+                [TLS_HANDSHAKE] => Ok(idling::watch(Either::Right(tls.accept(connection, ()).await?.0), mark(secure))),
+                _ => Ok(idling::watch(Either::Left(connection), mark(plain))),
             }
         }
         .boxed()

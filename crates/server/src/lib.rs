@@ -4,6 +4,8 @@ pub mod api;
 pub mod auth;
 mod badge;
 mod connections;
+mod grpc;
+mod idling;
 mod in_process;
 pub mod metrics;
 mod probes;
@@ -20,6 +22,7 @@ use std::sync::Arc;
 
 use headway_controller::Handle;
 
+pub use grpc::operation_of;
 pub use in_process::InProcess;
 pub use routes::{Guard, Route, routes};
 pub use ui::Ui;

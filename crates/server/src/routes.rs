@@ -10,6 +10,7 @@ use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{MethodRouter, any, get};
 
 use crate::api::{Api, Code};
+use crate::grpc::{self, Dialect};
 use crate::rest::{self, Refusal, browser, dex};
 use crate::{badge, metrics, probes, ui, webhook};
 
@@ -70,12 +71,21 @@ async fn front(State((api, has_tls)): State<(Arc<Api>, bool)>, mut request: Requ
     if let Some(host) = request.uri().authority().and_then(|host| HeaderValue::from_str(host.as_str()).ok()) {
         request.headers_mut().insert(header::HOST, host);
     }
+    let dialect = Dialect::of(request.headers());
     // The settings that the rest depends on are not known before.
     if let Err(error) = api.wait_until_started().await {
-        return Refusal::from(error).into_response();
+        return match dialect {
+            Some(dialect) => grpc::refusal(dialect, &error),
+            None => Refusal::from(error).into_response(),
+        };
+    }
+    let lacks_tls = !has_tls && api.serves_tls();
+    // gRPC-Web can follow the redirect, and gRPC cannot.
+    if let Some(dialect) = dialect.filter(|dialect| !lacks_tls || *dialect == Dialect::Native) {
+        return Box::pin(grpc::serve(api, request, dialect, lacks_tls)).await;
     }
     let target = request.uri().path_and_query().map_or("/", |it| it.as_str());
-    if !has_tls && api.serves_tls() {
+    if lacks_tls {
         let host = request.headers().get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
         return (StatusCode::TEMPORARY_REDIRECT, [(header::LOCATION, format!("https://{host}{target}"))])
             .into_response();

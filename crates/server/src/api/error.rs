@@ -30,6 +30,24 @@ pub struct Error {
 }
 
 impl Code {
+    pub(crate) fn numbered(number: u8) -> Self {
+        let all = [
+            Self::InvalidArgument,
+            Self::DeadlineExceeded,
+            Self::NotFound,
+            Self::AlreadyExists,
+            Self::PermissionDenied,
+            Self::ResourceExhausted,
+            Self::FailedPrecondition,
+            Self::Aborted,
+            Self::Unimplemented,
+            Self::Internal,
+            Self::Unavailable,
+            Self::Unauthenticated,
+        ];
+        all.into_iter().find(|code| *code as u8 == number).unwrap_or(Self::Unknown)
+    }
+
     pub fn error(self, message: impl Into<String>) -> Error {
         Error { code: self, message: message.into() }
     }

@@ -12,8 +12,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::limits::Share;
-use super::{Call, Code, Input, Result};
-use crate::auth::{Login, Resource};
+use super::{Call, Code, Error, Input, Result, session};
+use crate::auth::{Caller, Login, Resource};
 
 /// How soon a silent stream notices that its token no longer holds.
 const RECHECK: Duration = Duration::from_secs(2);
@@ -115,6 +115,24 @@ impl Operation {
     #[must_use]
     pub fn with_open_end(self) -> Self {
         Self { has_open_end: true, ..self }
+    }
+
+    pub fn is_a_read(&self) -> bool {
+        self.route.starts_with("GET ")
+    }
+
+    /// Who a caller is whose login has been refused.
+    pub(crate) fn stranger(&self, refusal: Error) -> Result<Caller> {
+        if self.rule == Rule::Public { Ok(Caller::default()) } else { Err(refusal) }
+    }
+
+    /// A caller that hangs up must not leave a change half made, or made and not recorded.
+    pub(crate) async fn run_to_its_end(&'static self, call: Call, input: Input) -> Result<Reply> {
+        let run = self.run(call, input);
+        if self.is_a_read() || self.id == session::CREATE {
+            return run.await;
+        }
+        tokio::spawn(run).await.map_err(|_| Code::Internal.error("the call was cut short"))?
     }
 
     pub async fn run(&self, call: Call, input: Input) -> Result<Reply> {

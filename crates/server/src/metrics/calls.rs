@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use headway_metrics::{API_CALLS, API_DURATIONS, LOGINS, Page};
+use headway_protocol::Method;
 
 use crate::api::{ARGO_CD_VERSION, Error, Operation, session};
 
@@ -19,6 +20,15 @@ pub(crate) fn count(operation: &Operation, failure: Option<&Error>, began: Insta
     if operation.id == session::CREATE {
         LOGINS.count(&[if failure.is_none() { "success" } else { "failure" }]);
     }
+}
+
+pub(crate) fn count_unserved(method: &Method) {
+    let kind = match (method.streams_requests, method.streams_replies) {
+        (true, _) => "client_stream",
+        (_, true) => "server_stream",
+        _ => "unary",
+    };
+    API_CALLS.count(&[kind, method.service, method.name, "Unimplemented"]);
 }
 
 pub(super) fn write(page: &mut Page<'_>, stands_by: bool) {

@@ -11,10 +11,11 @@ use std::time::Duration;
 
 use axum::body::Body;
 use axum::http::request::Parts;
-use axum::http::{HeaderName, HeaderValue, Method, StatusCode, header};
+use axum::http::{HeaderName, HeaderValue, StatusCode, header};
 use axum::response::Response;
 use futures::StreamExt;
 use headway_model::application::Application;
+use reqwest::{Client, RequestBuilder};
 
 use crate::api::applications::access::Named;
 use crate::api::{Api, Call, Operation};
@@ -23,37 +24,50 @@ pub(crate) use address::advertise;
 pub(crate) use pinning::Clients;
 
 /// Marks a request that has been passed on, and its reply.
-const RELAYED: &str = "headway-relayed";
+pub(crate) const RELAYED: &str = "headway-relayed";
 const RECHECK: Duration = Duration::from_secs(1);
 const OF_ONE_CONNECTION: [HeaderName; 5] =
     [header::HOST, header::CONNECTION, header::CONTENT_LENGTH, header::TRANSFER_ENCODING, header::UPGRADE];
 
-/// The Application whose sources or objects the operation reads, if it does.
-fn subject(operation: &Operation, parameters: &[(&str, String)], head: &Parts) -> Option<Named> {
-    let below = operation.route.split_once("/applications/{")?.1.split_once("}/")?.1;
-    let mut query = url::form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes());
-    let app_namespace = query.find(|(name, _)| name == "appNamespace").unwrap_or_default().1.into_owned();
-    let named = Named { name: parameters.first()?.1.clone(), app_namespace, ..Named::default() };
-    (head.method == Method::GET && below != "syncwindows").then_some(named)
+/// The field of the request that names the Application whose sources or objects the operation reads, if it does.
+pub(crate) fn subject_field(operation: &Operation) -> Option<&'static str> {
+    let (field, below) = operation.route.split_once("/applications/{")?.1.split_once("}/")?;
+    (operation.is_a_read() && below != "syncwindows").then_some(field)
 }
 
-/// None where this replica is to answer.
+/// For REST. None where this replica is to answer.
 pub(crate) async fn pass_on(
     call: &Call,
     operation: &Operation,
     parameters: &[(&str, String)],
     head: &Parts,
 ) -> Option<Response> {
-    let named = subject(operation, parameters, head).filter(|_| !head.headers.contains_key(RELAYED))?;
+    let field = subject_field(operation).filter(|_| !head.headers.contains_key(RELAYED))?;
+    let name = parameters.iter().find(|(name, _)| *name == field)?.1.clone();
+    let app_namespace = url::form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes())
+        .find(|(name, _)| name == "appNamespace")
+        .map(|(_, value)| value.into_owned());
+    let named = Named { name, app_namespace: app_namespace.unwrap_or_default(), ..Named::default() };
+    let prepare = |client: &Client, url: &str| {
+        let mut headers = head.headers.clone();
+        OF_ONE_CONNECTION.iter().for_each(|name| _ = headers.remove(name));
+        Some(client.get(format!("{url}{}", head.uri.path_and_query()?)).headers(headers))
+    };
+    send(call, &named, prepare).await
+}
+
+/// Sends what `prepare` makes of the holder's URL. None where there is no other holder, or it cannot be asked.
+pub(crate) async fn send(
+    call: &Call,
+    named: &Named,
+    prepare: impl FnOnce(&Client, &str) -> Option<RequestBuilder>,
+) -> Option<Response> {
     // A call of its own, so that this check does not pass for the handler's.
     let (api, app) = (&call.api, named.recall(&call.apart(), "get").ok()?);
     let holder = api.controller.holder_of(&app)?;
     let address = Address::read(&holder, &api.auth.signing_key().ok()?)?;
 
-    let mut headers = head.headers.clone();
-    OF_ONE_CONNECTION.iter().for_each(|name| _ = headers.remove(name));
-    let url = format!("{}{}", address.url, head.uri.path_and_query()?);
-    let request = api.relays.trusting(&address.certificate)?.get(url).headers(headers).header(RELAYED, "1");
+    let request = prepare(&api.relays.trusting(&address.certificate)?, &address.url)?.header(RELAYED, "1");
     let mut moved = Box::pin(until_moved(api.clone(), app, holder));
     let reply = tokio::select! {
         reply = request.send() => reply,

@@ -23,7 +23,7 @@ pub(super) fn get<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
 }
 
 /// A long token is split: `argocd.token=<count>:<first part>`, then `argocd.token-1` and so on.
-pub(super) fn token(headers: &HeaderMap) -> Option<String> {
+pub(crate) fn token(headers: &HeaderMap) -> Option<String> {
     let first = get(headers, TOKEN)?;
     let (count, first) = first.split_once(':').unwrap_or(("1", first));
     let count = count.parse().ok().filter(|count| *count <= MAX_PARTS)?;
@@ -43,7 +43,7 @@ fn split(token: &str) -> Vec<(String, String)> {
 }
 
 /// SameSite does not keep out a neighbour under the same domain. A client that is no browser sends neither header.
-pub(super) fn check_same_origin(headers: &HeaderMap, settings: &ServerSettings) -> Result<()> {
+pub(crate) fn check_same_origin(headers: &HeaderMap, settings: &ServerSettings) -> Result<()> {
     let origin = text(headers, "origin");
     let mut ours = [&settings.url].into_iter().chain(&settings.additional_urls).filter_map(|url| Url::parse(url).ok());
     let is_same = match text(headers, "sec-fetch-site") {

@@ -1,11 +1,11 @@
 //! Serves the API's operations as REST, the way that grpc-gateway does for Argo CD.
 
 pub(crate) mod browser;
-mod cookies;
+pub(crate) mod cookies;
 pub(crate) mod dex;
 mod reply;
-mod request;
-mod table;
+pub(crate) mod request;
+pub(crate) mod table;
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -16,7 +16,7 @@ use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use parking_lot::Mutex;
 
-use crate::api::{Api, Call, Code, Reply, Rule, openapi, session};
+use crate::api::{Api, Call, Reply, Rule, openapi, session};
 use crate::auth::Caller;
 use crate::metrics::calls;
 pub(crate) use reply::{Refusal, may_compress};
@@ -41,10 +41,10 @@ pub(crate) async fn answer(api: Arc<Api>, request: Request, known: Option<Caller
     let is_local = known.is_some();
     let caller = match known {
         Some(caller) => caller,
-        None => match api.auth.authenticate(bearer.or(cookie.as_deref())).await {
-            Err(_) if operation.rule == Rule::Public => Caller::default(),
-            caller => caller.inspect_err(|error| calls::count(operation, Some(error), Instant::now()))?,
-        },
+        None => {
+            let caller = api.auth.authenticate(bearer.or(cookie.as_deref())).await.or_else(|it| operation.stranger(it));
+            caller.inspect_err(|error| calls::count(operation, Some(error), Instant::now()))?
+        }
     };
     let call = Call::new(api.clone(), caller);
     if !is_local && let Some(response) = crate::relay::pass_on(&call, operation, &parameters, &head).await {
@@ -54,13 +54,7 @@ pub(crate) async fn answer(api: Arc<Api>, request: Request, known: Option<Caller
     if operation.rule != Rule::Public {
         api.limits.room_for_reply(&call.caller.username).await?;
     }
-    let run = operation.run(call.clone(), input);
-    let reply = if head.method == Method::GET || operation.id == session::CREATE {
-        run.await?
-    } else {
-        // A caller that hangs up must not leave a change half made, or made and not recorded.
-        tokio::spawn(run).await.map_err(|_| Code::Internal.error("the call was cut short"))??
-    };
+    let reply = operation.run_to_its_end(call.clone(), input).await?;
 
     let new_token = match (operation.id, &reply) {
         (session::CREATE, Reply::One(json)) => serde_json::from_slice(json).ok().map(|it: session::Session| it.token),
@@ -92,11 +86,11 @@ pub(crate) async fn describe(State(api): State<Arc<Api>>, headers: HeaderMap) ->
     reply::one(document, None, &headers, &api.controller.settings().parameters).await
 }
 
-fn text<'a>(headers: &'a HeaderMap, name: &str) -> &'a str {
+pub(crate) fn text<'a>(headers: &'a HeaderMap, name: &str) -> &'a str {
     headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
 }
 
-fn bearer(headers: &HeaderMap) -> Option<&str> {
+pub(crate) fn bearer(headers: &HeaderMap) -> Option<&str> {
     let mut values = headers.get_all(header::AUTHORIZATION).iter().filter_map(|it| it.to_str().ok()?.split_once(' '));
     let bearer = values.find(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
     // A proxy in front may send a token of its own.

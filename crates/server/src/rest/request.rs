@@ -46,14 +46,17 @@ pub(super) async fn read(
         input.at(&name).add_text(value.into_owned());
     }
     if has_body {
-        let limit = if operation.rule == Rule::Public { MAX_PUBLIC_BODY_BYTES } else { MAX_BODY_BYTES };
-        let json = parse(&receive(api, body, limit).await?)?;
+        let json = parse(&receive(api, body, limit(operation)).await?)?;
         *operation.body_field.into_iter().fold(&mut input, Input::at) = json;
     }
     for (name, value) in parameters {
         *input.at(name) = Input::Texts(vec![value]);
     }
     Ok(input)
+}
+
+pub(crate) fn limit(operation: &Operation) -> usize {
+    if operation.rule == Rule::Public { MAX_PUBLIC_BODY_BYTES } else { MAX_BODY_BYTES }
 }
 
 fn parse(body: &[u8]) -> Result<Input, Refusal> {
@@ -71,7 +74,7 @@ fn parse(body: &[u8]) -> Result<Input, Refusal> {
     })
 }
 
-pub(super) async fn receive(api: &Api, body: Body, limit: usize) -> Result<Vec<u8>, Refusal> {
+pub(crate) async fn receive(api: &Api, body: Body, limit: usize) -> Result<Vec<u8>, Refusal> {
     let too_large = || {
         let error = Code::ResourceExhausted.error(format!("the body is over the limit of {} KiB", limit >> 10));
         Refusal(StatusCode::PAYLOAD_TOO_LARGE, error)

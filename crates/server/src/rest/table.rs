@@ -12,7 +12,7 @@ use crate::api::{self, Code, Operation};
 pub(super) type Parameters = Vec<(&'static str, String)>;
 
 /// Where two routes fit, the one with a word beats the one with a parameter.
-static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
+pub(crate) static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
     let mut all = api::operations();
     all.sort_by_cached_key(|it| it.route.split('/').map(|part| part.starts_with('{')).collect::<Vec<_>>());
     all
