@@ -44,7 +44,7 @@ pub use configuration::SecretValue;
 use context::Context;
 pub use directory::{Change, Changes, FellBehind, Listing};
 pub use handle::{Attempt, ClusterState, Handle, Record, Repository, RepositoryKind};
-pub use headway_render::{ChartValues, Details};
+pub use headway_render::{ChartValues, Details, Upload};
 pub use headway_source::PublicKey;
 pub use inspect::{Difference, Inspection, LiveObject, Revisions, TreeWatch, Trouble};
 pub use metrics::Exported;

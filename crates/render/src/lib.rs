@@ -27,6 +27,7 @@ mod paths;
 pub mod plugin;
 mod recipe;
 mod run;
+mod upload;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -47,6 +48,7 @@ pub use crate::details::{ChartValues, Details};
 use crate::engine::Engine;
 pub use crate::feed::Feed;
 use crate::run::Limits;
+pub use crate::upload::Upload;
 
 /// What to render.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -63,6 +65,8 @@ pub struct Request {
     pub generate_paths: Option<String>,
     /// What must be signed, each with the index of its source.
     pub signatures: Vec<(usize, Demand)>,
+    /// Stands for the repository of the first Git source.
+    pub upload: Option<Upload>,
 }
 
 impl Request {
@@ -75,6 +79,7 @@ impl Request {
             sources,
             revisions: Vec::new(),
             signatures: Vec::new(),
+            upload: None,
             generate_paths: app
                 .annotation(headway_model::names::annotation::MANIFEST_GENERATE_PATHS)
                 .map(str::to_owned),

@@ -9,7 +9,7 @@ use headway_source::Folder;
 use crate::job::Pinned;
 
 /// What a working tree reports in place of a commit id.
-const REVISION: &str = "local";
+pub(crate) const REVISION: &str = "local";
 
 pub(crate) struct WorkingTrees(Vec<(String, Pinned)>);
 
@@ -21,6 +21,10 @@ impl WorkingTrees {
             (normal_form(url), Pinned { revision: REVISION.into(), files, origin: id, id })
         };
         Self(folders.iter().map(pin).collect())
+    }
+
+    pub fn only(url: &str, pinned: Pinned) -> Self {
+        Self(vec![(normal_form(url), pinned)])
     }
 
     pub fn get(&self, url: &str) -> Option<&Pinned> {

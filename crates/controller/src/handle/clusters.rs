@@ -63,9 +63,14 @@ impl Handle {
         connection.map(|connection| state_of(&connection)).or_else(reported).or_else(greeted).unwrap_or_default()
     }
 
+    /// A connection of the caller's own, which lasts until it is dropped.
+    pub fn connect_to_cluster(&self, cluster: &RegisteredCluster) -> Cluster {
+        self.0.cluster.connect_to(cluster, None)
+    }
+
     /// Connects with these settings, which need not be stored yet.
     pub async fn try_cluster(&self, cluster: &RegisteredCluster) -> Result<(), String> {
-        let (connection, wake) = (self.0.cluster.connect_to(cluster, None), Arc::new(Notify::new()));
+        let (connection, wake) = (self.connect_to_cluster(cluster), Arc::new(Notify::new()));
         let _waker = connection.wake_on_change(wake.clone());
         let answered = async {
             while connection.contact() == Contact::Unsure {

@@ -55,6 +55,15 @@ impl Inspection {
 
     /// What applying these manifests would change, by the server's dry runs.
     pub async fn server_side_differences(&self, manifests: Vec<Manifest>) -> Result<Vec<Difference>, Trouble> {
+        self.server_side_differences_with(manifests, &HashSet::new()).await
+    }
+
+    /// The same, and which of the objects in `live` the manifests would leave over.
+    pub async fn server_side_differences_with(
+        &self,
+        manifests: Vec<Manifest>,
+        live: &HashSet<ObjectKey>,
+    ) -> Result<Vec<Difference>, Trouble> {
         let Self { app, settings, discovery, placement, .. } = self;
         self.require_contact()?;
         let digest = Digest::of("given");
@@ -72,7 +81,7 @@ impl Inspection {
         if rules.strategy == Strategy::Local {
             rules.strategy = Strategy::ServerSide;
         }
-        self.compare(&targets, rules, true, |key| targets.declares(key)).await
+        self.compare(&targets, rules, true, |key| targets.declares(key) || live.contains(key)).await
     }
 
     async fn compare(

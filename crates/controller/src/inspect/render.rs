@@ -6,7 +6,7 @@ use headway_model::application::Refresh;
 use headway_model::desired::{Desired, Rendered};
 use headway_plan::admission::source_faults;
 use headway_plan::target::Targets;
-use headway_render::{Recorded, Request};
+use headway_render::{Recorded, Request, Upload};
 use tokio::sync::Notify;
 
 use super::{Inspection, Trouble};
@@ -27,19 +27,34 @@ impl Revisions {
 
 impl Inspection {
     pub async fn render(&self, revisions: &Revisions) -> Result<(Arc<Rendered>, Arc<Targets>), Trouble> {
-        let Self { context, app, settings, placement, discovery, .. } = self;
+        let Self { context, app, settings, .. } = self;
         let followed = context.slot(&settings.instance_of(app)).and_then(|slot| slot.standing());
         let followed = followed.filter(|standing| standing.app.spec == app.spec);
         let rendered = match followed.and_then(|standing| standing.rendered) {
             Some(rendered) if revisions.are_the_specs() && !revisions.skips_cache => rendered,
-            _ => self.render_anew(revisions).await?,
+            _ => self.render_anew(revisions, None).await?,
         };
-        let [targets] =
-            TargetCache::default().resolve(app, [Some(&rendered)], settings, discovery, &placement.cluster.server);
-        Ok((rendered, targets.unwrap_or_default()))
+        Ok(self.with_targets(rendered))
     }
 
-    async fn render_anew(&self, revisions: &Revisions) -> Result<Arc<Rendered>, Trouble> {
+    /// With these files in the place of its first Git repository.
+    pub async fn render_upload(&self, upload: Upload) -> Result<(Arc<Rendered>, Arc<Targets>), Trouble> {
+        if !self.app.spec.sources().iter().any(|source| source.is_git()) {
+            return Err(Trouble::Invalid(
+                "the Application has no Git source that the files could stand for".to_owned(),
+            ));
+        }
+        Ok(self.with_targets(self.render_anew(&Revisions::default(), Some(upload)).await?))
+    }
+
+    fn with_targets(&self, rendered: Arc<Rendered>) -> (Arc<Rendered>, Arc<Targets>) {
+        let Self { app, settings, placement, discovery, .. } = self;
+        let [targets] =
+            TargetCache::default().resolve(app, [Some(&rendered)], settings, discovery, &placement.cluster.server);
+        (rendered, targets.unwrap_or_default())
+    }
+
+    async fn render_anew(&self, revisions: &Revisions, upload: Option<Upload>) -> Result<Arc<Rendered>, Trouble> {
         let Self { context, app, settings, placement, discovery, .. } = self;
         let sources = app.spec.sources();
         let faults = source_faults(sources, placement);
@@ -51,7 +66,9 @@ impl Inspection {
         let signatures = placement.policy.signature_demands(sources, &surroundings.repositories.keyring);
         let request = Request {
             revisions: revisions.named.clone(),
-            signatures: signatures.map_err(Trouble::Invalid)?,
+            // Nobody has signed an upload, and nothing is ever synced from one.
+            signatures: if upload.is_some() { Vec::new() } else { signatures.map_err(Trouble::Invalid)? },
+            upload,
             ..Request::of(app, sources.to_vec(), settings)
         };
         let outcome = async {

@@ -108,6 +108,7 @@ fn request(w: &World, operation: &Operation) -> (String, Value) {
             "action": "restart",
             "source": app["spec"]["source"],
             "applicationSet": set,
+            "query": {"name": name},
         }),
     };
     (route, body)

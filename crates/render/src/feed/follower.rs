@@ -170,6 +170,8 @@ impl Follower {
     /// Follows what the sources and their needs name now, and nothing else.
     fn subscribe(&mut self, surroundings: &Surroundings) -> Vec<Places> {
         let Engine { local, options, .. } = &*self.engine;
+        let uploaded = self.request.upload.as_ref().and_then(|upload| upload.standing_for(&self.request.sources));
+        let local = uploaded.as_ref().unwrap_or(local);
         let resolver = Resolver { project: &self.request.project, surroundings, local, offline: options.offline };
         let mut renewal = self.watchlist.renew(&self.engine);
         let places = self.request.sources.iter().zip(&self.tracks).enumerate().map(|(index, (source, track))| Places {

@@ -46,13 +46,21 @@ pub struct Api {
     pub auth: Authenticator,
     pub(crate) limits: limits::Limits,
     pub(crate) relays: crate::relay::Clients,
+    deleted_sets: applicationsets::Deletions,
     options: Options,
 }
 
 impl Api {
     pub fn new(controller: Handle, options: Options) -> Self {
         let auth = Authenticator::new(controller.clone(), options.lockout);
-        Self { auth, controller, limits: limits::Limits::default(), relays: Default::default(), options }
+        Self {
+            auth,
+            controller,
+            limits: limits::Limits::default(),
+            relays: Default::default(),
+            deleted_sets: Default::default(),
+            options,
+        }
     }
 
     /// Why the server is not ready. Empty when it is.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use headway_model::application::{Application, ApplicationStatus};
+use headway_model::names::annotation;
 use headway_plan::conceal;
 use serde::Deserialize;
 
@@ -13,6 +14,8 @@ use crate::auth::Resource;
 /// A sync writes the status several times in a second.
 const ATTEMPTS: u32 = 12;
 const BETWEEN_ATTEMPTS: Duration = Duration::from_millis(20);
+/// They are not the user's to read or to write. Terraform would plan to remove them, time after time.
+pub(super) const CONTROLLERS_ANNOTATIONS: [&str; 2] = [annotation::INPUTS, annotation::PINS];
 
 #[derive(Clone, Debug, Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -105,9 +108,19 @@ impl Named {
     }
 }
 
-/// As it may leave: without the Secrets that a local sync has brought, and with the status that clients count on.
+/// As it leaves on its own, which is worth a copy.
 pub(super) fn shown(call: &Call, app: impl Into<Arc<Application>>) -> Arc<Application> {
-    let mut app = app.into();
+    let mut app = listed(call, app.into());
+    if CONTROLLERS_ANNOTATIONS.iter().any(|key| app.annotation(key).is_some()) {
+        let annotations = &mut Arc::make_mut(&mut app).metadata.annotations;
+        annotations.iter_mut().for_each(|all| all.retain(|key, _| !CONTROLLERS_ANNOTATIONS.contains(&key.as_str())));
+        annotations.take_if(|all| all.is_empty());
+    }
+    app
+}
+
+/// As it may leave: without the Secrets that a local sync has brought, and with the status that clients count on.
+pub(super) fn listed(call: &Call, mut app: Arc<Application>) -> Arc<Application> {
     let operations = app.operation.as_deref().into_iter().chain(app.operation_state().map(|state| &state.operation));
     if operations.flat_map(|operation| &operation.sync).any(|sync| sync.manifests.is_some()) {
         let (settings, Application { operation, status, .. }) =

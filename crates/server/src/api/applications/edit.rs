@@ -11,11 +11,10 @@ use headway_plan::admission::{Admission, Unplaced};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::access::{Named, audit, require, shown};
+use super::access::{CONTROLLERS_ANNOTATIONS, Named, audit, require, shown};
 use crate::api::{Call, Code, Empty, Input, Result};
 
-/// A client that sends a whole Application does not mean to remove these, nor to bring back old ones.
-const CONTROLLERS_ANNOTATIONS: [&str; 2] = [annotation::INPUTS, annotation::PINS];
+/// A client that sends a whole Application does not mean to remove these.
 const CONTROLLERS_FINALIZERS: [&str; 2] = [finalizer::PRE_DELETE, finalizer::POST_DELETE];
 const MAX_TRANSFERS: usize = 4;
 const MAX_PATH: usize = 32;
@@ -112,7 +111,13 @@ pub(super) async fn update(call: Call, request: Whole) -> Result<Arc<Application
     let wanted = request.application.into_application(&call);
     let named = Named { project: request.project, ..Named::of(&wanted) };
     let replace = |app: &mut Application| {
+        let before = app.clone();
         overwrite(app, &wanted);
+        // Terraform then waits for `reconciledAt` to move, which it would not if the status stays the same.
+        if !is_same(app, &before) && !call.api.controller.is_frozen(app) {
+            let annotations = app.metadata.annotations.get_or_insert_default();
+            annotations.entry(annotation::REFRESH.to_owned()).or_insert_with(|| "normal".to_owned());
+        }
         Ok(())
     };
     Ok(shown(&call, revise(&call, &named, request.validate != Some(false), replace).await?))

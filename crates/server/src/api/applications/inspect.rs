@@ -1,19 +1,25 @@
 //! What an Application declares, and what of it is in the cluster.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use futures::StreamExt;
-use headway_controller::{Difference, Revisions, TreeWatch};
+use headway_controller::{Difference, Revisions, TreeWatch, Upload};
 use headway_model::application::Application;
-use headway_model::{ObjectKey, read_manifest_stream};
+use headway_model::desired::Rendered;
+use headway_model::settings::Settings;
+use headway_model::{Digest, GroupKind, ObjectKey, read_manifest_stream};
 use headway_plan::conceal;
+use headway_plan::target::Targets;
 use headway_plan::tree::Tree;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::access::Named;
 use super::revisions::by_source;
-use crate::api::records::read_events;
+use crate::api::records::{invalid, read_events};
 use crate::api::{Call, Code, Items, Result, without_empty};
 
 #[derive(Default, Deserialize, schemars::JsonSchema)]
@@ -32,6 +38,49 @@ pub(super) async fn manifests(call: Call, query: ManifestQuery) -> Result<Value>
     let named = by_source(&app, &query.revision, &query.source_positions, &query.revisions)?;
     let revisions = Revisions { named, skips_cache: query.no_cache };
     let (rendered, targets) = call.api.controller.inspect(&app).await?.render(&revisions).await?;
+    Ok(declared(&rendered, &targets, &settings))
+}
+
+#[derive(Default, Deserialize, schemars::JsonSchema)]
+#[serde(default)]
+pub(super) struct FilesRequest {
+    query: FilesQuery,
+    chunk: Chunk,
+}
+
+#[derive(Default, Deserialize, schemars::JsonSchema)]
+#[serde(default)]
+struct FilesQuery {
+    #[serde(flatten)]
+    app: Named,
+    /// The archive's SHA-256, in hexadecimal.
+    checksum: String,
+}
+
+#[derive(Default, Deserialize, schemars::JsonSchema)]
+#[serde(default)]
+struct Chunk {
+    /// The whole repository as a tar.gz, in Base64.
+    chunk: String,
+}
+
+pub(super) async fn manifests_with_files(call: Call, FilesRequest { query, chunk }: FilesRequest) -> Result<Value> {
+    let app = query.app.find(&call, "get").await?;
+    if chunk.chunk.is_empty() {
+        return invalid("no files came with the request; `argocd` cannot send them with --grpc-web, so leave that out");
+    }
+    let is_whole = |archive: &Vec<u8>| Digest::parse(&query.checksum) == Some(Digest::of(archive));
+    let Some(archive) = BASE64_STANDARD.decode(chunk.chunk).ok().filter(is_whole) else {
+        return invalid("the files do not match their `checksum`; send them again");
+    };
+    let upload = tokio::task::spawn_blocking(move || Upload::unpack(&archive)).await;
+    let upload = upload.map_err(|error| Code::Internal.error(format!("cannot unpack the files: {error}")))?;
+    let upload = upload.map_err(|cause| Code::InvalidArgument.error(format!("cannot unpack the files: {cause}")))?;
+    let (rendered, targets) = call.api.controller.inspect(&app).await?.render_upload(upload).await?;
+    Ok(declared(&rendered, &targets, &call.api.controller.settings()))
+}
+
+fn declared(rendered: &Rendered, targets: &Targets, settings: &Settings) -> Value {
     let manifests = targets.objects.iter().chain(&targets.hooks).map(|target| {
         conceal::object(&target.key.kind, target.marked(), &settings.diffing.sensitive_annotations).to_string()
     });
@@ -39,7 +88,7 @@ pub(super) async fn manifests(call: Call, query: ManifestQuery) -> Result<Value>
     if let ([revision], [source_type]) = (&rendered.revisions[..], &rendered.source_types[..]) {
         (reply["revision"], reply["sourceType"]) = (json!(revision), json!(source_type));
     }
-    Ok(reply)
+    reply
 }
 
 #[derive(Default, Deserialize, schemars::JsonSchema)]
@@ -75,8 +124,17 @@ pub(super) async fn managed(call: Call, query: ResourcesQuery) -> Result<Value> 
     let app = query.app().find(&call, "get").await?;
     let named = by_source(&app, &query.revision, &query.source_positions, &query.revisions)?;
     let (inspection, revisions) = (call.api.controller.inspect(&app).await?, Revisions { named, skips_cache: false });
-    let item = |Difference { key, target, live, normalized, predicted }| {
+    let settings = call.api.controller.settings();
+    let item = |Difference { key, target, live, mut normalized, mut predicted }| {
         let mut item = headline(&key, &live, normalized != predicted);
+        // `argocd app diff` compares anew, and can leave out a manager's fields only if it is told which they are.
+        if let Some(record) =
+            live.pointer("/metadata/managedFields").filter(|_| ignores_managers(&app, &settings, &key))
+        {
+            for metadata in [&mut normalized, &mut predicted].into_iter().filter_map(|it| it.get_mut("metadata")) {
+                metadata.as_object_mut().map(|metadata| metadata.insert("managedFields".to_owned(), record.clone()));
+            }
+        }
         (item["targetState"], item["liveState"]) = (target.to_string().into(), live.to_string().into());
         item["normalizedLiveState"] = normalized.to_string().into();
         item["predictedLiveState"] = predicted.to_string().into();
@@ -84,6 +142,12 @@ pub(super) async fn managed(call: Call, query: ResourcesQuery) -> Result<Value> 
     };
     let differences = inspection.differences(&revisions, |key| query.selects(key)).await?;
     Ok(json!({"items": differences.into_iter().map(item).collect::<Vec<_>>()}))
+}
+
+fn ignores_managers(app: &Application, settings: &Settings, key: &ObjectKey) -> bool {
+    let own = app.spec.ignore_differences.iter().flatten().map(|rule| &rule.managed_fields_managers);
+    let general = settings.diffing.customizations_of(&key.kind).map(|it| &it.ignored.managed_fields_managers);
+    own.chain(general).flatten().any(|managers| !managers.is_empty())
 }
 
 /// An item of a diff, without its states.
@@ -106,6 +170,17 @@ pub(super) struct DiffQuery {
     project: String,
     /// Each is JSON or YAML.
     target_manifests: Vec<String>,
+    /// Those that no manifest declares would be pruned. Only their names are read.
+    live_resources: Vec<LiveResource>,
+}
+
+#[derive(Default, Deserialize, schemars::JsonSchema)]
+#[serde(default)]
+struct LiveResource {
+    group: String,
+    kind: String,
+    namespace: String,
+    name: String,
 }
 
 pub(super) async fn server_side_diff(call: Call, query: DiffQuery) -> Result<Value> {
@@ -120,7 +195,10 @@ pub(super) async fn server_side_diff(call: Call, query: DiffQuery) -> Result<Val
         (item["targetState"], item["liveState"]) = (predicted.to_string().into(), normalized.to_string().into());
         item
     };
-    let differences = call.api.controller.inspect(&app).await?.server_side_differences(manifests).await?;
+    let key = |it: &LiveResource| ObjectKey::new(GroupKind::new(&it.group, &it.kind), &it.namespace, &it.name);
+    let named_live: HashSet<_> = query.live_resources.iter().map(key).collect();
+    let inspection = call.api.controller.inspect(&app).await?;
+    let differences = inspection.server_side_differences_with(manifests, &named_live).await?;
     let items: Vec<_> = differences.into_iter().map(item).collect();
     Ok(json!({"modified": items.iter().any(|item| item["modified"] == true), "items": items}))
 }

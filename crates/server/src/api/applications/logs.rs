@@ -7,10 +7,12 @@ use headway_cluster::{Api, ApiError, Path};
 use headway_model::Time;
 use headway_plan::tree::Reference;
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
 
 use super::access::{Named, policy_object};
-use crate::api::{Call, Code, Items, Result};
+use crate::api::{Call, Code, Items, Result, whole_number};
 use crate::auth::Resource;
 
 /// A longer line comes in several entries.
@@ -28,6 +30,7 @@ pub(super) struct Query {
     pod_name: String,
     container: String,
     since_seconds: i64,
+    #[serde(deserialize_with = "text_or_seconds")]
     since_time: SinceTime,
     tail_lines: i64,
     follow: bool,
@@ -41,6 +44,17 @@ pub(super) struct Query {
 #[serde(default)]
 struct SinceTime {
     seconds: i64,
+}
+
+/// A URL has `sinceTime.seconds`, and a message of gRPC has a time as Kubernetes writes it.
+fn text_or_seconds<'de, D: Deserializer<'de>>(from: D) -> std::result::Result<SinceTime, D::Error> {
+    let seconds = match Value::deserialize(from)? {
+        Value::String(text) => text.parse().ok().map(Timestamp::as_second),
+        Value::Null => Some(0),
+        Value::Object(parts) => parts.get("seconds").map_or(Some(0), |it| whole_number(it).ok()),
+        _ => None,
+    };
+    seconds.map(|seconds| SinceTime { seconds }).ok_or_else(|| D::Error::custom("another value, expected a time"))
 }
 
 #[derive(Debug, Serialize)]

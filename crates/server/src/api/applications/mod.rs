@@ -45,6 +45,7 @@ pub(super) fn operations() -> Vec<Operation> {
         new "GetApplicationSyncWindows" "GET" "applications/{name}/syncwindows", may("get"), sync::windows;
 
         new "GetManifests" "GET" "applications/{name}/manifests", may("get"), inspect::manifests;
+        new "GetManifestsWithFiles" "POST" "applications/manifestsWithFiles", may("get"), inspect::manifests_with_files;
         new "ManagedResources" "GET" "applications/{applicationName}/managed-resources", may("get"), inspect::managed;
         new "ServerSideDiff" "GET" "applications/{appName}/server-side-diff", may("get"), inspect::server_side_diff;
         new "ResourceTree" "GET" "applications/{applicationName}/resource-tree", may("get"), inspect::tree;

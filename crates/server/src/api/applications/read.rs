@@ -11,7 +11,7 @@ use headway_model::application_set::LabelSelector;
 use headway_model::names::annotation;
 use serde::{Deserialize, Serialize};
 
-use super::access::{Named, policy_object, shown};
+use super::access::{Named, listed, policy_object, shown};
 use super::fields::{Selection, Trimmed};
 use super::selector;
 use crate::api::{Call, Code, Items, Result};
@@ -71,9 +71,10 @@ struct ListMetadata {
 
 pub(super) async fn list(call: Call, query: Query) -> Result<List> {
     let fields = Selection::below("items", &query.fields)?;
-    let is_visible = visible(&call, query)?;
+    let show = |app, is_named| if is_named { shown(&call, app) } else { listed(&call, app) };
+    let (is_named, is_visible) = (!query.name.is_empty(), visible(&call, query)?);
     let listing = call.api.controller.applications();
-    let items = listing.items.into_iter().filter(|app| is_visible(app)).map(|app| shown(&call, app)).collect();
+    let items = listing.items.into_iter().filter(|app| is_visible(app)).map(|app| show(app, is_named)).collect();
     let metadata = ListMetadata { resource_version: listing.resource_version.to_string() };
     Ok(List { metadata, items: fields.trim(items) })
 }
@@ -150,8 +151,13 @@ pub(super) async fn watch(call: Call, mut query: Query) -> Result<Items<Trimmed<
     if is_of_one && query.app_namespace.is_empty() {
         call.api.controller.namespace().clone_into(&mut query.app_namespace);
     }
+    let mut changes = call.api.controller.application_changes(since);
+    // Or with its deletion, which is often over before the client that has asked for it begins to wait.
+    if is_of_one && call.api.controller.application(&query.app_namespace, &query.name).is_none() {
+        changes = call.api.controller.application_changes(Some(0));
+    }
     let is_visible = visible(&call, query)?;
-    let changes = futures::stream::unfold(Some(call.api.controller.application_changes(since)), |changes| async {
+    let changes = futures::stream::unfold(Some(changes), |changes| async {
         let mut changes = changes?;
         // A long run of changes that the reader may not see must not hold the thread.
         tokio::task::consume_budget().await;
@@ -164,7 +170,7 @@ pub(super) async fn watch(call: Call, mut query: Query) -> Result<Items<Trimmed<
         let (call, fields) = (call.clone(), fields.clone());
         async move {
             let (r#type, app) = change.map_err(|behind| Code::Aborted.error(behind.to_string()))?;
-            let application = if is_of_one { with_health(&call, app).await } else { shown(&call, app) };
+            let application = if is_of_one { with_health(&call, app).await } else { listed(&call, app) };
             Ok(fields.trim(Event { r#type, application }))
         }
     });

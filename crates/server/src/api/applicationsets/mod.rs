@@ -11,6 +11,7 @@ use headway_model::project::AppProject;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub(super) use self::read::Deletions;
 use super::{Call, Code, Error, Operation, Result, Rule, records};
 use crate::auth::Resource::ApplicationSets;
 

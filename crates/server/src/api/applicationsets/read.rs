@@ -1,12 +1,13 @@
 //! Lists, gets and watches ApplicationSets, from memory.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use futures::{StreamExt, stream};
 use headway_model::application::ResourceStatus;
 use headway_model::application_set::ApplicationSet;
 use headway_model::names::GROUP;
+use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -16,6 +17,20 @@ use crate::api::applications::selector;
 use crate::api::records::{self, List, events_of};
 use crate::api::{Call, Items, Result};
 use crate::auth::Resource::ApplicationSets;
+
+const REMEMBERED_DELETIONS: usize = 16;
+
+/// The last sets that were deleted through this server. One may be gone before its client begins to wait for that.
+#[derive(Default)]
+pub(crate) struct Deletions(Mutex<VecDeque<Arc<ApplicationSet>>>);
+
+impl Deletions {
+    pub(super) fn note(&self, set: ApplicationSet) {
+        let mut all = self.0.lock();
+        all.push_front(Arc::new(ApplicationSet { status: None, ..set }));
+        all.truncate(REMEMBERED_DELETIONS);
+    }
+}
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -95,11 +110,16 @@ fn changes(before: &Sets, now: &Sets) -> Vec<SetEvent> {
 /// Each time the reader is ready it is told how the sets differ from what it last saw, so nothing queues for it.
 pub(super) async fn watch(call: Call, query: Query) -> Result<Items<SetEvent>> {
     let since = query.resource_version.parse::<u64>().ok().filter(|_| query.name.is_empty());
-    let is_visible = visible(&call, query)?;
+    let (is_of_one, is_visible) = (!query.name.is_empty(), visible(&call, query)?);
     let mut shelved = call.api.controller.records::<ApplicationSet>().await?;
     let version = |set: &ApplicationSet| set.metadata.resource_version.as_ref().and_then(|it| it.parse::<u64>().ok());
     let mut seen = shelved.borrow().items.clone();
+    let is_absent = is_of_one && !seen.values().any(|set| is_visible(set));
     seen.retain(|_, set| since.is_some() && version(set) <= since);
+    if is_absent {
+        let deletions = call.api.deleted_sets.0.lock().clone();
+        seen.extend(deletions.into_iter().find(|set| is_visible(set)).map(|set| (String::new(), set)));
+    }
     shelved.mark_changed();
     let batches = stream::unfold((shelved, seen), |(mut shelved, seen)| async move {
         shelved.changed().await.ok()?;

@@ -159,6 +159,7 @@ pub(super) async fn delete(call: Call, named: NamedSet) -> Result<Empty> {
         let set = named.read(&call, "delete").await?;
         call.api.controller.delete_record(&set).await?;
         call.audit(ApplicationSet::KIND, &set.metadata, "ResourceDeleted", "deleted ApplicationSets");
+        call.api.deleted_sets.note(set);
         Ok(Empty {})
     })
     .await

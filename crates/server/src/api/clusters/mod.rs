@@ -1,5 +1,6 @@
 //! Destination clusters, which are `cluster` Secrets.
 
+mod rotation;
 mod settings;
 
 use headway_model::names::{IN_CLUSTER_NAME, IN_CLUSTER_SERVER};
@@ -32,6 +33,12 @@ pub(super) fn operations() -> Vec<Operation> {
             "POST /api/v1/clusters/{id.value}/invalidate-cache",
             rule("update"),
             invalidate,
+        ),
+        Operation::new(
+            "ClusterService_RotateAuth",
+            "POST /api/v1/clusters/{id.value}/rotate-auth",
+            rule("update"),
+            rotation::rotate,
         ),
     ]
 }
@@ -69,7 +76,22 @@ struct Update {
     updated_fields: Vec<String>,
 }
 
+impl Query {
+    fn into_id(self) -> Id {
+        self.id.or(&self.server, &self.name)
+    }
+}
+
 impl Id {
+    /// Over gRPC a request may have no id, and a server or a name instead.
+    fn or(self, server: &str, name: &str) -> Self {
+        match (self.value.as_str(), server) {
+            ("", "") if !name.is_empty() => Self { r#type: "name".to_owned(), value: name.to_owned() },
+            ("", _) => Self { r#type: String::new(), value: server.to_owned() },
+            _ => self,
+        }
+    }
+
     fn names(&self, entry: &Entry) -> bool {
         match self.r#type.as_str() {
             "name" => entry.text("name") == self.value,
@@ -144,8 +166,8 @@ async fn list(call: Call, Query { id, server, name }: Query) -> Result<List<Clus
     Ok(all(&call).await?.iter().filter(is_wanted).map(shower(&call)).collect())
 }
 
-async fn get(call: Call, Query { id, .. }: Query) -> Result<Cluster> {
-    let entry = find(&call, "get", &id).await?;
+async fn get(call: Call, query: Query) -> Result<Cluster> {
+    let entry = find(&call, "get", &query.into_id()).await?;
     Ok(shower(&call)(&entry))
 }
 
@@ -173,6 +195,7 @@ async fn create(call: Call, Create { cluster, upsert }: Create) -> Result<Cluste
 }
 
 async fn update(call: Call, Update { id, cluster, updated_fields }: Update) -> Result<Cluster> {
+    let id = id.or(&cluster.server, &cluster.name);
     retrying(|| async {
         let before = find(&call, "update", &id).await?;
         if updated_fields.is_empty() && !cluster.server.is_empty() && !is_at(&before, &cluster.server) {
@@ -204,7 +227,8 @@ async fn save(call: &Call, before: Option<&Entry>, after: Entry) -> Result<Clust
     Ok(shower(call)(&stored))
 }
 
-async fn delete(call: Call, Query { id, .. }: Query) -> Result<Empty> {
+async fn delete(call: Call, query: Query) -> Result<Empty> {
+    let id = query.into_id();
     retrying(|| async {
         let entry = find(&call, "delete", &id).await?;
         if !entry.is_stored() {
@@ -217,8 +241,8 @@ async fn delete(call: Call, Query { id, .. }: Query) -> Result<Empty> {
     Ok(Empty {})
 }
 
-async fn invalidate(call: Call, Query { id, .. }: Query) -> Result<Cluster> {
-    let entry = find(&call, "update", &id).await?;
+async fn invalidate(call: Call, query: Query) -> Result<Cluster> {
+    let entry = find(&call, "update", &query.into_id()).await?;
     let mut shown = shower(&call)(&entry);
     call.api.controller.invalidate_cluster(&registered(&entry));
     call.audit(

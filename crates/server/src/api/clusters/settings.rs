@@ -20,7 +20,7 @@ const FIELDS: [&str; 8] =
 #[serde(default, rename_all = "camelCase")]
 pub(in crate::api) struct Cluster {
     pub server: String,
-    name: String,
+    pub name: String,
     /// How to reach it, as in a cluster Secret.
     config: Map<String, Value>,
     #[serde(skip_serializing_if = "String::is_empty")]
