@@ -15,6 +15,7 @@ mod world;
 
 mod application_api;
 mod apply;
+mod argocd;
 mod at_rest;
 mod backup;
 mod chaos;
@@ -109,6 +110,9 @@ fn main() -> std::process::ExitCode {
             command_line::SCENARIOS,
             command_line::connecting::SCENARIOS,
             command_line::editing::SCENARIOS,
+            argocd::SCENARIOS,
+            argocd::expectations::SCENARIOS,
+            sso::argocd::SCENARIOS,
             check::SCENARIOS,
             backup::SCENARIOS,
             demo::SCENARIOS,

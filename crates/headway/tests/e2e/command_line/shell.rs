@@ -11,6 +11,10 @@ use crate::world::World;
 
 pub struct Shell<'a> {
     world: &'a World,
+    /// In place of `headway`.
+    program: Option<PathBuf>,
+    /// They end every command line.
+    flags: Vec<String>,
     home: TempDir,
     variables: Vec<(&'static str, String)>,
 }
@@ -18,7 +22,7 @@ pub struct Shell<'a> {
 impl<'a> Shell<'a> {
     pub fn new(world: &'a World) -> Self {
         let variables = vec![("PATH", std::env::var("PATH").unwrap())];
-        Self { world, home: TempDir::new().unwrap(), variables }
+        Self { world, program: None, flags: Vec::new(), home: TempDir::new().unwrap(), variables }
     }
 
     pub async fn logged_in(world: &'a World) -> Self {
@@ -32,15 +36,19 @@ impl<'a> Shell<'a> {
         self
     }
 
+    pub fn running(self, program: PathBuf, flags: &str) -> Self {
+        Self { program: Some(program), flags: flags.split_whitespace().map(str::to_owned).collect(), ..self }
+    }
+
     /// The words of `line` have spaces between them. `<FILE` at its end is standard input.
     pub fn command(&self, line: &str) -> Command {
         let (line, input) = match line.split_once(" <") {
             Some((line, file)) => (line, std::fs::File::open(self.path(file)).unwrap().into()),
             None => (line, Stdio::null()),
         };
-        let mut command = Command::new(&self.world.launch.binary);
+        let mut command = Command::new(self.program.as_ref().unwrap_or(&self.world.launch.binary));
         command.env_clear().env("HOME", self.home.path()).env("TMPDIR", self.home.path()).envs(self.variables.clone());
-        command.args(line.split(' ')).current_dir(self.home.path()).stdin(input).kill_on_drop(true);
+        command.args(line.split(' ')).args(&self.flags).current_dir(self.home.path()).stdin(input).kill_on_drop(true);
         command
     }
 

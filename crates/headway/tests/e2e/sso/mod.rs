@@ -1,5 +1,6 @@
 //! Single sign-on.
 
+pub mod argocd;
 pub mod command_line;
 pub mod provider;
 
