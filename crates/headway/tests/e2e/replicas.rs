@@ -1,13 +1,12 @@
 //! Several replicas: who holds what, handing over, and order between Applications of different replicas.
 
 use std::collections::BTreeMap;
-use std::process::Command;
 
 use headway_model::names::annotation;
 use headway_plan::shares::{Share, first_choice};
 use headway_sandbox::faults::{Fault, FaultProxy};
 use headway_sandbox::git::Availability;
-use headway_sandbox::{Launch, Process, Product, Relay, Signal, files};
+use headway_sandbox::{Launch, Product, Relay, Signal, files};
 use serde_json::{Value, json};
 
 use crate::client::http;
@@ -155,13 +154,9 @@ async fn reads_are_passed_on_over_tls(w: &World) {
     w.configure_in("argocd-cmd-params-cm", &[("server.rootpath", "/argo")]).await;
     let mut replicas = Vec::new();
     for name in ["first", "second"] {
-        let (log, mut serve) = (w.launch.folder.join(format!("{name}.log")), Command::new(&w.launch.binary));
-        serve.args(["serve", "-n", &w.home, "--listen", "127.0.0.1:0", "--kubeconfig"]).arg(&w.launch.kubeconfig);
-        serve.arg("--data-dir").arg(w.launch.folder.join(name));
-        let process = Process::spawn("headway serve", serve, &log).unwrap();
-        let listening = |line: &str| Some(serde_json::from_str::<Value>(line).ok()?["listen"].as_str()?.to_owned());
-        let address = async || std::fs::read_to_string(&log).ok()?.lines().find_map(listening);
-        replicas.push((process, format!("https://{}/argo/api/v1", eventually("it listens", address).await)));
+        let log = w.launch.folder.join(format!("{name}.log"));
+        let (process, address) = crate::tls::serve(w, &w.launch.folder.join(name), &log).await;
+        replicas.push((process, format!("https://{address}/argo/api/v1")));
     }
     w.add_app("web").await;
     w.settle("web").await;

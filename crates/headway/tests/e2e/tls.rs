@@ -1,5 +1,6 @@
 //! The server's certificate, and where it serves.
 
+use std::path::Path;
 use std::process::Command;
 
 use headway_sandbox::Process;
@@ -21,14 +22,20 @@ async fn put_certificate(w: &World, secret: &str) -> reqwest::Client {
     http().tls_certs_only([certificate]).pool_max_idle_per_host(0).build().unwrap()
 }
 
-async fn tls_is_on_until_a_parameter_turns_it_off_and_certificates_are_taken_up_live(w: &World) {
-    w.configure_in("argocd-cmd-params-cm", &[("server.rootpath", "/argo/")]).await;
+/// Starts the product without `--insecure`, and returns it with its address.
+pub async fn serve(w: &World, data_dir: &Path, log: &Path) -> (Process, String) {
     let mut serve = Command::new(&w.launch.binary);
     serve.args(["serve", "--namespace", &w.home, "--listen", "127.0.0.1:0", "--kubeconfig"]).arg(&w.launch.kubeconfig);
-    serve.arg("--data-dir").arg(w.launch.data_dir());
-    let _product = Process::spawn("headway serve", serve, &w.launch.log()).unwrap();
+    serve.arg("--data-dir").arg(data_dir);
+    let process = Process::spawn("headway serve", serve, log).unwrap();
     let listening = |line: &str| Some(serde_json::from_str::<Value>(line).ok()?["listen"].as_str()?.to_owned());
-    let address = eventually("it listens", async || w.log().lines().find_map(listening)).await;
+    let address = async || std::fs::read_to_string(log).ok()?.lines().find_map(listening);
+    (process, eventually("it listens", address).await)
+}
+
+async fn tls_is_on_until_a_parameter_turns_it_off_and_certificates_are_taken_up_live(w: &World) {
+    w.configure_in("argocd-cmd-params-cm", &[("server.rootpath", "/argo/")]).await;
+    let (_product, address) = serve(w, &w.launch.data_dir(), &w.launch.log()).await;
     let status = async |client: &reqwest::Client, scheme: &str, path: &str| {
         client.get(format!("{scheme}://{address}{path}")).send().await.ok().map(|response| response.status().as_u16())
     };

@@ -4,10 +4,7 @@ mod applications;
 pub mod expectations;
 mod management;
 
-use std::process::Command;
-
 use headway_sandbox::Process;
-use serde_json::Value;
 
 use crate::client::http;
 use crate::command_line::Shell;
@@ -68,12 +65,7 @@ impl<'a> Session<'a> {
 }
 
 async fn start_with_tls(w: &World) -> (String, Option<Process>) {
-    let mut serve = Command::new(&w.launch.binary);
-    serve.args(["serve", "--namespace", &w.home, "--listen", "127.0.0.1:0", "--kubeconfig"]).arg(&w.launch.kubeconfig);
-    serve.arg("--data-dir").arg(w.launch.data_dir());
-    let server = Process::spawn("headway serve", serve, &w.launch.log()).unwrap();
-    let listening = |line: &str| Some(serde_json::from_str::<Value>(line).ok()?["listen"].as_str()?.to_owned());
-    let address = eventually("it listens", async || w.log().lines().find_map(listening)).await;
+    let (server, address) = crate::tls::serve(w, &w.launch.data_dir(), &w.launch.log()).await;
     let (client, url) = (http().build().unwrap(), format!("http://{address}/readyz"));
     eventually("it is ready", async || client.get(&url).send().await.is_ok_and(|reply| reply.status() == 200)).await;
     (address, Some(server))

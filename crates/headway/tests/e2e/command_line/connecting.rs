@@ -2,9 +2,8 @@
 
 use std::cell::Cell;
 use std::net::SocketAddr;
-use std::process::Command;
 
-use headway_sandbox::{Process, files};
+use headway_sandbox::files;
 use rcgen::{BasicConstraints, CertificateParams, IsCa, KeyPair};
 use serde_json::{Value, json};
 use tokio::net::{TcpListener, TcpStream};
@@ -43,12 +42,7 @@ async fn a_login_over_tls_joins_the_contexts_that_argocd_has_left(w: &World) {
     let data = json!({"tls.crt": certificate, "tls.key": key.serialize_pem()});
     let metadata = json!({"name": "argocd-server-tls", "namespace": w.home});
     w.apply(json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": data})).await;
-    let mut serve = Command::new(&w.launch.binary);
-    serve.args(["serve", "--namespace", &w.home, "--listen", "127.0.0.1:0", "--kubeconfig"]).arg(&w.launch.kubeconfig);
-    serve.arg("--data-dir").arg(w.launch.data_dir());
-    let _product = Process::spawn("headway serve", serve, &w.launch.log()).unwrap();
-    let listening = |line: &str| Some(serde_json::from_str::<Value>(line).ok()?["listen"].as_str()?.to_owned());
-    let address = eventually("it listens", async || w.log().lines().find_map(listening)).await;
+    let (_product, address) = crate::tls::serve(w, &w.launch.data_dir(), &w.launch.log()).await;
 
     let shell = Shell::new(w);
     shell.write_text(CONFIG, OF_ARGOCD);
