@@ -27,7 +27,7 @@ fn message(of: &Message, object: &Value) -> Result<Vec<u8>> {
     Ok(out)
 }
 
-fn put_field(field: &Field, object: &Value, out: &mut Vec<u8>) -> Result<()> {
+pub(crate) fn put_field(field: &Field, object: &Value, out: &mut Vec<u8>) -> Result<()> {
     let value = object.get(field.name).unwrap_or(&Value::Null);
     let is_zero = match (field.form, field.kind) {
         (Form::Inline | Form::Wrapper, Kind::Message(inner)) => {
@@ -64,7 +64,7 @@ fn put_field(field: &Field, object: &Value, out: &mut Vec<u8>) -> Result<()> {
 }
 
 /// Says whether the value is zero, as null is for every kind.
-fn put_value(field: u32, kind: Kind, value: &Value, out: &mut Vec<u8>) -> Result<bool> {
+pub(crate) fn put_value(field: u32, kind: Kind, value: &Value, out: &mut Vec<u8>) -> Result<bool> {
     let put_varint = |number: i64, out: &mut Vec<u8>| {
         put_number(field, number, out);
         number == 0

@@ -9,6 +9,8 @@ mod error;
 mod parse;
 mod records;
 mod schema;
+#[cfg(test)]
+mod tests;
 
 pub use decode::decode;
 pub use encode::encode;
