@@ -29,6 +29,7 @@ mod diffing;
 mod economy;
 mod faults;
 mod generators;
+mod grpc;
 mod health;
 mod hooks;
 mod install;
@@ -74,6 +75,8 @@ fn main() -> std::process::ExitCode {
             limits::SCENARIOS,
             metrics::SCENARIOS,
             permissions::SCENARIOS,
+            grpc::SCENARIOS,
+            grpc::methods::SCENARIOS,
             sso::SCENARIOS,
             sso::command_line::SCENARIOS,
             takeover::SCENARIOS,

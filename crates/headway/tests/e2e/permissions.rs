@@ -16,17 +16,17 @@ scenarios![
 ];
 
 /// In the name or the content of everything that the walk asks for.
-const HIDDEN: &str = "hidden";
+pub const HIDDEN: &str = "hidden";
 
 /// What needs no permission. A new entry here is a decision to review.
-const PUBLIC: [&str; 5] = [
+pub const PUBLIC: [&str; 5] = [
     "SessionService_Create",
     "SessionService_Delete",
     "SessionService_GetUserInfo",
     "SettingsService_Get",
     "VersionService_Version",
 ];
-const FOR_ANY_LOGIN: [&str; 5] = [
+pub const FOR_ANY_LOGIN: [&str; 5] = [
     "AccountService_CanI",
     "NotificationService_ListServices",
     "NotificationService_ListTemplates",
@@ -46,7 +46,7 @@ const OTHER_ROUTES: [&str; 9] = [
 ];
 
 /// One of everything, each by the same name.
-async fn fill(w: &World) {
+pub async fn fill(w: &World) {
     let name = w.full_name(HIDDEN);
     w.commit(files!["hidden/a.yaml" => config_map(&name, "1")]).await;
     let metadata = json!({"name": name, "namespace": w.home});
@@ -77,7 +77,7 @@ fn set_spec(w: &World) -> Value {
 }
 
 /// A request that is well formed and names things that exist, so that only the policy can refuse it.
-fn request(w: &World, operation: &Operation) -> (String, Value) {
+pub fn request(w: &World, operation: &Operation) -> (String, Value) {
     let (name, url, mut app) = (w.full_name(HIDDEN), hidden_url(w), w.application(HIDDEN));
     app["spec"]["revisionHistoryLimit"] = json!(3);
     let escaped: String = url::form_urlencoded::byte_serialize(url.as_bytes()).collect();
@@ -124,7 +124,7 @@ async fn answer(client: &Client<'_>, route: &str, body: &Value) -> (u16, String)
     (response.status().as_u16(), text)
 }
 
-fn is_an_empty_list(text: &str) -> bool {
+pub fn is_an_empty_list(text: &str) -> bool {
     // The one item of a stream may itself be a list.
     let text = text.strip_prefix(r#"{"result":"#).and_then(|item| item.trim_end().strip_suffix('}')).unwrap_or(text);
     let is_empty = |(name, it): (&String, &Value)| name == "metadata" || it.is_null() || *it == json!([]);

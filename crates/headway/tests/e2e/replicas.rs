@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use crate::client::http;
 use crate::clusters::{admin_of, at, register, relay, to};
+use crate::grpc::client::{Grpc, NATIVE, method};
 use crate::manifests::{Edit, config_map, deployment};
 use crate::sets::{SET, fleet, publish, reach, rolling, says, versions};
 use crate::waiting::{consistently, eventually, seconds};
@@ -145,8 +146,18 @@ async fn any_replica_takes_webhooks_and_answers_for_every_cluster(w: &World) {
 
     let mut stream = admin.stream(&format!("stream/applications/{}/resource-tree", w.full_name("far"))).await;
     assert_eq!(stream.next().await.unwrap()["result"]["nodes"][0]["name"], "far");
+    let (grpc, far) = (Grpc::new(w.address(), NATIVE, &admin.token), json!({"applicationName": w.full_name("far")}));
+    let tree_over_grpc = async |name: &str| {
+        let mut answer = grpc.open(method(name), &far).await;
+        assert_eq!(answer.next().await.unwrap()["nodes"][0]["name"], "far");
+        answer
+    };
+    assert!(tree_over_grpc("Application/ResourceTree").await.headers.contains_key("headway-relayed"));
+    let mut trees = tree_over_grpc("Application/WatchResourceTree").await;
     drop(second);
     assert_eq!(tree("far").await, (json!("far"), false));
+    assert!(!tree_over_grpc("Application/ResourceTree").await.headers.contains_key("headway-relayed"));
+    assert_eq!(trees.end().await, (14, "the replica that answered has gone; call again".into()));
 }
 
 async fn reads_are_passed_on_over_tls(w: &World) {
