@@ -11,8 +11,10 @@ mod records;
 mod schema;
 #[cfg(test)]
 mod tests;
+mod zeros;
 
 pub use decode::decode;
 pub use encode::encode;
 pub use error::Error;
 pub use schema::{Binding, Method, Type, method, methods};
+pub use zeros::without_zeros;

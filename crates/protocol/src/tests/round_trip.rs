@@ -9,7 +9,7 @@ use super::named;
 use crate::encode::{put_field, put_value};
 use crate::records::put_bytes;
 use crate::schema::{Form, Kind, MESSAGES, Message};
-use crate::{Type, decode, encode};
+use crate::{Type, decode, encode, without_zeros};
 
 /// An object with some of its fields set, many of them to zero.
 pub(super) fn any_object(message: &'static Message, rng: &mut Rng) -> Value {
@@ -133,6 +133,28 @@ fn the_zeros_that_go_sends_leave_no_litter_and_its_pointers_are_kept() {
     );
     assert_eq!(from_go("v1alpha1.SyncPolicyAutomated", &json!({"enabled": false})), json!({"enabled": false}));
     assert_eq!(from_go("v1alpha1.ApplicationSourceHelm", &json!({"skipCrds": false})), json!({}));
+}
+
+#[test]
+fn without_zeros_an_object_equals_what_go_makes_of_it() {
+    let mut rng = Rng::with_seed(2);
+    for name in ["v1alpha1.Application", "v1alpha1.ApplicationSet", "v1alpha1.AppProject"].repeat(30) {
+        let object = any_object(named(name).0, &mut rng);
+        assert_eq!(without_zeros(named(name), from_go(name, &object)), without_zeros(named(name), object));
+    }
+    let spec = json!({
+        "destination": {"name": ""},
+        "info": [],
+        "revisionHistoryLimit": 0,
+        "source": {"directory": {"jsonnet": {}}, "plugin": {"parameters": [{"name": "", "map": {}}]}},
+        "unknown": false,
+    });
+    let left = json!({
+        "revisionHistoryLimit": 0,
+        "source": {"directory": {}, "plugin": {"parameters": [{"map": {}}]}},
+        "unknown": false,
+    });
+    assert_eq!(without_zeros(named("v1alpha1.ApplicationSpec"), spec), left);
 }
 
 /// For comparing with another implementation, as `schema/README.md` explains.

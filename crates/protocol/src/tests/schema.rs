@@ -93,7 +93,9 @@ fn every_field_of_the_crds_can_be_carried() {
         assert!(schema["properties"]["spec"]["properties"].is_object());
         compare(schema, named(&format!("v1alpha1.{kind}")).0, kind, &mut lacking);
     }
-    assert!(lacking.is_empty(), "the protocol's schema lacks these, or gives them another type: {lacking:#?}");
+    // Argo CD has `name` only in the lists of cluster-scoped kinds, so the protocol has no number for these.
+    let ours_alone = ["Blacklist", "Whitelist"].map(|list| format!("AppProject.spec.namespaceResource{list}.name"));
+    assert_eq!(lacking, ours_alone, "the protocol's schema lacks fields, or gives them another type");
 }
 
 fn compare(schema: &Value, message: &'static Message, path: &str, lacking: &mut Vec<String>) {

@@ -123,3 +123,12 @@ pub(super) async fn edit_config_map<T>(
     })
     .await
 }
+
+/// Whether two resources of a kind differ only in zeros, which Go's client can neither send nor leave out at will.
+pub(super) fn is_same_to_go<T: Serialize>(kind: &str, left: &T, right: &T) -> bool {
+    let essence = |resource: &T| {
+        let of = headway_protocol::Type::named(&format!("v1alpha1.{kind}"))?;
+        Some(headway_protocol::without_zeros(of, serde_json::to_value(resource).ok()?))
+    };
+    essence(left).is_some_and(|left| Some(left) == essence(right))
+}

@@ -12,6 +12,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::access::{CONTROLLERS_ANNOTATIONS, Named, audit, require, shown};
+use crate::api::records::is_same_to_go;
 use crate::api::{Call, Code, Empty, Input, Result};
 
 /// A client that sends a whole Application does not mean to remove these.
@@ -89,7 +90,7 @@ pub(super) async fn create(call: Call, request: Whole) -> Result<Arc<Application
     };
     let mut replaced = existing.clone();
     overwrite(&mut replaced, &wanted);
-    if is_same(&replaced, &existing) {
+    if is_same(&replaced, &existing) || (!request.upsert && is_same_to_go("Application", &replaced, &existing)) {
         return Ok(shown(&call, existing));
     }
     if !request.upsert {

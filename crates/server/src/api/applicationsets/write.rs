@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::NamedSet;
-use crate::api::records::{Data, invalid, retrying};
+use crate::api::records::{Data, invalid, is_same_to_go, retrying};
 use crate::api::{Call, Code, Empty, Result};
 use crate::auth::Resource::ApplicationSets;
 
@@ -113,7 +113,7 @@ pub(super) async fn create(call: Call, Create { applicationset, upsert, dry_run 
             return Ok(created);
         };
         let after = merged(&before, &set);
-        if after == before {
+        if after == before || (!upsert && is_same_to_go(ApplicationSet::KIND, &after, &before)) {
             return Ok(before);
         }
         if !upsert {
