@@ -27,6 +27,7 @@ async fn an_application_is_created_once_validated_and_deleted_with_its_objects(w
     assert_eq!(api.get("applications/~web").await["metadata"]["uid"], created["metadata"]["uid"]);
     w.settle("web").await;
     api.ok("POST applications", web.clone()).await;
+    api.ok("POST applications", web.clone().with(json!({"spec": {"source": {"chart": ""}}}))).await;
 
     let labelled = web.clone().with(json!({"metadata": {"labels": {"team": "shop"}}}));
     api.refuses("POST applications", labelled.clone(), 400, "use upsert").await;

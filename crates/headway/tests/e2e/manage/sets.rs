@@ -44,6 +44,7 @@ async fn a_set_is_previewed_stored_watched_and_deleted(w: &World) {
         (admin.stream("stream/applicationsets").await, user.stream("stream/applicationsets").await);
     admin.ok("POST applicationsets", set.clone()).await;
     admin.ok("POST applicationsets", set.clone()).await;
+    admin.ok("POST applicationsets", set.clone().with(json!({"spec": {"goTemplateOptions": []}}))).await;
     assert_eq!(all.next().await.unwrap()["result"]["type"], "ADDED");
     let labelled = set.clone().with(json!({"metadata": {"labels": {"team": "a"}}}));
     refused(&admin, "POST applicationsets", labelled.clone(), 400, "use upsert flag").await;
