@@ -5,6 +5,7 @@ use base64::engine::general_purpose::STANDARD;
 use reqwest::{RequestBuilder, Response};
 use serde_json::{Value, json};
 
+use crate::grpc::replies::assert_protocol_carries;
 use crate::manifests::Edit;
 use crate::waiting::eventually;
 use crate::world::World;
@@ -71,12 +72,17 @@ impl World {
     }
 }
 
+fn in_full(route: &str) -> String {
+    let (method, path) = route.split_once(' ').unwrap();
+    format!("{method} {}{path}", if path.starts_with('/') { "" } else { "/api/v1/" })
+}
+
 impl Client<'_> {
     /// `route` is a method and a path, such as `GET applications`. A path without a `/` in front is below `/api/v1/`.
     pub fn request(&self, route: &str) -> RequestBuilder {
+        let route = in_full(route);
         let (method, path) = route.split_once(' ').unwrap();
-        let url =
-            format!("http://{}{}{path}", self.world.address(), if path.starts_with('/') { "" } else { "/api/v1/" });
+        let url = format!("http://{}{path}", self.world.address());
         let request = http().build().unwrap().request(method.parse().unwrap(), url);
         if self.token.is_empty() { request } else { request.bearer_auth(&self.token) }
     }
@@ -86,7 +92,11 @@ impl Client<'_> {
         let request = self.request(route).header("Content-Type", "application/json");
         let response = if body.is_null() { request } else { request.body(body.to_string()) }.send().await.unwrap();
         let (status, text) = (response.status().as_u16(), response.text().await.unwrap());
-        (status, serde_json::from_str(&text).unwrap_or(Value::String(text)))
+        let reply = serde_json::from_str(&text).unwrap_or(Value::String(text));
+        if status == 200 {
+            assert_protocol_carries(&in_full(route), &reply);
+        }
+        (status, reply)
     }
 
     /// The reply to a call that must succeed.
@@ -112,11 +122,12 @@ impl Client<'_> {
     pub async fn stream(&self, path: &str) -> Stream {
         let response = self.request(&format!("GET {path}")).send().await.unwrap();
         assert_eq!(response.status(), 200, "{path}");
-        Stream { response, unread: Vec::new() }
+        Stream { route: in_full(&format!("GET {path}")), response, unread: Vec::new() }
     }
 }
 
 pub struct Stream {
+    route: String,
     response: Response,
     unread: Vec<u8>,
 }
@@ -132,6 +143,11 @@ impl Stream {
                 self.unread.extend(self.response.chunk().await.unwrap()?);
             }
         };
-        tokio::time::timeout(crate::waiting::seconds(60), line).await.expect("the stream is silent")
+        let line: Option<Value> =
+            tokio::time::timeout(crate::waiting::seconds(60), line).await.expect("the stream is silent");
+        if let Some(item) = line.as_ref().and_then(|line| line.get("result")) {
+            assert_protocol_carries(&self.route, item);
+        }
+        line
     }
 }

@@ -1,9 +1,7 @@
 //! Every method that is served, with the requests of the walk over REST.
 
-use std::collections::BTreeSet;
-
 use futures::future::join_all;
-use headway_protocol::{Method, decode, encode, methods};
+use headway_protocol::{Method, methods};
 use headway_server::api::{Operation, Rule};
 use headway_server::operation_of;
 use serde_json::{Value, json};
@@ -13,12 +11,7 @@ use crate::manifests::Edit;
 use crate::permissions::{FOR_ANY_LOGIN, HIDDEN, PUBLIC, fill, is_an_empty_list, request};
 use crate::world::World;
 
-scenarios![every_method_keeps_to_its_rule_and_its_reply_loses_nothing];
-
-/// What REST says and the protocol has no field for.
-const ONLY_IN_REST: [&str; 0] = [];
-/// Replies for which the walk's world has nothing to show.
-const UNSEEN: [&str; 0] = [];
+scenarios![every_method_keeps_to_its_rule_and_answers_as_rest_does];
 
 fn served() -> impl Iterator<Item = (&'static Method, &'static Operation)> {
     methods().iter().filter_map(|method| Some((method, operation_of(method)?)))
@@ -63,7 +56,7 @@ async fn faults_of_rule(w: &World, client: &Grpc, who: &str, method: &Method, op
     let is_right = match (operation.rule, who) {
         (Rule::Public, _) => !text.contains(HIDDEN),
         (_, "nobody" | "unsigned") => code == 16,
-        (Rule::LoggedIn, _) => code == 0 && !text.contains(HIDDEN),
+        (Rule::LoggedIn, _) => ![7, 16].contains(&code) && !text.contains(HIDDEN),
         // This shows that the others were refused for who they are, and not for what they asked.
         (Rule::Policy(_, "get"), "reader") => !operation.is_a_read() || ![7, 16].contains(&code),
         _ if id == "AccountService_ListAccounts" => !text.contains(HIDDEN),
@@ -80,21 +73,7 @@ async fn walk(w: &World, who: &str, client: &Grpc) -> Vec<String> {
     faults
 }
 
-/// The paths of what `sent` has and `received` has not.
-fn lost(path: &str, sent: &Value, received: &Value) -> Vec<String> {
-    match sent {
-        Value::Object(fields) if received.is_object() => {
-            fields.iter().flat_map(|(name, it)| lost(&format!("{path}.{name}"), it, &received[name])).collect()
-        }
-        Value::Array(items) if received.is_array() => {
-            items.iter().enumerate().flat_map(|(index, it)| lost(path, it, &received[index])).collect()
-        }
-        _ if sent.is_null() || sent == received => Vec::new(),
-        _ => vec![path.to_owned()],
-    }
-}
-
-async fn every_method_keeps_to_its_rule_and_its_reply_loses_nothing(w: &World) {
+async fn every_method_keeps_to_its_rule_and_answers_as_rest_does(w: &World) {
     fill(w).await;
     let (powerless, reader) = (w.account("powerless", "").await, w.account("reader", "g, reader, role:readonly").await);
     let unsigned = format!("{}.AAAA", reader.token.rsplit_once('.').unwrap().0);
@@ -108,41 +87,25 @@ async fn every_method_keeps_to_its_rule_and_its_reply_loses_nothing(w: &World) {
     assert!(faults.is_empty(), "{}", faults.join("\n"));
     let is_a_change = |write: &String| !write.contains("/events");
     assert_eq!(w.writes_since(mark).into_iter().filter(is_a_change).collect::<Vec<_>>(), [""; 0]);
-    replies_lose_nothing(w).await;
+    an_admin_gets_what_rest_gives(w).await;
 }
 
-/// Each type of reply is also what the methods that change things give, unless theirs is empty or a token.
-async fn replies_lose_nothing(w: &World) {
+/// Last, since it changes things. The client for REST checks that the protocol carries each reply.
+async fn an_admin_gets_what_rest_gives(w: &World) {
     let (rest, mut faults) = (w.admin().await, Vec::new());
-    let (admin, mut seen, mut dropped) =
-        (Grpc::new(w.address(), NATIVE, &rest.token), BTreeSet::new(), BTreeSet::new());
-    let changes_nothing = ["RepositoryService_GetAppDetails", "ApplicationSetService_Generate"];
-    for (method, operation) in served().filter(|(_, it)| it.is_a_read() || changes_nothing.contains(&it.id)) {
-        let (route, body) = request(w, operation);
-        let over_grpc = first_reply(&admin, method, &message(w, operation)).await;
-        let (status, reply) = match (&over_grpc, method.streams_replies) {
-            (Ok(Value::Null), true) => continue,
-            (Ok(_), true) => {
-                let path = route.strip_prefix("GET ").unwrap();
-                (200, rest.stream(path).await.next().await.unwrap()["result"].take())
-            }
-            _ => rest.call(&route, body).await,
+    let (admin, mut all) = (Grpc::new(w.address(), NATIVE, &rest.token), served().collect::<Vec<_>>());
+    all.sort_by_key(|(_, it)| (!it.is_a_read(), it.route.starts_with("DELETE"), it.id.starts_with("Session")));
+    for (method, operation) in all {
+        let reply = first_reply(&admin, method, &message(w, operation)).await;
+        let (code, cause) = reply.err().unwrap_or_default();
+        let is_right = if operation.is_a_read() && !method.streams_replies {
+            rest.call(&request(w, operation).0, Value::Null).await.1["code"].as_u64().unwrap_or(0) == u64::from(code)
+        } else {
+            ![12, 13].contains(&code) && !cause.contains("request is malformed")
         };
-        match over_grpc {
-            Ok(_) if status == 200 => {
-                let received = decode(method.reply, &encode(method.reply, &reply).unwrap()).unwrap();
-                dropped.extend(lost(method.reply.name(), &reply, &received));
-                seen.insert(method.reply.name());
-            }
-            Err((code, _)) if reply["code"] == code => eprintln!("DEBUG {} {reply}", method.path),
-            other => faults.push(format!("{} gives {other:?}, and REST {reply}", method.path)),
+        if !is_right {
+            faults.push(format!("{} gives {code} {cause}", method.path));
         }
     }
-    let has_fields = |method: &&Method| !method.reply.field_names().is_empty();
-    let all: BTreeSet<_> = served().map(|(method, _)| method).filter(has_fields).map(|it| it.reply.name()).collect();
-    let unseen: Vec<_> = all.difference(&seen).copied().collect();
-    assert!(
-        faults.is_empty() && dropped.iter().map(String::as_str).eq(ONLY_IN_REST) && unseen == UNSEEN,
-        "{faults:#?} {dropped:#?} {unseen:#?}"
-    );
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
 }

@@ -2,6 +2,7 @@
 
 pub mod client;
 pub mod methods;
+pub mod replies;
 
 use std::io::Write;
 use std::net::SocketAddr;
