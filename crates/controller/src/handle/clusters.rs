@@ -63,14 +63,9 @@ impl Handle {
         connection.map(|connection| state_of(&connection)).or_else(reported).or_else(greeted).unwrap_or_default()
     }
 
-    /// A connection of the caller's own, which lasts until it is dropped.
-    pub fn connect_to_cluster(&self, cluster: &RegisteredCluster) -> Cluster {
-        self.0.cluster.connect_to(cluster, None)
-    }
-
-    /// Connects with these settings, which need not be stored yet.
-    pub async fn try_cluster(&self, cluster: &RegisteredCluster) -> Result<(), String> {
-        let (connection, wake) = (self.connect_to_cluster(cluster), Arc::new(Notify::new()));
+    /// A connection of the caller's own, once the cluster has answered. It lasts until it is dropped.
+    pub async fn connect_to_cluster(&self, cluster: &RegisteredCluster) -> Result<Cluster, String> {
+        let (connection, wake) = (self.0.cluster.connect_to(cluster, None), Arc::new(Notify::new()));
         let _waker = connection.wake_on_change(wake.clone());
         let answered = async {
             while connection.contact() == Contact::Unsure {
@@ -82,6 +77,12 @@ impl Handle {
         if let Contact::Lost(error) = connection.contact() {
             return Err(error.to_string());
         }
+        Ok(connection)
+    }
+
+    /// Connects with these settings, which need not be stored yet.
+    pub async fn try_cluster(&self, cluster: &RegisteredCluster) -> Result<(), String> {
+        let connection = self.connect_to_cluster(cluster).await?;
         let registered = self.0.clusters.registered.borrow().clone();
         let mut greetings = self.0.greetings.0.lock();
         greetings.retain(|server, _| registered.iter().any(|cluster| cluster.server == *server));

@@ -1,13 +1,12 @@
 //! `argocd app` and `argocd appset`.
 
-use headway_model::names::{API_VERSION, IN_CLUSTER_SERVER, annotation, label};
-use headway_sandbox::artifacts::{Reply, WebServer};
+use headway_model::names::{API_VERSION, IN_CLUSTER_SERVER};
 use headway_sandbox::files;
 use serde_json::{Value, json};
 
 use super::{Session, Way, squeezed};
 use crate::command_line::Shell;
-use crate::manifests::{Edit, config_map, deployment, hook};
+use crate::manifests::{config_map, deployment, hook};
 use crate::waiting::eventually;
 use crate::world::World;
 
@@ -17,7 +16,6 @@ pub(super) async fn run(w: &World, way: Way) {
     deploy(w, argocd).await;
     change(w, argocd, session.way).await;
     terminate(w, argocd).await;
-    read_logs(w, argocd).await;
     generate(w, argocd).await;
 }
 
@@ -41,6 +39,7 @@ async fn deploy(w: &World, argocd: &Shell<'_>) {
     assert_eq!(argocd.ok(&format!("app diff {app}")).await, "");
     assert!(squeezed(&argocd.ok("app list").await).contains("default Synced Healthy Manual"));
     argocd.says(&format!("app get {app} --hard-refresh -o tree"), 0, "ReplicaSet/d-").await;
+    argocd.says(&format!("app logs {app} --kind Deployment"), 0, "starting web:1").await;
     argocd.says(&format!("app resources {app}"), 0, "Deployment").await;
     let manifests = argocd.says(&format!("app manifests {app}"), 0, "value: one").await;
     assert!(manifests.contains("key: ++++++++") && !manifests.contains("private"), "{manifests}");
@@ -63,8 +62,11 @@ async fn change(w: &World, argocd: &Shell<'_>, way: Way) {
 
     argocd.write("copy/web/a.yaml", &config_map("a", "three"));
     // Over gRPC-Web, the client sends only the first message of a stream.
-    let (code, words) = if way.is_web { (20, "") } else { (1, ">   value: three") };
-    argocd.says(&format!("app diff {app} --local copy --server-side-generate"), code, words).await;
+    let (code, words) = if way.is_web { (20, "--grpc-web") } else { (1, ">   value: three") };
+    let said = argocd
+        .says(&format!("app diff {app} --local copy --server-side-generate --server-side-diff"), code, words)
+        .await;
+    assert!(way.is_web || said.contains("===== apps/Deployment"), "it would be pruned: {said}");
     argocd.says(&format!("app sync {app} --local copy/web --timeout 60"), 1, "2 resources require pruning").await;
     assert_eq!(w.value("a").await, "three");
 
@@ -96,25 +98,6 @@ async fn terminate(w: &World, argocd: &Shell<'_>) {
     tokio::join!(argocd.says(&sync, 1, "phase: Failed"), terminate);
     // It is gone before the client begins to wait.
     argocd.says(&format!("app delete {app} --cascade=false --wait"), 0, "deleted").await;
-}
-
-/// No container runs in the sandbox, so the destination is a stand-in that serves a Pod and its log.
-async fn read_logs(w: &World, argocd: &Shell<'_>) {
-    let (cluster, pod) = (WebServer::start().await.unwrap(), format!("/api/v1/namespaces/{}/pods/a", w.namespace));
-    let serve = |path: &str, reply: Value| cluster.reply(path, Reply::json(reply));
-    serve("/version", json!({"gitVersion": "v1.34.0"}));
-    serve("/api", json!({}));
-    serve("/apis", json!({}));
-    serve("/api/v1", json!({"resources": [{"name": "pods", "kind": "Pod", "namespaced": true}]}));
-    serve(&pod, json!({"metadata": {"name": "a", "namespace": w.namespace, "uid": "a"}}));
-    cluster.put(&format!("{pod}/log"), "2020-01-01T00:00:01Z One\n2020-01-01T00:00:02Z Two\n");
-    let metadata = json!({"name": "stand-in", "namespace": w.home, "labels": {label::SECRET_TYPE: "cluster"}});
-    let data = json!({"name": "stand-in", "server": cluster.url_of(""), "config": "{}"});
-    w.apply(json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": data})).await;
-    let resources = json!([{"version": "v1", "kind": "Pod", "namespace": w.namespace, "name": "a"}]);
-    let changes = json!({"spec": {"destination": {"server": cluster.url_of("")}}, "status": {"resources": resources}});
-    w.add_app_with("talks", changes.annotated(annotation::SKIP_RECONCILE, "true")).await;
-    assert_eq!(argocd.ok(&format!("app logs {}", w.full_name("talks"))).await, "One\nTwo\n");
 }
 
 async fn generate(w: &World, argocd: &Shell<'_>) {

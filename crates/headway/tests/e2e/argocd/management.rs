@@ -40,7 +40,8 @@ async fn projects(w: &World, argocd: &Shell<'_>) {
     argocd.ok(&format!("proj role delete-token team ci {issued_at}")).await;
     argocd.says(&format!("app list {as_role}"), 20, "Unauthenticated").await;
 
-    argocd.ok("proj windows add team -k deny --schedule @hourly --duration 2h --applications *").await;
+    // Tabs keep the schedule one word.
+    argocd.ok("proj windows add team -k deny --schedule 0\t*\t*\t*\t* --duration 2h --applications *").await;
     argocd.says("proj windows list team", 0, " Active ").await;
     argocd.says(&format!("app get {app}"), 0, "Sync Denied").await;
     argocd.says("proj get team", 0, w.repo.url()).await;

@@ -44,15 +44,15 @@ pub(super) async fn rotate(call: Call, query: Query) -> Result<Empty> {
         ));
     };
     let failure = |cause: String| Code::Unknown.error(format!("cannot rotate the token of the {what}: {cause}"));
-    let old = call.api.controller.connect_to_cluster(&cluster);
+    let old = call.api.controller.connect_to_cluster(&cluster).await.map_err(failure)?;
     let created = origin.request_another(old.api()).await.map_err(|error| failure(error.to_string()))?;
     let name = created.metadata.name.unwrap_or_default();
     let tried = async {
         let after = with_token(&before, &origin.token_in(old.api(), &name).await?);
-        call.api.controller.try_cluster(&registered(&after)).await.map(|()| after)
+        call.api.controller.connect_to_cluster(&registered(&after)).await.map(|new| (after, new))
     };
-    let after = match tried.await {
-        Ok(after) => after,
+    let (after, new) = match tried.await {
+        Ok(working) => working,
         Err(cause) => {
             let left = match origin.delete(old.api(), &name).await {
                 Ok(()) => String::new(),
@@ -61,10 +61,9 @@ pub(super) async fn rotate(call: Call, query: Query) -> Result<Empty> {
             return Err(failure(format!("{cause}; the old token stays in use{left}")));
         }
     };
-    let stored = secrets::store(&call, SECRET_TYPE, after, &format!("the token of {what}")).await.map_err(|error| {
+    secrets::store(&call, SECRET_TYPE, after, &format!("the token of {what}")).await.map_err(|error| {
         failure(format!("{error}; both it and that of the Secret {}/{name} are valid", origin.namespace))
     })?;
-    let new = call.api.controller.connect_to_cluster(&registered(&stored));
     origin.retire(new.api(), &name).await.map_err(|error| {
         let Origin { namespace, secret, .. } = &origin;
         Code::Unknown.error(format!(
