@@ -4,13 +4,29 @@ use headway_cluster::{ApiError, Path};
 use headway_model::application::Application;
 use headway_model::names::{GROUP, STATUS_FIELD_MANAGER};
 use headway_model::{ObjectKey, ObjectMeta};
-use headway_plan::events::Herald;
+use headway_plan::events::{self, Event, Herald};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Next;
 use crate::context::Context;
 use crate::slot::Slot;
+
+/// The Events of the write that ends an Application. The watch may outrun its reply, and the pass is then dropped.
+struct LastWords<'a> {
+    context: &'a Context,
+    slot: &'a Slot,
+    app: &'a Application,
+    events: Vec<Event>,
+}
+
+impl Drop for LastWords<'_> {
+    fn drop(&mut self) {
+        for event in self.events.drain(..).filter(|_| self.slot.latest().is_none()) {
+            self.context.events.record(self.app, event);
+        }
+    }
+}
 
 /// Writes only if the Application is still the one that was planned on.
 pub(super) async fn store(
@@ -28,7 +44,11 @@ pub(super) async fn store(
     let api = context.cluster.api();
     // This write is most of what we cost the server, so it is spared warnings and a reply that nobody reads.
     let target = path(before).query("fieldManager", STATUS_FIELD_MANAGER).query("fieldValidation", "Ignore");
+    let is_gone = planned.is_being_deleted() && planned.finalizers().is_empty();
+    let events = if is_gone { events::between(before, &planned, released) } else { Vec::new() };
+    let mut last_words = LastWords { context, slot, app: before, events };
     let reply = api.replying_with_metadata().json_patch(&target, &patch(before, &planned)).await;
+    last_words.events.clear();
     let mut announce = |planned: &Application| {
         slot.tally.lock().note(before, planned);
         herald.between(before, planned, released).into_iter().for_each(|event| context.events.record(before, event));
@@ -36,7 +56,6 @@ pub(super) async fn store(
     let error = match reply.and_then(|reply| reply.json::<Stored>()) {
         Ok(Stored { metadata }) => {
             announce(&planned);
-            let is_gone = planned.is_being_deleted() && planned.finalizers().is_empty();
             // We keep our own version of the status: an older CRD drops fields, and we would write them for ever.
             slot.on_reply(Application { metadata, ..planned });
             return if is_gone { Err(Next::WhenWoken) } else { Ok(()) };
