@@ -139,12 +139,14 @@ pub fn operations() -> Vec<Operation> {
 pub struct Call {
     pub api: Arc<Api>,
     pub caller: Arc<Caller>,
+    /// Then the request lacks what the protocol has no field for.
+    pub(crate) came_as_protobuf: bool,
     has_asked: Arc<AtomicBool>,
 }
 
 impl Call {
     pub fn new(api: Arc<Api>, caller: Caller) -> Self {
-        Self { api, caller: Arc::new(caller), has_asked: Arc::default() }
+        Self { api, caller: Arc::new(caller), came_as_protobuf: false, has_asked: Arc::default() }
     }
 
     /// The same caller, for a check that is not the handler's.

@@ -135,7 +135,9 @@ async fn admit(
     if operation.rule != Rule::Public {
         api.limits.room_for_reply(&caller.username).await?;
     }
-    Ok(Admitted { call: Call::new(api.clone(), caller), token, message, fields })
+    let mut call = Call::new(api.clone(), caller);
+    call.came_as_protobuf = true;
+    Ok(Admitted { call, token, message, fields })
 }
 
 async fn run(admitted: Admitted, method: &'static Method, operation: &'static Operation) -> Result<Messages> {

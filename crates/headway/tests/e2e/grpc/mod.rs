@@ -65,6 +65,21 @@ async fn what_is_created_comes_back_and_streams_end_when_they_should(w: &World) 
         assert_eq!(missing, Err((5, "applications.argoproj.io \"100%25%C3%A9\" not found".into())));
     }
 
+    let client = admin(w, NATIVE).await;
+    for allowed in [json!([]), json!([{"group": "", "kind": "Secret", "name": "one"}])] {
+        let metadata = json!({"name": "narrow", "namespace": w.home});
+        let project = json!({"metadata": metadata, "spec": {"namespaceResourceWhitelist": allowed}});
+        w.admin().await.ok("POST projects", json!({"project": project, "upsert": true})).await;
+        // As Go's client sends it back.
+        let seen = allowed.get(0).map(|_| json!([{"group": "", "kind": "Secret"}]));
+        for name in ["Project/Update", "Project/Create"] {
+            let changes = json!({"spec": {"description": name, "namespaceResourceWhitelist": seen}});
+            client.ok(name, json!({"project": project.clone().with(changes), "upsert": true})).await;
+            let stored = w.get_in(&w.home, "AppProject", "narrow").await;
+            assert_eq!(stored["spec"], json!({"description": name, "namespaceResourceWhitelist": allowed}));
+        }
+    }
+
     w.add_app("web").await;
     let (web, mut left_open) = (json!({"name": w.full_name("web")}), Vec::new());
     for media in [NATIVE, WEB] {

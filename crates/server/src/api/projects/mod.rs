@@ -2,6 +2,7 @@
 
 mod rules;
 mod tokens;
+mod uncarried;
 
 use std::collections::BTreeSet;
 
@@ -160,6 +161,11 @@ fn admit(call: &Call, action: &str, mut project: AppProject) -> Result<AppProjec
     Ok(project)
 }
 
+/// The spec that the caller means to replace the stored one with.
+fn meant(call: &Call, sent: &AppProject, stored: &AppProject) -> ProjectSpec {
+    if call.came_as_protobuf { uncarried::restored(&sent.spec, &stored.spec) } else { sent.spec.clone() }
+}
+
 async fn create(call: Call, Write { project, upsert }: Write) -> Result<AppProject> {
     let (project, controller) = (admit(&call, "create", project)?, &call.api.controller);
     retrying(|| async {
@@ -169,7 +175,7 @@ async fn create(call: Call, Write { project, upsert }: Write) -> Result<AppProje
         };
         let mut known = reconciled(before.clone());
         rules::tidy_policies(&mut known);
-        let after = reconciled(AppProject { spec: project.spec.clone(), ..known.clone() });
+        let after = reconciled(AppProject { spec: meant(&call, &project, &before), ..known.clone() });
         if after == known {
             return Ok(before);
         }
@@ -191,7 +197,8 @@ async fn update(call: Call, Write { project, .. }: Write) -> Result<AppProject> 
             let advice = "the object has been modified; read it again and repeat the change";
             return Err(Code::Aborted.error(format!("cannot update the project {}: {advice}", project.name())));
         }
-        let mut after = AppProject { spec: project.spec.clone(), status: project.status.clone(), ..before.clone() };
+        let mut after =
+            AppProject { spec: meant(&call, &project, &before), status: project.status.clone(), ..before.clone() };
         after.metadata.labels.clone_from(&project.metadata.labels);
         after.metadata.annotations.clone_from(&project.metadata.annotations);
         after.metadata.finalizers.clone_from(&project.metadata.finalizers);
