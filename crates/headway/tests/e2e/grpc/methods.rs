@@ -98,8 +98,10 @@ async fn an_admin_gets_what_rest_gives(w: &World) {
     for (method, operation) in all {
         let reply = first_reply(&admin, method, &message(w, operation)).await;
         let (code, cause) = reply.err().unwrap_or_default();
+        let (route, body) = request(w, operation);
+        let over_rest = if method.streams_replies { Value::Null } else { rest.call(&route, body).await.1 };
         let is_right = if operation.is_a_read() && !method.streams_replies {
-            rest.call(&request(w, operation).0, Value::Null).await.1["code"].as_u64().unwrap_or(0) == u64::from(code)
+            over_rest["code"].as_u64().unwrap_or(0) == u64::from(code)
         } else {
             ![12, 13].contains(&code) && !cause.contains("request is malformed")
         };

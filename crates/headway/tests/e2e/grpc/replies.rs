@@ -4,8 +4,8 @@
 use headway_protocol::{Method, decode, encode, methods};
 use serde_json::Value;
 
-/// What REST says and the protocol has no field for, as the ends of paths.
-const ONLY_IN_REST: &[&str] = &[];
+/// Headway's own fields, which the protocol does not have.
+const ONLY_IN_REST: [&str; 2] = [".headwayCredentials", ".HeadwayVersion"];
 
 /// By a route such as `GET /api/v1/applications/web`. A word of a route beats a parameter.
 fn method_of(route: &str) -> Option<&'static Method> {
@@ -34,6 +34,11 @@ fn lost(path: &str, sent: &Value, received: &Value) -> Vec<String> {
         Value::Array(items) if received.is_array() => {
             items.iter().enumerate().flat_map(|(index, it)| lost(path, it, &received[index])).collect()
         }
+        // In the settings it is YAML, which may be spelt in another way.
+        Value::String(_) if path.ends_with(".ignoreDifferences") => {
+            let read = |text: &Value| headway_model::yaml::from_str::<Value>(text.as_str().unwrap_or("null")).unwrap();
+            lost(&format!("{path}(YAML)"), &read(sent), &read(received))
+        }
         _ if sent.is_null() || sent == received || ONLY_IN_REST.iter().any(|end| path.ends_with(end)) => Vec::new(),
         _ => vec![format!("{path}: {:.200} arrives as {:.200}", sent.to_string(), received.to_string())],
     }
@@ -45,8 +50,5 @@ pub fn assert_protocol_carries(route: &str, reply: &Value) {
         Ok(received) => lost(method.reply.name(), reply, &received),
         Err(error) => vec![error.to_string()],
     };
-    if std::env::var_os("HEADWAY_SHOW_LOST").is_some() {
-        eprintln!("SEEN {}", method.path);
-        lost.iter().for_each(|lost| eprintln!("LOST {lost}"));
-    }
+    assert!(lost.is_empty(), "{} loses {lost:#?}", method.path);
 }
