@@ -53,7 +53,7 @@ pub(crate) fn document(base_path: &str) -> Value {
 fn describe(operation: &Operation, method: &str, path: &str, schemas: &mut SchemaGenerator) -> Value {
     let content = |schema: Value| json!({"application/json": {"schema": schema}});
     let request = (operation.request)(schemas).to_value();
-    let has_body = !matches!(method, "GET" | "DELETE");
+    let has_body = !matches!(method, "GET" | "DELETE") && !operation.ignores_body;
     let (reply, gives) = match (reply_of(operation.id, schemas), operation.is_stream) {
         (reply, false) => (reply, "The reply."),
         (item, true) => (json!({"type": "object", "properties": {"result": item}}), "A stream, one item to a line."),

@@ -53,6 +53,8 @@ pub struct Operation {
     pub body_field: Option<&'static str>,
     /// Whether the last parameter of the route may be empty or have slashes.
     pub has_open_end: bool,
+    /// Whether the request is all in the URL, though the method may have a body.
+    pub(crate) ignores_body: bool,
     pub rule: Rule,
     pub(crate) is_stream: bool,
     pub(super) request: fn(&mut SchemaGenerator) -> Schema,
@@ -78,6 +80,7 @@ impl Operation {
             route,
             body_field: None,
             has_open_end: false,
+            ignores_body: false,
             rule,
             is_stream: false,
             request: Q::json_schema,
@@ -100,6 +103,7 @@ impl Operation {
             route,
             body_field: None,
             has_open_end: false,
+            ignores_body: false,
             rule,
             is_stream: true,
             request: Q::json_schema,
@@ -110,6 +114,11 @@ impl Operation {
     #[must_use]
     pub fn with_body(self, field: &'static str) -> Self {
         Self { body_field: Some(field), ..self }
+    }
+
+    #[must_use]
+    pub fn without_body(self) -> Self {
+        Self { ignores_body: true, ..self }
     }
 
     #[must_use]

@@ -47,7 +47,9 @@ pub(super) async fn read(
     }
     if has_body {
         let json = parse(&receive(api, body, limit(operation)).await?)?;
-        *operation.body_field.into_iter().fold(&mut input, Input::at) = json;
+        if !operation.ignores_body {
+            *operation.body_field.into_iter().fold(&mut input, Input::at) = json;
+        }
     }
     for (name, value) in parameters {
         *input.at(name) = Input::Texts(vec![value]);

@@ -91,7 +91,7 @@ async fn trust(argocd: &Shell<'_>) {
     argocd.write_text("hosts", HOST_KEY);
     argocd.says("cert add-ssh --batch --from hosts", 0, "created 1 SSH").await;
     argocd.write_text("tls", &rcgen::generate_simple_self_signed(["git.test".to_owned()]).unwrap().cert.pem());
-    argocd.says("cert add-tls git.test --from tls", 0, "with 1 PEM certificates").await;
+    argocd.says("cert add-tls git.test --from tls", 0, "with 1 unique PEM certificates").await;
     let listed = squeezed(&argocd.ok("cert list").await);
     assert!(listed.contains("git.test ssh ssh-ed25519 SHA256:ERiL") && listed.contains("git.test https"), "{listed}");
     argocd.says("cert rm git.test", 0, "Removed cert for 'git.test' of type 'https'").await;

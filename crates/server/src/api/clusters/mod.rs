@@ -33,13 +33,15 @@ pub(super) fn operations() -> Vec<Operation> {
             "POST /api/v1/clusters/{id.value}/invalidate-cache",
             rule("update"),
             invalidate,
-        ),
+        )
+        .without_body(),
         Operation::new(
             "ClusterService_RotateAuth",
             "POST /api/v1/clusters/{id.value}/rotate-auth",
             rule("update"),
             rotation::rotate,
-        ),
+        )
+        .without_body(),
     ]
 }
 
