@@ -5,7 +5,7 @@ use headway_protocol::{Method, decode, encode, methods};
 use serde_json::Value;
 
 /// Headway's own fields, which the protocol does not have.
-const ONLY_IN_REST: [&str; 2] = [".headwayCredentials", ".HeadwayVersion"];
+const ONLY_IN_REST: [&str; 3] = [".headwayCredentials", ".HeadwayVersion", ".namespaceResourceWhitelist.name"];
 
 /// By a route such as `GET /api/v1/applications/web`. A word of a route beats a parameter.
 fn method_of(route: &str) -> Option<&'static Method> {
