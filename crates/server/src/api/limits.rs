@@ -16,6 +16,9 @@ const MAX_CONNECTIONS: usize = 8192;
 const RESERVED_CONNECTIONS: usize = 1024;
 const FEW_CONNECTIONS: usize = 4;
 const BODIES_MIB: usize = 128;
+/// A small archive may unpack to 64 MiB, and stays so until it is rendered.
+const MAX_UPLOADS: usize = 4;
+const UPLOAD_PATIENCE: Duration = Duration::from_secs(30);
 const MAX_UNREAD_MIB_OF_ONE: usize = 256;
 const READER_PATIENCE: Duration = Duration::from_secs(30);
 
@@ -24,6 +27,7 @@ pub(crate) struct Limits {
     connections: Tally,
     unread_bytes: Tally,
     bodies: Semaphore,
+    uploads: Semaphore,
 }
 
 /// How much of something each user or peer holds.
@@ -79,7 +83,13 @@ impl Drop for Share {
 impl Default for Limits {
     fn default() -> Self {
         let (streams, connections, unread_bytes) = Default::default();
-        Self { streams, connections, unread_bytes, bodies: Semaphore::new(BODIES_MIB) }
+        Self {
+            streams,
+            connections,
+            unread_bytes,
+            bodies: Semaphore::new(BODIES_MIB),
+            uploads: Semaphore::new(MAX_UPLOADS),
+        }
     }
 }
 
@@ -88,6 +98,13 @@ impl Limits {
         self.bodies
             .try_acquire()
             .map_err(|_| Code::ResourceExhausted.error("too many large requests at once; try again"))
+    }
+
+    pub(super) async fn room_for_upload(&self) -> Result<SemaphorePermit<'_>> {
+        let room = tokio::time::timeout(UPLOAD_PATIENCE, self.uploads.acquire()).await;
+        room.ok()
+            .and_then(|room| room.ok())
+            .ok_or_else(|| Code::ResourceExhausted.error("too many uploads are being rendered; try again"))
     }
 
     pub(super) fn open_stream(&self, user: &str) -> Result<Share> {
@@ -148,6 +165,17 @@ mod tests {
         assert_eq!(limits.room_for_reply("ann").await, Ok(()));
         drop(unread);
         assert_eq!(waiting.await, Ok(()));
+    }
+
+    #[tokio::test]
+    async fn an_upload_waits_until_another_is_done() {
+        let limits = Limits::default();
+        let mut unpacked: Vec<_> = std::iter::from_fn(|| limits.room_for_upload().now_or_never()?.ok()).collect();
+        assert_eq!(unpacked.len(), MAX_UPLOADS);
+        let mut waiting = Box::pin(limits.room_for_upload());
+        assert!((&mut waiting).now_or_never().is_none());
+        drop(unpacked.pop());
+        assert!(waiting.await.is_ok());
     }
 
     #[test]

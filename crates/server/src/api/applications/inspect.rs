@@ -73,6 +73,7 @@ pub(super) async fn manifests_with_files(call: Call, FilesRequest { query, chunk
     let Some(archive) = BASE64_STANDARD.decode(chunk.chunk).ok().filter(is_whole) else {
         return invalid("the files do not match their `checksum`; send them again");
     };
+    let _room = call.api.limits.room_for_upload().await?;
     let upload = tokio::task::spawn_blocking(move || Upload::unpack(&archive)).await;
     let upload = upload.map_err(|error| Code::Internal.error(format!("cannot unpack the files: {error}")))?;
     let upload = upload.map_err(|cause| Code::InvalidArgument.error(format!("cannot unpack the files: {cause}")))?;
