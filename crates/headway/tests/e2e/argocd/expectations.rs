@@ -1,4 +1,4 @@
-//! What `argocd` and Terraform count on, asked over REST so that it is checked without them too.
+//! What `argocd` and Terraform count on, asked by our own clients so that it is checked without them too.
 
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use crate::clusters::admin_of;
 use crate::command_line::Shell;
+use crate::grpc::client::{Grpc, NATIVE, method};
 use crate::manifests::{Edit, config_map};
 use crate::waiting::eventually;
 use crate::world::{NEVER, World};
@@ -23,7 +24,9 @@ async fn an_update_an_upload_and_a_deletion_end_as_clients_expect(w: &World) {
     w.settle("web").await;
     let (admin, name) = (w.admin().await, w.full_name("web"));
     let app = admin.get(&format!("applications?name={name}")).await["items"][0].clone();
-    assert_eq!(app["metadata"]["annotations"], Value::Null);
+    assert!(app["metadata"]["annotations"]["headway/inputs"].is_string(), "{app}");
+    let grpc = Grpc::new(w.address(), NATIVE, &admin.token);
+    assert_eq!(grpc.ok("Application/Get", json!({"name": name})).await["metadata"]["annotations"], Value::Null);
     let managed = admin.get(&format!("applications/{name}/managed-resources")).await["items"][0].clone();
     assert!(managed["normalizedLiveState"].as_str().unwrap().contains("managedFields"), "{managed}");
     assert_eq!(managed["normalizedLiveState"], managed["predictedLiveState"]);
@@ -49,8 +52,10 @@ async fn an_update_an_upload_and_a_deletion_end_as_clients_expect(w: &World) {
 
     admin.ok(&format!("DELETE applications/{name}?cascade=false"), Value::Null).await;
     eventually("it is gone", async || admin.get("applications").await["items"] == json!([])).await;
-    let first = async |path: &str| admin.stream(path).await.next().await.unwrap()["result"]["type"].clone();
-    assert_eq!(first(&format!("stream/applications?name={name}")).await, "DELETED");
+    let first = async |watch: &str, name: &str| {
+        grpc.open(method(watch), &json!({"name": name})).await.next().await.unwrap()["type"].clone()
+    };
+    assert_eq!(first("Application/Watch", &name).await, "DELETED");
 
     let template = json!({"metadata": {"name": "{{name}}"}, "spec": w.application("web")["spec"]});
     let spec = json!({"generators": [{"list": {"elements": []}}], "template": template});
@@ -58,7 +63,7 @@ async fn an_update_an_upload_and_a_deletion_end_as_clients_expect(w: &World) {
     admin.ok("POST applicationsets", set).await;
     admin.ok("DELETE applicationsets/fleet", Value::Null).await;
     eventually("it is gone", async || admin.get("applicationsets").await["items"] == json!([])).await;
-    assert_eq!(first("stream/applicationsets?name=fleet").await, "DELETED");
+    assert_eq!(first("ApplicationSet/Watch", "fleet").await, "DELETED");
 }
 
 /// The scenario is the token controller. The old token only has the right claims, and a certificate logs in for it.

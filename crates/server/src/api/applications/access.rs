@@ -14,7 +14,7 @@ use crate::auth::Resource;
 /// A sync writes the status several times in a second.
 const ATTEMPTS: u32 = 12;
 const BETWEEN_ATTEMPTS: Duration = Duration::from_millis(20);
-/// They are not the user's to read or to write. Terraform would plan to remove them, time after time.
+/// They are not the user's to write. Terraform, which speaks gRPC, would plan to remove them time after time.
 pub(super) const CONTROLLERS_ANNOTATIONS: [&str; 2] = [annotation::INPUTS, annotation::PINS];
 
 #[derive(Clone, Debug, Default, Deserialize, schemars::JsonSchema)]
@@ -111,7 +111,7 @@ impl Named {
 /// As it leaves on its own, which is worth a copy.
 pub(super) fn shown(call: &Call, app: impl Into<Arc<Application>>) -> Arc<Application> {
     let mut app = listed(call, app.into());
-    if CONTROLLERS_ANNOTATIONS.iter().any(|key| app.annotation(key).is_some()) {
+    if call.came_as_protobuf && CONTROLLERS_ANNOTATIONS.iter().any(|key| app.annotation(key).is_some()) {
         let annotations = &mut Arc::make_mut(&mut app).metadata.annotations;
         annotations.iter_mut().for_each(|all| all.retain(|key, _| !CONTROLLERS_ANNOTATIONS.contains(&key.as_str())));
         annotations.take_if(|all| all.is_empty());

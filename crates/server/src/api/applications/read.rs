@@ -152,8 +152,11 @@ pub(super) async fn watch(call: Call, mut query: Query) -> Result<Items<Trimmed<
         call.api.controller.namespace().clone_into(&mut query.app_namespace);
     }
     let mut changes = call.api.controller.application_changes(since);
-    // Or with its deletion, which is often over before the client that has asked for it begins to wait.
-    if is_of_one && call.api.controller.application(&query.app_namespace, &query.name).is_none() {
+    // Or with its deletion, which is often over before the `argocd` that has asked for it begins to wait.
+    if is_of_one
+        && call.came_as_protobuf
+        && call.api.controller.application(&query.app_namespace, &query.name).is_none()
+    {
         changes = call.api.controller.application_changes(Some(0));
     }
     let is_visible = visible(&call, query)?;

@@ -116,7 +116,7 @@ pub(super) async fn watch(call: Call, query: Query) -> Result<Items<SetEvent>> {
     let mut seen = shelved.borrow().items.clone();
     let is_absent = is_of_one && !seen.values().any(|set| is_visible(set));
     seen.retain(|_, set| since.is_some() && version(set) <= since);
-    if is_absent {
+    if is_absent && call.came_as_protobuf {
         let deletions = call.api.deleted_sets.0.lock().clone();
         seen.extend(deletions.into_iter().find(|set| is_visible(set)).map(|set| (String::new(), set)));
     }
