@@ -220,12 +220,8 @@ fn require_reach(call: &Call, before: &ProjectSpec, after: &ProjectSpec) -> Resu
         spec.destinations.iter().flatten().map(|destination| destination.server().to_owned()).collect()
     };
     let sources = |spec: &ProjectSpec| -> BTreeSet<String> { spec.source_repos.iter().flatten().cloned().collect() };
-    let kinds = |it: &ProjectSpec| {
-        let cluster_scoped = [&it.cluster_resource_whitelist, &it.cluster_resource_blacklist].map(Clone::clone);
-        (cluster_scoped, [&it.namespace_resource_whitelist, &it.namespace_resource_blacklist].map(Clone::clone))
-    };
     let (old, new) = (servers(before), servers(after));
-    let touched = if kinds(before) == kinds(after) { &old ^ &new } else { &old | &new };
+    let touched = if uncarried::has_same_kinds(before, after) { &old ^ &new } else { &old | &new };
     touched.iter().try_for_each(|server| call.require(Clusters, "update", server))?;
     (&sources(before) ^ &sources(after)).iter().try_for_each(|url| call.require(Repositories, "update", url))
 }

@@ -18,6 +18,22 @@ pub(super) fn restored(sent: &ProjectSpec, stored: &ProjectSpec) -> ProjectSpec 
     }
 }
 
+/// Whether both permit the same kinds, though a client has left out what is empty and means nothing.
+pub(super) fn has_same_kinds(one: &ProjectSpec, other: &ProjectSpec) -> bool {
+    let meaning = |spec: &ProjectSpec| {
+        let lists = [
+            &spec.cluster_resource_whitelist,
+            &spec.cluster_resource_blacklist,
+            &spec.namespace_resource_whitelist,
+            &spec.namespace_resource_blacklist,
+        ];
+        let entry = |pattern: &KindPattern| (kind_of(pattern).map(str::to_owned), pattern.name.clone());
+        let entries = lists.map(|list| list.iter().flatten().map(entry).collect::<Vec<_>>());
+        (entries, spec.namespace_resource_whitelist.is_some())
+    };
+    meaning(one) == meaning(other)
+}
+
 fn kind_of(pattern: &KindPattern) -> [&str; 2] {
     [&pattern.group, &pattern.kind].map(|text| text.as_deref().unwrap_or_default())
 }
@@ -37,6 +53,15 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
+
+    #[test]
+    fn only_an_empty_whitelist_of_namespaced_kinds_differs_from_none() {
+        let spec = |spec: Value| serde_json::from_value::<ProjectSpec>(spec).unwrap();
+        let is_like_none = |it: Value| has_same_kinds(&spec(it), &ProjectSpec::default());
+        assert!(is_like_none(json!({"clusterResourceWhitelist": [], "namespaceResourceBlacklist": []})));
+        assert!(!is_like_none(json!({"namespaceResourceWhitelist": []})));
+        assert!(!is_like_none(json!({"clusterResourceWhitelist": [{"group": "", "kind": "Namespace"}]})));
+    }
 
     #[test]
     fn only_what_the_client_could_see_changes() {
