@@ -6,7 +6,7 @@ use anyhow::{Context, bail, ensure};
 use headway_cluster::{Api, ApiError, Path};
 use headway_model::ObjectMeta;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::chart::MANAGER;
 use super::{INSTALLATION, NAME};
@@ -156,7 +156,8 @@ async fn write(api: &Api, object: &Value) -> anyhow::Result<Value> {
 
 async fn remove(api: &Api, namespace: &str, reference: &Reference) -> anyhow::Result<()> {
     if let Some(live) = reference.read(api).await?.filter(|live| is_ours(live, namespace)) {
-        api.delete_unchanged(&reference.path(), &live).await?;
+        // Not by its version, which a controller moves with each change of status.
+        api.delete_with(&reference.path(), &json!({"preconditions": {"uid": live.uid}})).await?;
         report(reference, "removed")?;
     }
     Ok(())

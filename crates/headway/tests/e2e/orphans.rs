@@ -31,8 +31,10 @@ async fn orphans_are_named_where_the_project_asks(w: &World) {
         w.add_app(app).await;
         assert_eq!(w.settle(app).await["conditions"], json!(null));
     }
-    let watches_pods =
-        |request: &headway_sandbox::AuditedRequest| request.verb == "watch" && request.resource == "pods";
+    // Those of its own namespace say whether Argo CD runs.
+    let watches_pods = |request: &headway_sandbox::AuditedRequest| {
+        request.verb == "watch" && request.resource == "pods" && request.namespace != w.home
+    };
     assert!(!w.user.requests_since(mark).unwrap().iter().any(watches_pods));
 
     let spec = json!({
