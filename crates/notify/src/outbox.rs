@@ -42,6 +42,8 @@ pub enum Outcome {
 struct Lane {
     jobs: VecDeque<Job>,
     is_busy: bool,
+    /// The settings have changed since its job began, so a refusal may be of the old ones.
+    is_outdated: bool,
 }
 
 #[derive(Default)]
@@ -118,6 +120,9 @@ impl Outbox {
     pub fn settle(&mut self, to: &Destination, outcome: Outcome, now: Timestamp) {
         let Some(lane) = self.lanes.get_mut(to) else { return };
         lane.is_busy = false;
+        if std::mem::take(&mut lane.is_outdated) && outcome == Outcome::Refused {
+            return;
+        }
         match (lane.jobs.pop_front(), outcome) {
             (Some(Job::Send(letter)), Outcome::Refused) => _ = self.undelivered.insert(letter.key, None),
             (Some(Job::Send(letter)), Outcome::Abandoned) => {
@@ -132,6 +137,7 @@ impl Outbox {
     /// For when the settings have changed.
     pub fn try_all_again(&mut self) {
         self.undelivered.clear();
+        self.lanes.values_mut().for_each(|lane| lane.is_outdated = lane.is_busy);
     }
 
     /// When it needs verdicts again, if nothing else happens.

@@ -94,3 +94,15 @@ fn what_was_refused_waits_for_a_change_and_what_was_abandoned_for_a_while() {
     desk.judge("a0", later);
     assert_eq!(desk.work(Outcome::Done), ["a0"]);
 }
+
+#[test]
+fn a_refusal_that_a_change_of_the_settings_has_overtaken_is_tried_once_more() {
+    let mut desk = Desk::default();
+    desk.judge("a0", NOON);
+    let (to, _) = desk.outbox.start().remove(0);
+    desk.outbox.try_all_again();
+    desk.outbox.settle(&to, Outcome::Refused, NOON);
+    assert_eq!(desk.work(Outcome::Refused), ["a0"]);
+    desk.judge("a0", NOON);
+    assert!(desk.work(Outcome::Done).is_empty());
+}
