@@ -129,6 +129,30 @@ test('the keyboard finds and opens an Application', async ({ page, lab }) => {
   await expect(page.locator('html')).toHaveCSS('color-scheme', 'dark');
 });
 
+test('the keyboard stays in the list when a search is answered late', async ({ page, lab }) => {
+  const [first, second, third] = [lab.name('first'), lab.name('second-a'), lab.name('second-b')];
+  await lab.apply(lab.application('first'), lab.application('second-a'), lab.application('second-b'));
+  await page.goto(`applications?sort=name&search=${lab.id}`);
+  await expect(names(page)).toHaveText([first, second, third]);
+  const searchLate = async (text: string, keys: string[]) => {
+    const isAsked = (url: URL) => url.pathname.endsWith('/overview') && url.searchParams.get('search') === text;
+    let answer = () => {};
+    const isAllowed = new Promise<void>((resolve) => (answer = resolve));
+    await page.route(isAsked, (route) => isAllowed.then(() => route.continue()));
+    await page.getByRole('searchbox').fill(text);
+    for (const key of keys) await page.keyboard.press(key);
+    answer();
+  };
+
+  await searchLate(lab.name('second'), ['ArrowDown', 'ArrowDown', 'ArrowDown']);
+  await expect(names(page)).toHaveText([second, third]);
+  await expect(names(page).last()).toBeFocused();
+
+  await searchLate(third, ['ArrowDown']);
+  await expect(names(page)).toHaveText([third]);
+  await expect(names(page)).toBeFocused();
+});
+
 test('a lost connection is shown, and what happened meanwhile follows', async ({ page, lab }) => {
   const relay = await Relay.start(baseURL);
   page.on('close', () => relay.close());

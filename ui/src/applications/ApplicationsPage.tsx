@@ -62,7 +62,8 @@ export default function ApplicationsPage() {
     }
     return (
       <Items
-        key={view + answer.question}
+        key={view}
+        question={answer.question}
         overview={overview}
         view={view}
         selection={selection}

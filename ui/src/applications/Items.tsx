@@ -17,6 +17,8 @@ const SCROLLING_PAUSE_MS = 40;
 export const FIRST_WINDOW = { offset: 0, limit: 2 * PAGE };
 
 interface Props {
+  /** What `overview` is the answer to. */
+  question: string;
   overview: Overview;
   view: View;
   selection: Selection;
@@ -38,7 +40,7 @@ function moveAmongItems(event: KeyboardEvent<HTMLElement>, columns: number) {
 }
 
 /** Draws only what is in view, and asks for the window of rows around it. */
-export function Items({ overview: { metadata, items }, view, selection, selectAll, onWindow }: Props) {
+export function Items({ question, overview: { metadata, items }, view, selection, selectAll, onWindow }: Props) {
   const scroller = useRef<HTMLDivElement>(null);
   const [width, setWidth] = useState(0);
   useLayoutEffect(() => {
@@ -48,6 +50,15 @@ export function Items({ overview: { metadata, items }, view, selection, selectAl
     measure();
     return () => observer.disconnect();
   }, []);
+
+  // A search may be answered after the keyboard has gone on into the list, where it must then stay.
+  const focused = useRef<Element>(null);
+  useLayoutEffect(() => {
+    scroller.current?.scrollTo({ top: 0 });
+    if (focused.current?.isConnected === false && document.activeElement === document.body) {
+      scroller.current?.querySelector<HTMLElement>('.item-name')?.focus();
+    }
+  }, [question]);
 
   const isList = view === 'list';
   const columns = isList ? 1 : Math.max(1, Math.floor((width + TILE.gap) / (TILE.width + TILE.gap)));
@@ -67,7 +78,7 @@ export function Items({ overview: { metadata, items }, view, selection, selectAl
   useEffect(() => {
     const timer = setTimeout(() => onWindow({ offset, limit }), SCROLLING_PAUSE_MS);
     return () => clearTimeout(timer);
-  }, [offset, limit, onWindow]);
+  }, [question, offset, limit, onWindow]);
 
   const clusterName = useClusterNames();
   const Item = isList ? ListRow : Tile;
@@ -87,6 +98,7 @@ export function Items({ overview: { metadata, items }, view, selection, selectAl
     <div
       ref={scroller}
       className={isList ? 'items card' : 'items'}
+      onFocus={(event) => (focused.current = event.target)}
       onKeyDown={(event) => moveAmongItems(event, columns)}
     >
       {isList ? (
