@@ -29,9 +29,8 @@ pub fn without_credentials(url: &str) -> String {
     let is_ssh = scheme.is_empty() || scheme.eq_ignore_ascii_case("ssh");
     let rest = match authority.rsplit_once('@') {
         Some((user, _)) if is_ssh && !user.contains(':') => rest,
-        Some((login, _)) => rest.get(login.len() + 1..).unwrap_or_default(),
         // A token or a password may have a slash in it.
-        None => rest.rsplit_once('@').map_or(rest, |(_, after)| after),
+        _ => rest.rsplit_once('@').map_or(rest, |(_, after)| after),
     };
     let rest = rest.split(['?', '#']).next().unwrap_or(rest);
     if scheme.is_empty() { rest.to_owned() } else { format!("{scheme}://{rest}") }
@@ -45,6 +44,7 @@ mod tests {
     fn no_url_keeps_a_credential() {
         for (url, expected) in [
             ("https://me:p@ss@git.example/a.git", "https://git.example/a.git"),
+            ("https://me:p@s/s@git.example/a.git", "https://git.example/a.git"),
             ("https://token@git.example/a", "https://git.example/a"),
             ("https://me:pa/ss@git.example/a", "https://git.example/a"),
             ("https://git.example:8443/a?token=x", "https://git.example:8443/a"),
