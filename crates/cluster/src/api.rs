@@ -49,6 +49,10 @@ impl Path {
         if namespace.is_empty() { api.join(plural) } else { api.join("namespaces").join(namespace).join(plural) }
     }
 
+    pub(crate) fn is_dry_run(&self) -> bool {
+        self.0.split(['?', '&']).skip(1).any(|pair| pair == "dryRun=All")
+    }
+
     pub(crate) fn join_api(self, group: &str, version: &str) -> Self {
         if group.is_empty() { self.join("api").join(version) } else { self.join("apis").join(group).join(version) }
     }
@@ -139,7 +143,7 @@ impl Api {
     }
 
     fn check_embargo(&self, path: &Path) -> Result<(), ApiError> {
-        let applies = self.heeds_embargo && !path.0.contains("dryRun=All");
+        let applies = self.heeds_embargo && !path.is_dry_run();
         let reason = self.link.embargo.lock().clone().filter(|_| applies);
         reason.map_or(Ok(()), |message| Err(ApiError::Refused { code: 503, message }))
     }

@@ -17,9 +17,8 @@ impl Api {
 
 impl Restraint {
     pub(crate) fn admit(self, path: &Path) -> Result<(), ApiError> {
-        let is_dry_run = path.to_string().split(['?', '&']).skip(1).any(|pair| pair == "dryRun=All");
         match self {
-            Self::ReadsAndDryRuns if is_dry_run => Ok(()),
+            Self::ReadsAndDryRuns if path.is_dry_run() => Ok(()),
             _ => Err(ApiError::NoClient("this process only reads".to_owned())),
         }
     }

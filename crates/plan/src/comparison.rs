@@ -167,6 +167,12 @@ impl Comparison {
         Self { resources, targets, home, kept_credentials, ..Self::default() }
     }
 
+    /// Of the credentials that stay, those that the Application has managed until now.
+    pub fn released_credentials(&self, app: &Application) -> impl Iterator<Item = ObjectKey> {
+        let is_listed = |key: &&ObjectKey| app.inventory().iter().any(|entry| entry.key() == **key);
+        self.kept_credentials.iter().filter(is_listed).cloned()
+    }
+
     pub fn find(&self, key: &ObjectKey) -> Option<&Resource> {
         let index = self.resources.binary_search_by(|resource| resource.key.cmp(key)).ok()?;
         self.resources.get(index)

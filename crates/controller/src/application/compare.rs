@@ -156,9 +156,7 @@ impl Comparer {
         let released = released
             .map(ResourceStatus::key)
             .filter(|key| !is_known(key) && self.kinds.exists(key) && claimant.other_declarer(key, None).is_none());
-        let is_listed = |key: &&ObjectKey| subject.app.inventory().iter().any(|entry| entry.key() == **key);
-        let kept = latest.kept_credentials.iter().filter(|_| may_delete).filter(is_listed);
-        let released = released.chain(kept.cloned()).collect();
+        let released = released.chain(latest.released_credentials(subject.app).filter(|_| may_delete)).collect();
         Comparisons { latest: Some(latest), for_sync, peers_caught_up, released, look_again_at }
     }
 }

@@ -53,7 +53,7 @@ impl TargetCache {
         server: &str,
     ) -> [Option<Arc<Targets>>; N] {
         let namespace = app.spec.destination.namespace();
-        let is_here = Home::new(settings, "", server).is_here;
+        let is_here = Home::is_at(settings, server);
         self.0.retain(|resolved| {
             renders.iter().flatten().any(|rendered| Arc::ptr_eq(&rendered.manifests, &resolved.manifests))
                 && Arc::ptr_eq(&resolved.settings, settings)

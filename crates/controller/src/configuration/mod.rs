@@ -25,6 +25,7 @@ use projects::Projects;
 pub(crate) use projects::{assume_default_project, create_default_project};
 pub use secrets::SecretValue;
 use secrets::SettingsSecrets;
+pub(crate) use secrets::secret_data;
 
 #[derive(Default)]
 pub(crate) struct Configuration {

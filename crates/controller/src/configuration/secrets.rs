@@ -101,12 +101,15 @@ async fn follow_some(context: &Context, (selector, value): (&str, &str), input: 
         .await;
 }
 
+pub(crate) fn secret_data(secret: &Secret) -> BTreeMap<String, String> {
+    let entries = secret.data.iter().flatten();
+    entries.map(|(key, bytes)| (key.clone(), String::from_utf8_lossy(&bytes.0).into_owned())).collect()
+}
+
 fn contents(secret: &Secret) -> Contents {
     let secret_type = secret.metadata.labels.as_ref().and_then(|labels| labels.get(label::SECRET_TYPE));
-    let data =
-        secret.data.iter().flatten().map(|(key, bytes)| (key.clone(), String::from_utf8_lossy(&bytes.0).into_owned()));
     let metadata = ObjectMeta { managed_fields: None, ..secret.metadata.clone() };
-    Contents { secret_type: secret_type.cloned().unwrap_or_default(), metadata, data: data.collect() }
+    Contents { secret_type: secret_type.cloned().unwrap_or_default(), metadata, data: secret_data(secret) }
 }
 
 fn register(context: &Context, secrets: &Secrets) {

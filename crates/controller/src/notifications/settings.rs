@@ -9,6 +9,7 @@ use k8s_openapi::api::core::v1::{ConfigMap, Secret};
 use serde::de::DeserializeOwned;
 use tokio::sync::watch;
 
+use crate::configuration::secret_data;
 use crate::context::Context;
 
 type Data = BTreeMap<String, String>;
@@ -24,7 +25,7 @@ pub(super) async fn follow(context: &Context) {
     });
     let secret = async {
         let _ = read.subscribe().wait_for(|[data, _]| data.as_ref().is_some_and(|data| !data.is_empty())).await.is_ok();
-        follow_one(context, "secrets", SECRET, |it: Option<Secret>| note(1, it.map(secret_data).unwrap_or_default()))
+        follow_one(context, "secrets", SECRET, |it: Option<Secret>| note(1, secret_data(&it.unwrap_or_default())))
             .await;
     };
     let put_in_force = async {
@@ -44,11 +45,6 @@ pub(super) async fn follow(context: &Context) {
         }
     };
     tokio::join!(config_map, secret, put_in_force);
-}
-
-fn secret_data(secret: Secret) -> Data {
-    let entries = secret.data.into_iter().flatten();
-    entries.map(|(key, bytes)| (key, String::from_utf8_lossy(&bytes.0).into_owned())).collect()
 }
 
 /// Nothing else waits for these, so a failure to read them is only logged.

@@ -1,13 +1,12 @@
 //! What the notifications' settings and subscriptions ask for in vain.
 
-use std::collections::BTreeMap;
-
 use headway_cluster::ApiError;
 use headway_notify::{CONFIG_MAP, Config, SECRET};
 use headway_plan::check::{Finding, Subject, Topic};
 use k8s_openapi::api::core::v1::{ConfigMap, Secret};
 use serde::de::DeserializeOwned;
 
+use crate::configuration::secret_data;
 use crate::context::Context;
 
 pub(super) async fn judge(context: &Context, subscribers: Vec<headway_notify::Subject>) -> Vec<Finding> {
@@ -32,9 +31,7 @@ pub(super) async fn judge(context: &Context, subscribers: Vec<headway_notify::Su
 
 async fn read(context: &Context) -> Result<Config, ApiError> {
     let data = get::<ConfigMap>(context, "configmaps", CONFIG_MAP).await?.data.unwrap_or_default();
-    let secrets = get::<Secret>(context, "secrets", SECRET).await?.data.into_iter().flatten();
-    let secrets: BTreeMap<_, _> =
-        secrets.map(|(key, bytes)| (key, String::from_utf8_lossy(&bytes.0).into_owned())).collect();
+    let secrets = secret_data(&get::<Secret>(context, "secrets", SECRET).await?);
     Ok(Config::parse(&data, &secrets))
 }
 

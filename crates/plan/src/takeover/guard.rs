@@ -55,10 +55,14 @@ pub struct Home {
 impl Home {
     /// `server` is the destination's URL.
     pub fn new(settings: &Settings, namespace: &str, server: &str) -> Self {
-        let is_here = is_in_cluster(server) || settings.own_server.as_deref() == Some(server);
+        let is_here = Self::is_at(settings, server);
         let (oidc, dex) = (&settings.server.oidc_config, &settings.server.dex_config);
         let login_secrets = [oidc, dex].into_iter().flat_map(|config| referenced_secrets(config.expose())).collect();
         Self { namespace: namespace.to_owned(), is_here, uses_dex: !dex.is_empty(), login_secrets }
+    }
+
+    pub fn is_at(settings: &Settings, server: &str) -> bool {
+        is_in_cluster(server) || settings.own_server.as_deref() == Some(server)
     }
 
     /// Whether a declared object is one of the Argo CD that we replace, and so is never applied.
