@@ -9,6 +9,7 @@ use headway_model::settings::Settings;
 use headway_model::{ObjectKey, ObjectType};
 
 use crate::health::Health;
+use crate::health::bundled;
 use crate::hook::Hook;
 use crate::live::Facts;
 use crate::namespace;
@@ -244,6 +245,7 @@ impl Comparison {
     pub fn notices(&self) -> Vec<Notice> {
         let mut notices = self.targets.as_ref().map(|targets| targets.notices.clone()).unwrap_or_default();
         notices.extend(self.targets.as_ref().and_then(|_| takeover::kept_warning(&self.kept_credentials)));
+        notices.extend(bundled::warning(&self.resources));
         notices.extend(self.resources.iter().flat_map(|resource| &resource.notices).cloned());
         for Resource { key, live, also_declared_by, .. } in &self.resources {
             if let Presence::Unknown(cause) = live {

@@ -9,6 +9,7 @@ use headway_model::desired::{RenderFailure, Rendered};
 use super::{Effect, Finding, Item, Subject, Topic, intent, usage, verdict};
 use crate::admission::source_faults;
 use crate::comparison::{Comparison, Presence};
+use crate::health::bundled;
 use crate::notice::Notice;
 use crate::observed::{Observed, SyncInputs};
 use crate::sync::Wanted;
@@ -72,7 +73,9 @@ pub fn forecast(app: &Application, observed: &Observed<'_>) -> Result<Forecast, 
     let doubts = doubts.iter().map(|key| Item::new(None, key, "")).collect();
     findings.extend(subject.listing(Topic::Doubt, "these may or may not be in sync", doubts));
     let planned = intent::on_starting(app, observed, &mut findings);
-    findings.extend(new_conditions(app, &planned).map(|notice| subject.finding(Topic::Condition, notice.message)));
+    let told_apart = observed.comparison.and_then(|comparison| bundled::warning(&comparison.resources));
+    let conditions = new_conditions(app, &planned).filter(|notice| Some(notice) != told_apart.as_ref());
+    findings.extend(conditions.map(|notice| subject.finding(Topic::Condition, notice.message)));
     findings.extend(usage::of_application(app, observed.comparison));
     let targets = observed.comparison.and_then(|comparison| comparison.targets.as_ref());
     if let Some((placement, targets)) = observed.admission.placement().ok().zip(targets) {

@@ -4,7 +4,6 @@
 //! Argo CD has recorded.
 
 mod application;
-mod bundled;
 mod intent;
 mod report;
 pub mod set;

@@ -69,13 +69,6 @@ fn a_setting_counts_as_a_change_only_if_it_asks_for_something() {
 }
 
 #[test]
-fn a_bundled_check_may_cover_whole_groups() {
-    let has = |group, kind| bundled::has_health_check(&headway_model::GroupKind::new(group, kind));
-    assert!(has("kafka.strimzi.io", "Kafka") && has("s3.aws.upbound.io", "Bucket"));
-    assert!(!has("kafka.strimzi.io", "Widget") && !has("", "ConfigMap"));
-}
-
-#[test]
 fn the_parameters_that_the_chart_sets_by_default_change_nothing() {
     let changes = |data: &[(&str, &str)]| {
         let data = data.iter().map(|(key, value)| ((*key).to_owned(), (*value).to_owned())).collect();

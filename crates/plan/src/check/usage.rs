@@ -8,8 +8,9 @@ use headway_model::{GroupKind, crds};
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Finding, Item, Subject, Topic, bundled};
+use super::{Finding, Item, Subject, Topic};
 use crate::comparison::Comparison;
+use crate::health::bundled;
 use crate::options::SyncOptions;
 
 const PREFIX: &str = "argocd.argoproj.io/";
@@ -73,9 +74,7 @@ fn health_checks(app: &Application, comparison: &Comparison) -> Vec<Finding> {
     let mut by_kind: BTreeMap<&GroupKind, Vec<Item>> = BTreeMap::new();
     for resource in &comparison.resources {
         let key = &resource.key;
-        if resource.facts().is_some_and(|facts| facts.health.is_none() && !facts.directives.ignore_health)
-            && (judged.contains(key) || bundled::has_health_check(&key.kind))
-        {
+        if bundled::is_unjudged(resource) && (judged.contains(key) || bundled::has_health_check(&key.kind)) {
             by_kind.entry(&key.kind).or_default().push(Item::new(None, key, ""));
         }
     }

@@ -4,6 +4,7 @@
 //! same, such as a back-off delay: each change would cost a write.
 
 mod autoscaler;
+pub(crate) mod bundled;
 mod conditions;
 pub mod freshness;
 mod operators;

@@ -46,6 +46,18 @@ fn health_is_the_worst_that_counts() {
 }
 
 #[test]
+fn a_health_check_that_only_argo_cd_has_is_reported() {
+    let (kafka, widget) = (object("kafka.strimzi.io/v1beta2", "Kafka", "k"), object("example.com/v1", "Widget", "w"));
+    let mut world = World::synced(&[kafka.clone(), widget.clone()]);
+    let conditions = world.conditions();
+    assert!(conditions.starts_with("UnsupportedSettingWarning: ") && conditions.contains("Kafka"), "{conditions}");
+    assert!(!conditions.contains("Widget"), "{conditions}");
+    assert_eq!(world.forecast().findings.len(), 1);
+    world.commit(&[annotated(kafka, "ignore-healthcheck", "true"), widget]).settle();
+    assert_eq!(world.conditions(), "");
+}
+
+#[test]
 fn a_refresh_is_answered_in_one_write() {
     let mut world = World::synced(&[config_map("a", "1")]);
     let writes = world.status_writes;
