@@ -1,25 +1,31 @@
 //! What a chart is told about the cluster.
 
+use std::sync::Arc;
+
 use headway_model::desired::Capabilities;
 
 use super::Problem;
 use crate::fault::Fault;
+use crate::job::Argument;
 
 /// The destination's capabilities as flags that begin with `prefix`, unless the source gives its own.
 pub(crate) fn capability_flags(
     prefix: &str,
-    destination: &Capabilities,
+    destination: &Arc<Capabilities>,
     kube_version: Option<&str>,
     api_versions: Option<&[String]>,
-) -> Result<Vec<String>, Fault> {
+) -> Result<Vec<Argument>, Fault> {
     let mut flags = Vec::new();
     let version = kube_version.filter(|version| !version.is_empty()).unwrap_or(&destination.kube_version);
     if !version.is_empty() {
         let numbers = numbers(version).ok_or_else(|| Problem::KubeVersion(version.to_owned()))?;
-        flags.push(format!("{prefix}kube-version={numbers}"));
+        flags.push(format!("{prefix}kube-version={numbers}").into());
     }
-    let apis = api_versions.filter(|apis| !apis.is_empty()).unwrap_or(&destination.api_versions);
-    flags.extend(apis.iter().map(|api| format!("{prefix}api-versions={api}")));
+    let flag = format!("{prefix}api-versions");
+    match api_versions.filter(|apis| !apis.is_empty()) {
+        Some(apis) => flags.extend(apis.iter().map(|api| format!("{flag}={api}").into())),
+        None => flags.push(Argument::EachApi { flag, of: destination.clone() }),
+    }
     Ok(flags)
 }
 

@@ -28,7 +28,7 @@ use self::problem::Problem;
 pub(crate) use self::schema::embed_schemas;
 use self::values::Values;
 use crate::fault::Fault;
-use crate::job::{Build, Invocation, Job, Layout, Program};
+use crate::job::{Argument, Build, Invocation, Job, Layout, Program};
 use crate::paths::show;
 
 const CHART: &[u8] = b"chart";
@@ -39,7 +39,12 @@ pub(crate) fn plan(job: &Job<'_>) -> Result<Build, Fault> {
     let options = job.source.helm.as_deref().unwrap_or(&defaults);
     let mut arguments = release_arguments(job, options)?;
     let (mut layout, mut postponed) = (Layout::default(), Postponed::default());
-    arguments.extend(Values { job, options, layout: &mut layout, postponed: &mut postponed }.flags()?);
+    arguments.extend(
+        Values { job, options, layout: &mut layout, postponed: &mut postponed }
+            .flags()?
+            .into_iter()
+            .map(Argument::Text),
+    );
     Assembly::new(job, &mut layout, &mut postponed).lay_out(&Chart::open(job.files, job.path)?, CHART)?;
     if options.skip_schema_validation != Some(true) {
         embed_schemas(job, &mut layout, &mut postponed, CHART)?;
@@ -50,7 +55,7 @@ pub(crate) fn plan(job: &Job<'_>) -> Result<Build, Fault> {
 }
 
 /// Each value is joined to its flag, so that none can be taken for another flag.
-fn release_arguments(job: &Job<'_>, options: &HelmOptions) -> Result<Vec<String>, Fault> {
+fn release_arguments(job: &Job<'_>, options: &HelmOptions) -> Result<Vec<Argument>, Fault> {
     fn given(field: &Option<String>) -> Option<&str> {
         field.as_deref().filter(|text| !text.is_empty())
     }
@@ -60,10 +65,11 @@ fn release_arguments(job: &Job<'_>, options: &HelmOptions) -> Result<Vec<String>
     // The instance name of an Application in another namespace is `namespace_name`.
     let application = job.request.instance.split_once('_').map_or(&*job.request.instance, |(_, name)| name);
     let release = given(&options.release_name).unwrap_or(application);
-    let mut arguments = vec!["template".to_owned(), format!("./{}", show(CHART)), format!("--name-template={release}")];
+    let mut arguments =
+        vec!["template".into(), format!("./{}", show(CHART)).into(), format!("--name-template={release}").into()];
     let namespace = given(&options.namespace).unwrap_or(&job.request.destination_namespace);
     if !namespace.is_empty() {
-        arguments.push(format!("--namespace={namespace}"));
+        arguments.push(format!("--namespace={namespace}").into());
     }
     let (kube_version, api_versions) = (options.kube_version.as_deref(), options.api_versions.as_deref());
     arguments.extend(capability_flags("--", job.capabilities, kube_version, api_versions)?);
@@ -72,7 +78,7 @@ fn release_arguments(job: &Job<'_>, options: &HelmOptions) -> Result<Vec<String>
         ("--skip-tests", options.skip_tests == Some(true)),
         ("--skip-schema-validation", options.skip_schema_validation == Some(true)),
     ];
-    arguments.extend(switches.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.to_owned()));
+    arguments.extend(switches.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.into()));
     Ok(arguments)
 }
 

@@ -15,7 +15,7 @@ use headway_model::desired::Capabilities;
 use headway_model::settings::RenderSettings;
 use headway_source::Files;
 
-pub(crate) use self::build::{Build, Invocation, Program};
+pub(crate) use self::build::{Argument, Build, Invocation, Program};
 pub(crate) use self::layout::{Item, Layout};
 pub(crate) use self::pins::{Answer, Need, Pinned, Pins};
 pub(crate) use self::variables::Variables;
@@ -69,7 +69,7 @@ pub(crate) struct Job<'a> {
     pub files: &'a Arc<dyn Files>,
     pub request: &'a Request,
     pub variables: &'a Variables,
-    pub capabilities: &'a Capabilities,
+    pub capabilities: &'a Arc<Capabilities>,
     pub settings: &'a RenderSettings,
     pub scope: Scope,
     order: &'a Order,

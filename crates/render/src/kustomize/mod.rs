@@ -46,14 +46,14 @@ pub(crate) fn plan(job: &Job<'_>) -> Result<Build, Fault> {
     walk.kustomization(kustomization, None)?;
 
     let mut step = Invocation::new(Program::Kustomize(version.to_owned()), &folder.dest(), ["build", "."]);
-    step.arguments.extend(options.arguments.iter().cloned());
+    step.arguments.extend(options.arguments.iter().map(Into::into));
     if options.names_another_helm && !walk.charts.is_empty() {
         return Err(Problem::HelmCommand.into());
     }
     // Without a chart the capabilities stay out of the input digest, and a new CRD renders nothing again.
     if options.enables_helm && (!walk.charts.is_empty() || job.scope == Scope::WholeTree) {
         step.helpers.push(Program::Helm);
-        step.arguments.extend(options.helm_arguments.iter().cloned());
+        step.arguments.extend(options.helm_arguments.iter().map(Into::into));
         if takes_capabilities(version) {
             let (kube_version, api_versions) = (source.kube_version.as_deref(), source.api_versions.as_deref());
             step.arguments.extend(helm::capability_flags("--helm-", job.capabilities, kube_version, api_versions)?);

@@ -56,7 +56,7 @@ async fn parameters_mean_what_set_means_and_strings_stay_off_the_command_line() 
     let source = web(json!({"parameters": parameters}));
     let command = [&["helm", "template", "."][..], &cases.map(|case| case.2)].concat();
     assert_eq!(bench.render(source.clone()).await, objects(&bench.directly("web", &command)));
-    assert!(!bench.plan(source).unwrap().steps[0].arguments.concat().contains("secret"));
+    assert!(!bench.plan(source).unwrap().steps[0].spelled_out().concat().contains("secret"));
 }
 
 #[tokio::test]
@@ -76,7 +76,8 @@ async fn values_files_keep_the_order_that_argo_cd_gives_them() {
     ];
     for (files, expected) in cases {
         let build = bench.plan(web(json!({"valueFiles": files, "ignoreMissingValueFiles": true}))).unwrap();
-        let flags = build.steps[0].arguments.iter().filter(|flag| flag.starts_with("--values="));
+        let arguments = build.steps[0].spelled_out();
+        let flags = arguments.iter().filter(|flag| flag.starts_with("--values="));
         assert_eq!(flags.map(|flag| flag.rsplit('/').next().unwrap()).collect::<Vec<_>>().join(" "), expected);
     }
 }

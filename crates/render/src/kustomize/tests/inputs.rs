@@ -168,13 +168,13 @@ async fn build_options_go_by_version_and_only_a_chart_brings_in_helm() {
         ("kustomize.buildOptions.v4.5.7", "--enable-helm --load_restrictor=none"),
     ]);
     let step = |version| bench.plan(web(json!({"version": version}))).unwrap().steps.remove(0);
-    assert_eq!((step("").arguments.join(" "), step("").helpers), ("build . --reorder=none".into(), vec![]));
+    assert_eq!((step("").spelled_out().join(" "), step("").helpers), ("build . --reorder=none".into(), vec![]));
     assert_eq!(names(&bench.render(web(json!({}))).await), "a");
     bench.write(files!["web/kustomization.yaml" => json!({"helmCharts": [{"name": "a"}]})]);
     assert!(
-        step("").arguments.join(" ").ends_with("--enable-helm --helm-kube-version=1.33.0 --helm-api-versions=a/v1")
+        step("").spelled_out().join(" ").ends_with("--enable-helm --helm-kube-version=1.33.0 --helm-api-versions=a/v1")
     );
-    assert_eq!(step("v4.5.7").arguments.join(" "), "build . --load_restrictor=none --enable-helm");
+    assert_eq!(step("v4.5.7").spelled_out().join(" "), "build . --load_restrictor=none --enable-helm");
     assert_eq!(step("v4.5.7").program, Program::Kustomize("v4.5.7".into()));
     for (options, expected) in
         [("-o out", "\"-o\""), ("--enable-helm --helm-command /a", "on PATH"), ("--reorder", "takes a value")]
