@@ -7,6 +7,17 @@ import { Relay } from './relay';
 const names = (page: Page) => page.getByRole('table', { name: 'Applications' }).getByRole('link');
 const rowOf = (page: Page, name: string) => page.getByRole('row').filter({ has: page.getByRole('link', { name }) });
 
+/** Presses the keys before the search is answered. */
+async function searchLate(page: Page, text: string, keys: string[]) {
+  const isAsked = (url: URL) => url.pathname.endsWith('/overview') && url.searchParams.get('search') === text;
+  let answer = () => {};
+  const isAllowed = new Promise<void>((resolve) => (answer = resolve));
+  await page.route(isAsked, (route) => isAllowed.then(() => route.continue()));
+  await page.getByRole('searchbox').fill(text);
+  for (const key of keys) await page.keyboard.press(key);
+  answer();
+}
+
 test('the list is live, puts what needs attention first, and keeps its filters in the URL', async ({ page, lab }) => {
   const [good, manual, broken] = [lab.name('a-good'), lab.name('b-manual'), lab.name('c-broken')];
   await lab.commit({ 'a-good/a.yaml': configMap('a', '1'), 'b-manual/b.yaml': configMap('b', '1') });
@@ -59,6 +70,10 @@ test('a list that is longer than its window can be scrolled and selected to its 
   }
   await page.getByLabel('Select all that match').click();
   await expect(page.getByText('120 selected')).toBeVisible();
+
+  await searchLate(page, lab.name('1'), ['ArrowDown']);
+  await expect(page.getByRole('link', { name: lab.name('100') })).toBeFocused();
+  await expect(page.getByRole('link', { name: lab.name('100') })).toBeInViewport();
 });
 
 test('a bulk sync lists what it prunes, and deletes no more than that', async ({ page, lab }) => {
@@ -134,21 +149,12 @@ test('the keyboard stays in the list when a search is answered late', async ({ p
   await lab.apply(lab.application('first'), lab.application('second-a'), lab.application('second-b'));
   await page.goto(`applications?sort=name&search=${lab.id}`);
   await expect(names(page)).toHaveText([first, second, third]);
-  const searchLate = async (text: string, keys: string[]) => {
-    const isAsked = (url: URL) => url.pathname.endsWith('/overview') && url.searchParams.get('search') === text;
-    let answer = () => {};
-    const isAllowed = new Promise<void>((resolve) => (answer = resolve));
-    await page.route(isAsked, (route) => isAllowed.then(() => route.continue()));
-    await page.getByRole('searchbox').fill(text);
-    for (const key of keys) await page.keyboard.press(key);
-    answer();
-  };
 
-  await searchLate(lab.name('second'), ['ArrowDown', 'ArrowDown', 'ArrowDown']);
+  await searchLate(page, lab.name('second'), ['ArrowDown', 'ArrowDown', 'ArrowDown']);
   await expect(names(page)).toHaveText([second, third]);
   await expect(names(page).last()).toBeFocused();
 
-  await searchLate(third, ['ArrowDown']);
+  await searchLate(page, third, ['ArrowDown']);
   await expect(names(page)).toHaveText([third]);
   await expect(names(page)).toBeFocused();
 });

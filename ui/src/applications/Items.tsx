@@ -2,6 +2,7 @@ import { useVirtualizer } from '@tanstack/react-virtual';
 import { useEffect, useLayoutEffect, useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
 import { useClusterNames } from './clusterNames';
 import { ListRow, Tile } from './Item';
+import { useNewAnswer } from './newAnswer';
 import { keyOf, type Overview } from './overview';
 import type { Selection } from './selection';
 
@@ -51,15 +52,6 @@ export function Items({ question, overview: { metadata, items }, view, selection
     return () => observer.disconnect();
   }, []);
 
-  // A search may be answered after the keyboard has gone on into the list, where it must then stay.
-  const focused = useRef<Element>(null);
-  useLayoutEffect(() => {
-    scroller.current?.scrollTo({ top: 0 });
-    if (focused.current?.isConnected === false && document.activeElement === document.body) {
-      scroller.current?.querySelector<HTMLElement>('.item-name')?.focus();
-    }
-  }, [question]);
-
   const isList = view === 'list';
   const columns = isList ? 1 : Math.max(1, Math.floor((width + TILE.gap) / (TILE.width + TILE.gap)));
   const lineHeight = isList ? ROW_HEIGHT : TILE.height + TILE.gap;
@@ -72,6 +64,8 @@ export function Items({ question, overview: { metadata, items }, view, selection
   const lines = virtual.getVirtualItems();
   const first = (lines[0]?.index ?? 0) * columns;
   const end = Math.min(metadata.matching, first + lines.length * columns);
+
+  const focusHandlers = useNewAnswer(scroller, question, first === 0);
 
   const offset = Math.max(0, Math.floor(first / PAGE) - 1) * PAGE;
   const limit = Math.max(FIRST_WINDOW.limit, (Math.ceil(end / PAGE) + 1) * PAGE - offset);
@@ -98,7 +92,7 @@ export function Items({ question, overview: { metadata, items }, view, selection
     <div
       ref={scroller}
       className={isList ? 'items card' : 'items'}
-      onFocus={(event) => (focused.current = event.target)}
+      {...focusHandlers}
       onKeyDown={(event) => moveAmongItems(event, columns)}
     >
       {isList ? (
