@@ -25,6 +25,7 @@ scenarios![
     a_dependant_waits_for_a_remote_base_that_only_it_has_seen,
     a_replica_that_takes_over_in_an_outage_does_not_use_its_older_pin,
     a_replica_that_wakes_after_its_eviction_undoes_nothing,
+    a_replica_that_cannot_renew_its_lease_writes_nothing_until_it_can,
     a_replica_whose_watches_have_stalled_takes_over_without_deleting,
     a_stop_in_the_middle_of_a_sync_spares_what_another_application_declares,
 ];
@@ -43,6 +44,13 @@ async fn add_replica(w: &World, name: &str) -> Replica {
     let launch = w.launch.for_replica(name);
     let product = launch.start().await.unwrap();
     Replica { product, lease: lease_in(&std::fs::read_to_string(launch.log()).unwrap()) }
+}
+
+async fn behind_a_proxy(w: &World, name: &str) -> (FaultProxy, Launch) {
+    let proxy = FaultProxy::start(&w.sandbox.endpoint(), 1).await.unwrap();
+    let kubeconfig = w.launch.folder.join("proxy.kubeconfig");
+    proxy.write_kubeconfig(&w.user, &kubeconfig).unwrap();
+    (proxy, Launch { kubeconfig, ..w.launch.for_replica(name) })
 }
 
 /// By each share's Lease: its holder's own Lease, and when it was taken.
@@ -275,13 +283,33 @@ async fn a_replica_that_wakes_after_its_eviction_undoes_nothing(w: &World) {
     assert_eq!(version().await, written);
 }
 
+async fn a_replica_that_cannot_renew_its_lease_writes_nothing_until_it_can(w: &World) {
+    let release = async |value| w.commit(files!["web/a.yaml" => config_map("web", value)]).await;
+    release("1").await;
+    w.start_with("1s", &[]).await;
+    w.add_app("web").await;
+    w.settle("web").await;
+    w.terminate().await;
+    let (proxy, launch) = behind_a_proxy(w, "cut-off").await;
+    let _replica = launch.start().await.unwrap();
+    w.settle_at("web", &release("2").await).await;
+
+    proxy.inject_into(&["leases"], &[(Fault::ServerError, 1.0)]);
+    let log = || std::fs::read_to_string(launch.log()).unwrap();
+    eventually("a renewal fails", async || log().contains("cannot hold its Lease")).await;
+    // Its last renewal allows writes for this long, and nothing shows when that is over.
+    tokio::time::sleep(seconds(12)).await;
+    let mark = w.audit_mark();
+    let commit = release("3").await;
+    consistently(seconds(4), "it writes nothing", async || w.writes_since(mark).is_empty()).await;
+    proxy.inject(&[]);
+    w.settle_at("web", &commit).await;
+}
+
 async fn a_replica_whose_watches_have_stalled_takes_over_without_deleting(w: &World) {
     w.commit(files!["web/a.yaml" => config_map("web", "1")]).await;
     w.start_with(NEVER, &[]).await;
-    let proxy = FaultProxy::start(&w.sandbox.endpoint(), 1).await.unwrap();
-    let kubeconfig = w.launch.folder.join("proxy.kubeconfig");
-    proxy.write_kubeconfig(&w.user, &kubeconfig).unwrap();
-    let launch = Launch { kubeconfig, ..w.launch.for_replica("late") };
+    let (proxy, launch) = behind_a_proxy(w, "late").await;
     let _late = launch.start().await.unwrap();
     let (first, late) = (lease_in(&w.log()), lease_in(&std::fs::read_to_string(launch.log()).unwrap()));
     let is_the_firsts = |lease: String| first_choice(&lease, [&*first, &late]) == Some(&first);
