@@ -142,7 +142,9 @@ async fn the_data_folder_is_full(w: &World) {
             run.until("a release is deployed", async || w.exists("Job", "shop-migrate").await).await;
             disk.fill(0).unwrap();
             run.restart(0).await;
-            let is_named = async || w.conditions("shop").await.contains("data folder");
+            // Where the newest commit was fetched in time, only the chart needs room.
+            let names_it = async |app| w.conditions(app).await.contains("data folder");
+            let is_named = async || names_it("shop").await || names_it("chart").await;
             run.until("a condition names the cause", is_named).await;
         } else {
             disk.fill(4096 * run.below(24) as u64).unwrap();
