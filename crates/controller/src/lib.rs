@@ -40,7 +40,7 @@ use headway_script::{Launcher, Pool};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
-pub use configuration::SecretValue;
+pub use configuration::{SecretValue, secret_data};
 use context::Context;
 pub use directory::{Change, Changes, FellBehind, Listing};
 pub use handle::{Attempt, ClusterState, Handle, Record, Repository, RepositoryKind};

@@ -29,7 +29,7 @@ pub fn without_credentials(url: &str) -> String {
     let is_ssh = scheme.is_empty() || scheme.eq_ignore_ascii_case("ssh");
     let rest = match authority.rsplit_once('@') {
         Some((user, _)) if is_ssh && !user.contains(':') => rest,
-        // A token or a password may have a slash in it.
+        // A token or a password may have a slash in it. So an `@` in the path costs the host, which is the lesser harm.
         _ => rest.rsplit_once('@').map_or(rest, |(_, after)| after),
     };
     let rest = rest.split(['?', '#']).next().unwrap_or(rest);

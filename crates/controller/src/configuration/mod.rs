@@ -23,9 +23,8 @@ use crate::context::Context;
 use crate::readiness::Input;
 use projects::Projects;
 pub(crate) use projects::{assume_default_project, create_default_project};
-pub use secrets::SecretValue;
 use secrets::SettingsSecrets;
-pub(crate) use secrets::secret_data;
+pub use secrets::{SecretValue, secret_data};
 
 #[derive(Default)]
 pub(crate) struct Configuration {

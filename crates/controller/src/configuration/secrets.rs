@@ -101,7 +101,8 @@ async fn follow_some(context: &Context, (selector, value): (&str, &str), input: 
         .await;
 }
 
-pub(crate) fn secret_data(secret: &Secret) -> BTreeMap<String, String> {
+/// Its values as text.
+pub fn secret_data(secret: &Secret) -> BTreeMap<String, String> {
     let entries = secret.data.iter().flatten();
     entries.map(|(key, bytes)| (key.clone(), String::from_utf8_lossy(&bytes.0).into_owned())).collect()
 }

@@ -206,14 +206,14 @@ async fn run_step(
 ) -> Result<Vec<u8>, RunError> {
     let installed = prepared.programs.iter().find(|it| it.program == step.program);
     let installed = installed.ok_or_else(|| RunError::NotOnPath(step.program.clone()))?;
-    let mut command = Command::new(&installed.path);
-    command.args(step.spelled_out()).current_dir(scratch.place(&step.folder));
+    let (mut command, arguments) = (Command::new(&installed.path), step.spelled_out());
+    command.args(&arguments).current_dir(scratch.place(&step.folder));
     command.env_clear().envs(step.environment.iter().cloned()).envs(scratch.environment(&prepared.programs));
     let access = confine::Access::new(scratch.root(), &prepared.programs);
     let ending = process::run(command, access, deadline, limits).await;
 
     // The other arguments may hold secrets.
-    let command = format!("{} {}", step.program, step.spelled_out().first().map_or("", String::as_str));
+    let command = format!("{} {}", step.program, arguments.first().map_or("", String::as_str));
     match ending {
         Ok(Ending::Succeeded { stdout }) => Ok(stdout),
         Ok(Ending::Failed { stderr, .. }) if String::from_utf8_lossy(&stderr).contains("no space left on device") => {

@@ -1,6 +1,6 @@
 //! The Secrets of repositories, credential templates and clusters, named and marked as Argo CD does it.
 
-use headway_controller::{Attempt, Record};
+use headway_controller::{Attempt, Record, secret_data};
 use headway_model::names::label;
 use headway_model::{ObjectMeta, Time};
 use k8s_openapi::ByteString;
@@ -22,8 +22,7 @@ pub(super) struct Entry {
 
 impl Entry {
     fn of(secret: &Secret) -> Self {
-        let data = secret.data.iter().flatten().map(|(key, it)| (key.clone(), String::from_utf8_lossy(&it.0).into()));
-        Self { metadata: secret.metadata.clone(), data: data.collect() }
+        Self { metadata: secret.metadata.clone(), data: secret_data(secret) }
     }
 
     /// One that is not stored yet. Its name ends in the FNV-1a hash of `identity`.
