@@ -20,7 +20,7 @@ use futures::{StreamExt, stream};
 use headway_protocol::Method;
 use serde_json::Value;
 
-use crate::api::{Api, Call, Code, Error, Input, Items, Operation, Reply, Result, Rule};
+use crate::api::{Api, Call, Code, Error, Input, Items, Operation, Reply, Result};
 use crate::auth::Caller;
 use crate::metrics::calls;
 use crate::{relay, rest};
@@ -121,7 +121,7 @@ async fn admit(
     let caller = api.auth.authenticate(token.as_deref()).await.or_else(|error| operation.stranger(error))?;
     let limit = rest::request::limit(operation);
     let body = rest::request::receive(api, body, format.dialect.body_bytes(limit)).await;
-    let body = body.map_err(|refusal| refusal.1)?;
+    let body = body.map_err(|refusal| refusal.1)?.in_turn(api, operation, &caller).await?;
     let body = if format.dialect == Dialect::WebText { frames::from_base64(&body)? } else { body };
     let (mut fields, message) = if method.streams_requests {
         (upload::join(&api.limits, method.request, &body, format, limit)?, Vec::new())
@@ -131,9 +131,6 @@ async fn admit(
     };
     if let Value::Object(fields) = &mut fields {
         fields.retain(|_, value| !value.is_null());
-    }
-    if operation.rule != Rule::Public {
-        api.limits.room_for_reply(&caller.username).await?;
     }
     let mut call = Call::new(api.clone(), caller);
     call.came_as_protobuf = true;

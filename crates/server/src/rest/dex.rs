@@ -40,7 +40,7 @@ pub(crate) async fn relay(State(api): State<Arc<Api>>, request: Request) -> Resu
         Some(cookies) => headers.insert(header::COOKIE, cookies),
         None => headers.remove(header::COOKIE),
     };
-    let body = request::receive(&api, body, MAX_BODY_BYTES).await?;
+    let body = request::receive(&api, body, MAX_BODY_BYTES).await?.bytes;
     let sent = provider.client().await?.request(head.method, url).headers(headers).body(body).send().await;
     let answer = sent.map_err(unreachable)?;
     Ok((answer.status(), passed_on(answer.headers().clone()), Body::from_stream(answer.bytes_stream())).into_response())

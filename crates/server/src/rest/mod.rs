@@ -16,7 +16,7 @@ use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use parking_lot::Mutex;
 
-use crate::api::{Api, Call, Reply, Rule, openapi, session};
+use crate::api::{Api, Call, Reply, openapi, session};
 use crate::auth::Caller;
 use crate::metrics::calls;
 pub(crate) use reply::{Refusal, may_compress};
@@ -50,10 +50,7 @@ pub(crate) async fn answer(api: Arc<Api>, request: Request, known: Option<Caller
     if !is_local && let Some(response) = crate::relay::pass_on(&call, operation, &parameters, &head).await {
         return Ok(response);
     }
-    let input = request::read(&api, operation, parameters, &head, body).await?;
-    if operation.rule != Rule::Public {
-        api.limits.room_for_reply(&call.caller.username).await?;
-    }
+    let input = request::read(&api, operation, &call.caller, parameters, &head, body).await?;
     let reply = operation.run_to_its_end(call.clone(), input).await?;
 
     let new_token = match (operation.id, &reply) {

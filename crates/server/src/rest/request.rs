@@ -8,9 +8,11 @@ use axum::http::{Method, StatusCode};
 use futures::StreamExt;
 use headway_model::settings::Parameters;
 use serde_json::Value;
+use tokio::sync::SemaphorePermit;
 
 use super::{Refusal, table, text};
-use crate::api::{Api, Code, Input, Operation, Rule};
+use crate::api::{Api, Code, Error, Input, Operation, Rule};
+use crate::auth::Caller;
 
 /// Enough for a sync of local manifests.
 const MAX_BODY_BYTES: usize = 16 << 20;
@@ -36,6 +38,7 @@ pub(super) fn check_content_type(head: &Parts, parameters: &Parameters) -> Resul
 pub(super) async fn read(
     api: &Api,
     operation: &Operation,
+    caller: &Caller,
     parameters: table::Parameters,
     head: &Parts,
     body: Body,
@@ -45,8 +48,10 @@ pub(super) async fn read(
     for (name, value) in url::form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes()) {
         input.at(&name).add_text(value.into_owned());
     }
+    let body = receive(api, if has_body { body } else { Body::empty() }, limit(operation)).await?;
+    let body = body.in_turn(api, operation, caller).await?;
     if has_body {
-        let json = parse(&receive(api, body, limit(operation)).await?)?;
+        let json = parse(&body)?;
         if !operation.ignores_body {
             *operation.body_field.into_iter().fold(&mut input, Input::at) = json;
         }
@@ -76,7 +81,23 @@ fn parse(body: &[u8]) -> Result<Input, Refusal> {
     })
 }
 
-pub(crate) async fn receive(api: &Api, body: Body, limit: usize) -> Result<Vec<u8>, Refusal> {
+/// A body, which counts against the limit on all bodies until it is taken.
+pub(crate) struct Received<'a> {
+    pub bytes: Vec<u8>,
+    _room: Vec<SemaphorePermit<'a>>,
+}
+
+impl Received<'_> {
+    /// Waits for room for the reply. That comes before parsing, which makes a body many times larger.
+    pub async fn in_turn(self, api: &Api, operation: &Operation, caller: &Caller) -> Result<Vec<u8>, Error> {
+        if operation.rule != Rule::Public {
+            api.limits.room_for_reply(&caller.username).await?;
+        }
+        Ok(self.bytes)
+    }
+}
+
+pub(crate) async fn receive(api: &Api, body: Body, limit: usize) -> Result<Received<'_>, Refusal> {
     let too_large = || {
         let error = Code::ResourceExhausted.error(format!("the body is over the limit of {} KiB", limit >> 10));
         Refusal(StatusCode::PAYLOAD_TOO_LARGE, error)
@@ -95,7 +116,7 @@ pub(crate) async fn receive(api: &Api, body: Body, limit: usize) -> Result<Vec<u
                 room.push(api.limits.mebibyte_of_body()?);
             }
         }
-        Ok(bytes)
+        Ok(Received { bytes, _room: room })
     };
     tokio::time::timeout(READ_TIMEOUT, gather).await.unwrap_or_else(|_| {
         let error = Code::DeadlineExceeded.error(format!("the body did not arrive in {} s", READ_TIMEOUT.as_secs()));
