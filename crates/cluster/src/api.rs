@@ -14,6 +14,7 @@ use kube::client::Body;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use tokio::time::Instant;
 
 use crate::ApiError;
 use crate::link::Link;
@@ -23,6 +24,8 @@ use crate::transport::Transport;
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(65);
 const MAX_REPLY_BYTES: usize = 512 << 20;
 const MAX_THROTTLED_ATTEMPTS: usize = 8;
+/// After this long the caller hears of a 429. Kubernetes' longest `Retry-After` then still ends before the timeout.
+const THROTTLE_PATIENCE: Duration = Duration::from_secs(15);
 const AGENT: &str = concat!("headway/", env!("CARGO_PKG_VERSION"));
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 
@@ -49,8 +52,21 @@ impl Path {
         if namespace.is_empty() { api.join(plural) } else { api.join("namespaces").join(namespace).join(plural) }
     }
 
+    #[cfg(test)]
+    pub(crate) fn verbatim(text: &str) -> Self {
+        Self(text.to_owned())
+    }
+
+    pub(crate) fn without_query(&self) -> &str {
+        self.0.split_once('?').map_or(&self.0, |(path, _)| path)
+    }
+
+    pub(crate) fn has_parameter(&self, pair: &str) -> bool {
+        self.0.split(['?', '&']).skip(1).any(|it| it == pair)
+    }
+
     pub(crate) fn is_dry_run(&self) -> bool {
-        self.0.split(['?', '&']).skip(1).any(|pair| pair == "dryRun=All")
+        self.has_parameter("dryRun=All")
     }
 
     pub(crate) fn join_api(self, group: &str, version: &str) -> Self {
@@ -221,18 +237,22 @@ impl Api {
         .await
     }
 
-    /// Without a deadline, and without a second attempt.
-    pub(crate) async fn get_once(&self, path: &Path) -> Result<Reply, ApiError> {
+    /// Without a deadline, and without a second attempt. Returns how long the server asks to be left alone.
+    pub(crate) async fn knock(&self, path: &Path) -> Result<Duration, ApiError> {
         let request = self.request(Method::GET, path, JSON, JSON, Bytes::new())?;
         let response = self.link.transport.session().await?.send(request).await?;
-        if response.status().is_success() { read(response).await } else { Err(refusal(response).await) }
+        match response.status() {
+            StatusCode::TOO_MANY_REQUESTS => Ok(retry_after(&response)),
+            status if status.is_success() => read(response).await.map(|_| Duration::ZERO),
+            _ => Err(refusal(response).await),
+        }
     }
 
     pub(crate) async fn send(&self, method: Method, path: &Path, media: &str, body: &Value) -> Result<Reply, ApiError> {
         let restraint = self.link.restraint.get();
         restraint.map_or(Ok(()), |restraint| restraint.admit(path))?;
         let body = Bytes::from(body.to_string());
-        let sent = tokio::time::Instant::now();
+        let sent = Instant::now();
         let reply = self.bounded(async { read(self.open(method, path, self.accept, media, body).await?).await }).await;
         if restraint.is_some() {
             return crate::Restraint::excuse(reply);
@@ -267,7 +287,7 @@ impl Api {
         media: &str,
         body: Bytes,
     ) -> Result<Response<Body>, ApiError> {
-        let mut attempts = 1;
+        let (mut attempts, began) = (1, Instant::now());
         loop {
             let session = self.link.transport.session().await?;
             if method != Method::GET {
@@ -281,12 +301,12 @@ impl Api {
             match status {
                 _ if status.is_success() => return Ok(response),
                 StatusCode::TOO_MANY_REQUESTS => {
-                    let pause = retry_after(&response).unwrap_or(Duration::from_secs(1));
+                    let pause = retry_after(&response);
                     let error = refusal(response).await;
                     // Also after the last attempt, since the caller may try again at once. Those who were turned
                     // away together do not come back together.
                     tokio::time::sleep(pause.mul_f64(1.0 + fastrand::f64() / 4.0)).await;
-                    if attempts >= MAX_THROTTLED_ATTEMPTS {
+                    if attempts >= MAX_THROTTLED_ATTEMPTS || began.elapsed() >= THROTTLE_PATIENCE {
                         return Err(error);
                     }
                     attempts += 1;
@@ -320,9 +340,9 @@ impl Api {
 }
 
 /// No request outlasts its deadline, so a longer wait need not be told from that.
-fn retry_after(response: &Response<Body>) -> Option<Duration> {
-    let seconds = response.headers().get(RETRY_AFTER)?.to_str().ok()?.trim().parse().ok()?;
-    Some(Duration::from_secs(seconds).min(REQUEST_TIMEOUT))
+fn retry_after(response: &Response<Body>) -> Duration {
+    let seconds = response.headers().get(RETRY_AFTER).and_then(|text| text.to_str().ok()?.trim().parse().ok());
+    Duration::from_secs(seconds.unwrap_or(1)).min(REQUEST_TIMEOUT)
 }
 
 async fn refusal(response: Response<Body>) -> ApiError {

@@ -92,9 +92,9 @@ impl Monitor {
 
     /// Returns why the cluster is lost, and since when.
     async fn until_lost(&self) -> (ApiError, Instant) {
-        let link = self.api.link();
+        let (link, mut pause) = (self.api.link(), FIRST_RETRY);
         loop {
-            sleep(FIRST_RETRY).await;
+            sleep(pause).await;
             let _ = timeout(HEARTBEAT - FIRST_RETRY, link.suspicion.notified()).await;
             let since = Instant::now();
             let mut probe = Box::pin(self.probe());
@@ -105,6 +105,7 @@ impl Monitor {
                     probe.await
                 }
             };
+            pause = answer.as_ref().map_or(FIRST_RETRY, |asked| FIRST_RETRY.max(*asked));
             if let Err(error) = answer {
                 self.publish(Contact::Unsure);
                 if since.elapsed() > GRACE {
@@ -121,7 +122,8 @@ impl Monitor {
         }
     }
 
-    async fn probe(&self) -> Result<(), ApiError> {
+    /// A 429 is an answer too. Returns its `Retry-After`.
+    async fn probe(&self) -> Result<Duration, ApiError> {
         let api = self.api.ungated();
         // A credential provider has a deadline of its own.
         let session = api.link().transport.session().await?;
@@ -133,10 +135,10 @@ impl Monitor {
         }
     }
 
-    async fn ask(&self, api: &Api) -> Result<(), ApiError> {
-        match timeout(PROBE_TIMEOUT, api.get_once(&Path::root("version"))).await {
-            Ok(Err(error)) if !matches!(error.code(), Some(403 | 429)) => Err(error),
-            Ok(_) => Ok(()),
+    async fn ask(&self, api: &Api) -> Result<Duration, ApiError> {
+        match timeout(PROBE_TIMEOUT, api.knock(&Path::root("version"))).await {
+            Ok(Err(error)) if error.code() == Some(403) => Ok(Duration::ZERO),
+            Ok(answer) => answer,
             Err(_) => Err(ApiError::TimedOut(PROBE_TIMEOUT.as_secs())),
         }
     }

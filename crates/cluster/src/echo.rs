@@ -31,7 +31,7 @@ impl Echoes {
 
     /// Notes a write that has, or may have, changed its object.
     pub fn expect(&self, write: &Path, sent: Instant) {
-        let paths = collections_of(&write.to_string());
+        let paths = collections_of(write);
         let collections = self.0.lock();
         for listeners in paths.iter().filter_map(|path| collections.get(path)) {
             listeners.send_modify(|last| *last = sent.max(*last));
@@ -49,11 +49,11 @@ impl Listener {
     }
 }
 
-fn collections_of(write: &str) -> Vec<String> {
-    let (path, query) = write.split_once('?').unwrap_or((write, ""));
+fn collections_of(write: &Path) -> Vec<String> {
+    let path = write.without_query();
     let segments: Vec<&str> = path.split('/').collect();
     let api_length = if path.starts_with("/apis/") { 4 } else { 3 };
-    let Some((api, rest)) = segments.split_at_checked(api_length).filter(|_| !query.contains("dryRun=")) else {
+    let Some((api, rest)) = segments.split_at_checked(api_length).filter(|_| !write.is_dry_run()) else {
         return Vec::new();
     };
     match (api.join("/"), rest) {
@@ -78,7 +78,7 @@ mod tests {
             ("/api/v1/namespaces/b/pods?x=y&dryRun=All", &[]),
         ];
         for (write, collections) in cases {
-            assert_eq!(collections_of(write), collections);
+            assert_eq!(collections_of(&Path::verbatim(write)), collections);
         }
     }
 }

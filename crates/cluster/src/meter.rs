@@ -57,8 +57,7 @@ impl Meter {
     }
 
     pub fn request<B>(&self, method: &Method, path: &Path, reply: &Result<Response<B>, ApiError>) {
-        let path = path.to_string();
-        let charge = describe(method, &path, reply.as_ref().map_or(0, |it| it.status().as_u16()));
+        let charge = describe(method, path, reply.as_ref().map_or(0, |it| it.status().as_u16()));
         if !PAYER.try_with(|account| account.0.pay(&charge)).unwrap_or(false) {
             let (code, dry_run) = (charge.code.to_string(), charge.is_dry_run.to_string());
             CLUSTER_REQUESTS.count(&[&self.server, &code, charge.verb, charge.resource, &dry_run]);
@@ -72,9 +71,8 @@ impl Meter {
     }
 }
 
-fn describe<'a>(method: &Method, target: &'a str, code: u16) -> Charge<'a> {
-    let (path, query) = target.split_once('?').unwrap_or((target, ""));
-    let segments: Vec<&str> = path.split('/').skip(1).collect();
+fn describe<'a>(method: &Method, path: &'a Path, code: u16) -> Charge<'a> {
+    let segments: Vec<&str> = path.without_query().split('/').skip(1).collect();
     let (namespace, rest): (&str, &[&str]) = match segments.as_slice() {
         ["api", _, rest @ ..] | ["apis", _, _, rest @ ..] => match rest {
             ["namespaces", namespace, within @ ..] if !within.is_empty() => (*namespace, within),
@@ -82,17 +80,16 @@ fn describe<'a>(method: &Method, target: &'a str, code: u16) -> Charge<'a> {
         },
         _ => ("", &[][..]),
     };
-    let has = |parameter: &str| query.split('&').any(|it| it == parameter);
     let verb = match method.as_str() {
         "POST" => "Create",
         "PUT" => "Update",
         "PATCH" => "Patch",
         "DELETE" => "Delete",
-        _ if has("watch=true") => "Watch",
+        _ if path.has_parameter("watch=true") => "Watch",
         _ if rest.len() == 1 => "List",
         _ => "Get",
     };
-    Charge { verb, resource: rest.first().copied().unwrap_or_default(), namespace, code, is_dry_run: has("dryRun=All") }
+    Charge { verb, resource: rest.first().copied().unwrap_or_default(), namespace, code, is_dry_run: path.is_dry_run() }
 }
 
 #[cfg(test)]
@@ -109,7 +106,8 @@ mod tests {
             (Method::POST, "/apis/batch/v1/namespaces/shop/jobs", "Create jobs shop false"),
             (Method::GET, "/openapi/v3/apis/apps/v1", "Get   false"),
         ] {
-            let Charge { verb, resource, namespace, is_dry_run, .. } = describe(&method, path, 200);
+            let path = Path::verbatim(path);
+            let Charge { verb, resource, namespace, is_dry_run, .. } = describe(&method, &path, 200);
             assert_eq!(format!("{verb} {resource} {namespace} {is_dry_run}"), expected);
         }
     }

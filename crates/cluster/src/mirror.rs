@@ -92,8 +92,13 @@ pub(crate) async fn mirror(api: &Api, path: &Path, detail: Detail, mut sink: imp
                 reached = None;
             }
             failures += 1;
-            let may_pass = error.may_pass() || error.code() == Some(410);
-            if failures > if may_pass { ROUTINE_FAILURES } else { u32::from(!was_list) } {
+            let unreported = match error.code() {
+                // It has lasted for many seconds already.
+                Some(429) => 0,
+                code if error.may_pass() || code == Some(410) => ROUTINE_FAILURES,
+                _ => u32::from(!was_list),
+            };
+            if failures > unreported {
                 let _ = sink(Change::Failed(&error));
             }
             sleep(pause.mul_f64(0.75 + fastrand::f64() / 2.0)).await;

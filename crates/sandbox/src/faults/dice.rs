@@ -12,7 +12,7 @@ pub(super) struct Dice {
     rolls: HashMap<String, u64>,
     pub chances: BTreeMap<Fault, f64>,
     /// If there are any, only the topics that end in one of these meet a fault.
-    pub targets: Vec<&'static str>,
+    pub targets: Vec<String>,
     pub injected: BTreeMap<Fault, usize>,
 }
 

@@ -25,6 +25,8 @@ pub enum Fault {
     FalseError,
     /// A get, a list or the start of a watch gets 500 or 503.
     FailedRead,
+    /// One of those gets 429 with `Retry-After`.
+    ThrottledRead,
     /// A list is cut into pages, and a later one gets 410.
     ExpiredList,
     /// A watch ends with 410.

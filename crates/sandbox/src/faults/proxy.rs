@@ -100,9 +100,16 @@ impl FaultProxy {
     }
 
     /// Like [`Self::inject`], but only into the requests for these resources, such as `jobs`.
-    pub fn inject_into(&self, resources: &[&'static str], chances: &[(Fault, f64)]) {
+    pub fn inject_into(&self, resources: &[&str], chances: &[(Fault, f64)]) {
         let mut dice = self.shared.dice.lock();
-        (dice.targets, dice.chances) = (resources.to_vec(), chances.iter().copied().collect());
+        dice.targets = resources.iter().map(|resource| (*resource).to_owned()).collect();
+        dice.chances = chances.iter().copied().collect();
+    }
+
+    /// Ends the watches of this resource and refuses new ones. All other requests get through.
+    pub fn withhold_watches(&self, resource: &str) {
+        let watches = read_topic(true, false, &format!("GET {resource}"));
+        self.inject_into(&[&watches], &[(Fault::DroppedWatch, 1.0), (Fault::FailedRead, 1.0)]);
     }
 
     /// Lets one of the faults of watches befall all that are open.
@@ -154,9 +161,7 @@ impl Shared {
             Some(Fault::LostRequest) => return lost(),
             Some(Fault::Throttle) => {
                 self.throttled.lock().insert(identity, Instant::now() + Duration::from_secs(RETRY_AFTER_SECONDS));
-                let mut response = refusal(StatusCode::TOO_MANY_REQUESTS, "too many requests, please try again later");
-                response.headers_mut().insert(header::RETRY_AFTER, RETRY_AFTER_SECONDS.into());
-                return Ok(response);
+                return Ok(too_many_requests());
             }
             _ => {}
         }
@@ -173,10 +178,11 @@ impl Shared {
         let parameters = || head.uri.query().unwrap_or_default().split('&');
         let parameter = |prefix: &str| parameters().find(|pair| pair.starts_with(prefix));
         let (is_watch, is_later_page) = (parameter("watch=").is_some(), parameter("continue=").is_some());
-        let topic = format!("{is_watch} {is_later_page} {}", topic(&head));
-        let fault =
-            self.dice.lock().roll(&topic, &[if is_later_page { Fault::ExpiredList } else { Fault::FailedRead }]);
+        let topic = read_topic(is_watch, is_later_page, &topic(&head));
+        let failure = if is_later_page { Fault::ExpiredList } else { Fault::FailedRead };
+        let fault = self.dice.lock().roll(&topic, &[failure, Fault::ThrottledRead]);
         match fault {
+            Some(Fault::ThrottledRead) => return Ok(too_many_requests()),
             Some(Fault::ExpiredList) => return Ok(refusal(StatusCode::GONE, "the continue parameter is too old")),
             Some(_) if is_watch => return Ok(refusal(StatusCode::SERVICE_UNAVAILABLE, "the server is shutting down")),
             Some(_) => return Ok(refusal(StatusCode::INTERNAL_SERVER_ERROR, ETCD_TIMEOUT)),
@@ -214,6 +220,10 @@ fn topic(head: &Parts) -> String {
     }
 }
 
+fn read_topic(is_watch: bool, is_later_page: bool, topic: &str) -> String {
+    format!("{is_watch} {is_later_page} {topic}")
+}
+
 fn relay(reply: reqwest::Response, body: impl FnOnce(reqwest::Response) -> Body) -> Response<Body> {
     let (status, mut headers) = (reply.status(), reply.headers().clone());
     headers.remove(header::TRANSFER_ENCODING);
@@ -234,5 +244,11 @@ fn refusal(code: StatusCode, message: &str) -> Response<Body> {
     let mut response = Response::new(Body::from(status(code, message).to_string()));
     *response.status_mut() = code;
     response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    response
+}
+
+fn too_many_requests() -> Response<Body> {
+    let mut response = refusal(StatusCode::TOO_MANY_REQUESTS, "too many requests, please try again later");
+    response.headers_mut().insert(header::RETRY_AFTER, RETRY_AFTER_SECONDS.into());
     response
 }

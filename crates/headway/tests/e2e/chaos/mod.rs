@@ -29,6 +29,7 @@ scenarios![
     a_write_that_no_watch_reports_gives_a_stall_away,
     an_outage_of_all_writes_fails_no_sync,
     an_error_that_lasts_for_one_object_is_reported,
+    a_kind_that_is_throttled_for_long_is_unknown,
 ];
 
 const BAD_WRITES: [(Fault, f64); 6] = [
@@ -39,12 +40,13 @@ const BAD_WRITES: [(Fault, f64); 6] = [
     (Fault::LostReply, 0.06),
     (Fault::FalseError, 0.04),
 ];
-const BAD_READS: [(Fault, f64); 5] = [
+const BAD_READS: [(Fault, f64); 6] = [
     (Fault::DroppedWatch, 0.1),
     (Fault::ExpiredWatch, 0.1),
     (Fault::StalledWatch, 0.05),
     (Fault::ExpiredList, 0.2),
     (Fault::FailedRead, 0.05),
+    (Fault::ThrottledRead, 0.04),
 ];
 
 /// Without a limit, a slow machine would do nothing but start.
@@ -195,4 +197,13 @@ async fn an_error_that_lasts_for_one_object_is_reported(w: &World) {
     eventually("the server's words", async || message().await.contains("etcdserver")).await;
     run.proxy.inject(&[]);
     w.settle("web").await;
+}
+
+async fn a_kind_that_is_throttled_for_long_is_unknown(w: &World) {
+    let run = small_run(w, &[]).await;
+    w.settle("web").await;
+    run.proxy.inject_into(&["configmaps"], &[(Fault::DroppedWatch, 1.0), (Fault::ThrottledRead, 1.0)]);
+    eventually("the server's words", async || w.conditions("web").await.contains("too many requests")).await;
+    run.proxy.inject(&[]);
+    eventually("it recovers", async || !w.conditions("web").await.contains("too many requests")).await;
 }
