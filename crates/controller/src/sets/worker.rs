@@ -119,6 +119,8 @@ impl Worker {
         }
         self.has_looked_for_clusters = false;
         plan.disagreement.into_iter().for_each(|it| replicas::relist(&self.context, it));
+        // A write to the set shows as well as a read that it is the one that was planned on.
+        let mut is_confirmed = plan.metadata != set.metadata;
         if plan.metadata != set.metadata {
             let stored = writes::set_metadata(self.context.cluster.api(), &set, &plan.metadata).await;
             if let Err(pause) = self.take_in(&set, stored) {
@@ -130,10 +132,13 @@ impl Worker {
         self.unreported_since = status.as_ref().map(|_| self.unreported_since.unwrap_or(began));
         let is_overdue = self.unreported_since.is_some_and(|since| since.elapsed() > LONGEST_SILENCE);
         let unreported = match status.filter(|_| plan.writes.is_empty() || is_overdue) {
-            Some(status) => self.report(&set, status).await.err(),
+            Some(status) => self.report(&set, status).await.inspect(|()| is_confirmed = true).err(),
             None => None,
         };
         if !plan.writes.is_empty() {
+            if !is_confirmed && let Err(pause) = self.confirm(&set).await {
+                return Some(pause);
+            }
             let has_advanced = self.carry_out(&set, &plan.writes, &standings).await;
             return Some(if has_advanced { Duration::ZERO } else { RECHECK });
         }
@@ -235,6 +240,16 @@ impl Worker {
         })
     }
 
+    /// The writes to Applications hold only on their own versions, and the watch of the sets may be behind. A set that
+    /// is gone would take along the Applications that it adopts, and an old spec would delete what the new one generates.
+    async fn confirm(&mut self, set: &ApplicationSet) -> Result<(), Duration> {
+        match writes::read_set(self.context.cluster.api(), set).await {
+            Ok(now) if now.metadata.uid != set.metadata.uid => Err(LAST_RETRY),
+            Ok(now) if now.metadata.resource_version == set.metadata.resource_version => Ok(()),
+            reply => self.take_in(set, reply).and(Err(Duration::ZERO)),
+        }
+    }
+
     /// Returns whether any of the writes was made.
     async fn carry_out(&mut self, set: &ApplicationSet, writes: &[Write], standings: &Standings) -> bool {
         self.condemned.extend(writes.iter().filter(|it| it.action == Action::Delete).map(|it| it.name.clone()));
@@ -294,7 +309,7 @@ impl Worker {
             }
             Err(error) => {
                 if !error.is_conflict() && !error.is_not_found() {
-                    tracing::warn!(set = set.name(), %error, "cannot write the ApplicationSet; trying again");
+                    tracing::warn!(set = set.name(), %error, "cannot read or write the ApplicationSet; trying again");
                 }
                 let longer = (self.retries[1] * 2).min(LAST_RETRY);
                 Err(std::mem::replace(&mut self.retries[1], longer))

@@ -47,6 +47,10 @@ pub(super) async fn application(api: &Api, namespace: &str, write: &Write, live:
     }
 }
 
+pub(super) async fn read_set(api: &Api, set: &ApplicationSet) -> Result<ApplicationSet, ApiError> {
+    api.get(&set_path(set)).await?.json()
+}
+
 pub(super) async fn set_metadata(
     api: &Api,
     set: &ApplicationSet,

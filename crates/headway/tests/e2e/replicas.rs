@@ -20,6 +20,7 @@ use crate::world::{NEVER, World};
 scenarios![
     only_the_share_of_a_replica_that_comes_or_goes_moves,
     any_replica_takes_webhooks_and_answers_for_every_cluster,
+    changes_through_a_replica_that_does_not_hold_the_cluster_reach_the_holder,
     reads_are_passed_on_over_tls,
     a_rollout_keeps_its_order_when_a_late_step_hears_of_a_commit_first,
     a_dependant_waits_for_a_remote_base_that_only_it_has_seen,
@@ -46,7 +47,7 @@ async fn add_replica(w: &World, name: &str) -> Replica {
     Replica { product, lease: lease_in(&std::fs::read_to_string(launch.log()).unwrap()) }
 }
 
-async fn behind_a_proxy(w: &World, name: &str) -> (FaultProxy, Launch) {
+pub async fn behind_a_proxy(w: &World, name: &str) -> (FaultProxy, Launch) {
     let proxy = FaultProxy::start(&w.sandbox.endpoint(), 1).await.unwrap();
     let kubeconfig = w.launch.folder.join("proxy.kubeconfig");
     proxy.write_kubeconfig(&w.user, &kubeconfig).unwrap();
@@ -166,6 +167,34 @@ async fn any_replica_takes_webhooks_and_answers_for_every_cluster(w: &World) {
     assert_eq!(tree("far").await, (json!("far"), false));
     assert!(!tree_over_grpc("Application/ResourceTree").await.headers.contains_key("headway-relayed"));
     assert_eq!(trees.end().await, (14, "the replica that answered has gone; call again".into()));
+}
+
+async fn changes_through_a_replica_that_does_not_hold_the_cluster_reach_the_holder(w: &World) {
+    release(w, "1").await;
+    let _replicas = two_replicas(w).await;
+    w.apply(w.application("far").with(to("far")).with(json!({"spec": {"syncPolicy": null}}))).await;
+    let (admin, app) = (w.admin().await, format!("applications/{}", w.full_name("far")));
+    let run = async |verb: &str, request: Value, value: &str| {
+        admin.ok(&format!("POST {app}/{verb}"), request).await;
+        eventually("the sync ends", async || admin.get(&app).await["operation"].is_null()).await;
+        assert_eq!((w.phase("far").await.as_str(), w.value("far").await), ("Succeeded", json!(value)));
+    };
+    run("sync", json!({}), "1").await;
+    let commit = release(w, "2").await;
+    assert_eq!(admin.get(&format!("{app}?refresh=hard")).await["status"]["sync"]["revision"], commit);
+    run("sync", json!({}), "2").await;
+    run("rollback", json!({"id": w.status("far").await["history"][0]["id"]}), "1").await;
+
+    w.hold("slow:1");
+    w.commit(files!["far/b.yaml" => deployment("slow", "slow:1").annotated(annotation::SYNC_WAVE, "-1")]).await;
+    admin.ok(&format!("POST {app}/sync"), json!({})).await;
+    eventually("the sync waits", async || w.exists("Deployment", "slow").await).await;
+    admin.ok(&format!("DELETE {app}/operation"), Value::Null).await;
+    eventually("it is terminated", async || w.phase("far").await == "Failed").await;
+    assert_eq!(w.value("far").await, "1");
+
+    admin.ok(&format!("DELETE {app}"), Value::Null).await;
+    eventually("all is gone", async || w.app("far").await.is_null() && !w.exists("ConfigMap", "far").await).await;
 }
 
 async fn reads_are_passed_on_over_tls(w: &World) {
@@ -296,9 +325,7 @@ async fn a_replica_that_cannot_renew_its_lease_writes_nothing_until_it_can(w: &W
 
     proxy.inject_into(&["leases"], &[(Fault::ServerError, 1.0)]);
     let log = || std::fs::read_to_string(launch.log()).unwrap();
-    eventually("a renewal fails", async || log().contains("cannot hold its Lease")).await;
-    // Its last renewal allows writes for this long, and nothing shows when that is over.
-    tokio::time::sleep(seconds(12)).await;
+    eventually("its last renewal has run out", async || log().contains("this replica writes nothing")).await;
     let mark = w.audit_mark();
     let commit = release("3").await;
     consistently(seconds(4), "it writes nothing", async || w.writes_since(mark).is_empty()).await;

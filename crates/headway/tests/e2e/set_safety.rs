@@ -1,13 +1,16 @@
 //! What a set must not delete, sync or rewrite.
 
 use headway_model::names::finalizer::RESOURCES;
+use headway_sandbox::faults::{Fault, FaultProxy};
 use headway_sandbox::files;
-use serde_json::json;
+use kube::api::DeleteParams;
+use serde_json::{Value, json};
 
 use crate::manifests::{Edit, deployment};
+use crate::replicas::behind_a_proxy;
 use crate::sets::{SET, STEPS, add_set, fleet, publish, reach, rolled_out, rolling, says, versions};
 use crate::waiting::{consistently, eventually, seconds};
-use crate::world::World;
+use crate::world::{OFTEN, World};
 
 scenarios![
     a_rename_that_cannot_render_deletes_nothing_until_it_is_mended,
@@ -15,6 +18,8 @@ scenarios![
     a_sync_that_argo_cd_left_unpinned_waits_for_its_step,
     a_parent_deletes_a_reversed_set_from_its_last_step,
     a_restart_does_not_change_now,
+    a_late_watch_of_the_sets_deletes_nothing_by_an_old_spec,
+    a_late_watch_of_the_sets_does_not_adopt_what_was_orphaned,
 ];
 
 async fn is_gone(w: &World, name: &str) {
@@ -88,4 +93,35 @@ async fn a_restart_does_not_change_now(w: &World) {
     w.commit(files!["prod/web.yaml" => deployment("prod", "prod:2")]).await;
     reach(w, ["1", "1", "2"]).await;
     assert!(first.is_string() && made().await == first);
+}
+
+/// A set at rest, of whose changes the product no longer hears.
+async fn unwatched_set(w: &World) -> FaultProxy {
+    publish(w, "1").await;
+    w.configure(&[("timeout.reconciliation", OFTEN), ("timeout.reconciliation.jitter", "0s")]).await;
+    let (proxy, launch) = behind_a_proxy(w, "late").await;
+    w.adopt(launch.start().await.unwrap());
+    add_set(w, rolling()).await;
+    says(w, "Rollout has completed").await;
+    proxy.withhold_watches("applicationsets");
+    eventually("the watch is refused", async || proxy.injected().contains_key(&Fault::FailedRead)).await;
+    proxy
+}
+
+async fn a_late_watch_of_the_sets_deletes_nothing_by_an_old_spec(w: &World) {
+    let _proxy = unwatched_set(w).await;
+    add_set(w, rolling().annotated("headway/max-deletions", "0")).await;
+    w.git(&["rm", "-r", "prod"]).await;
+    w.commit([]).await;
+    says(w, "It deletes 1").await;
+    assert_eq!(versions(w).await, ["1"; 3]);
+}
+
+async fn a_late_watch_of_the_sets_does_not_adopt_what_was_orphaned(w: &World) {
+    let _proxy = unwatched_set(w).await;
+    w.objects().api(SET, &w.home).await.unwrap().delete("fleet", &DeleteParams::orphan()).await.unwrap();
+    eventually("the set is gone", async || w.get_in(&w.home, SET, "fleet").await.is_null()).await;
+    let is_free = |app: Value| app["metadata"]["ownerReferences"].is_null() && app["metadata"]["uid"].is_string();
+    consistently(seconds(3), "it stays an orphan", async || is_free(w.app("prod").await)).await;
+    assert_eq!(versions(w).await, ["1"; 3]);
 }
