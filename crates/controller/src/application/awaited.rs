@@ -70,7 +70,10 @@ impl Awaited {
             else {
                 continue;
             };
-            let is_local = subject.placement.cluster.server == IN_CLUSTER_SERVER;
+            // Our own cluster may be registered under any address.
+            let known = || subject.context.slot(&instance)?.latest();
+            let is_local = subject.placement.cluster.server == IN_CLUSTER_SERVER
+                || known().is_some_and(|child| child.metadata.uid.as_ref() == Some(&facts.uid));
             let standing = is_local.then(|| self.standing(subject.context, &instance)).flatten();
             if let Some(health) = children::correction(subject.app, facts, standing.as_ref(), subject.settings) {
                 resource.live = Presence::Present(Arc::new(Facts { health: Some(health), ..facts.clone() }));

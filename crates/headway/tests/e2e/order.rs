@@ -2,16 +2,18 @@
 
 use headway_model::names::annotation;
 use headway_sandbox::files;
-use serde_json::json;
+use serde_json::{Value, json};
 
+use crate::clusters::{admin_of, at, register, relay, to};
 use crate::manifests::{Edit, config_map, deployment};
-use crate::waiting::eventually;
+use crate::waiting::{consistently, eventually, seconds};
 use crate::world::World;
 
 scenarios![
     a_dependant_waits_on_every_commit_and_a_cycle_is_named,
     a_status_from_before_a_restart_lets_nothing_pass,
-    waves_hold_children_on_an_update
+    waves_hold_children_on_an_update,
+    waves_hold_children_that_are_reached_by_another_address,
 ];
 
 async fn a_dependant_waits_on_every_commit_and_a_cycle_is_named(w: &World) {
@@ -55,6 +57,16 @@ async fn a_status_from_before_a_restart_lets_nothing_pass(w: &World) {
 }
 
 async fn waves_hold_children_on_an_update(w: &World) {
+    waves_hold_children(w, json!({})).await;
+}
+
+async fn waves_hold_children_that_are_reached_by_another_address(w: &World) {
+    let relay = relay(w).await;
+    register(w, "hub", at(relay.address(), &admin_of(&w.sandbox))).await;
+    waves_hold_children(w, to("hub")).await;
+}
+
+async fn waves_hold_children(w: &World, changes_to_the_parent: Value) {
     let release = async |version: &str| {
         let child = |name: &str, wave| {
             let source = json!({"spec": {"source": {"path": format!("{name}/{version}")}}});
@@ -71,12 +83,12 @@ async fn waves_hold_children_on_an_update(w: &World) {
     let check = "return {status = obj.status and obj.status.health and obj.status.health.status or 'Progressing'}";
     release("1").await;
     w.start_with(crate::world::OFTEN, &[("resource.customizations.health.argoproj.io_Application", check)]).await;
-    w.add_app("root").await;
+    w.add_app_with("root", changes_to_the_parent).await;
     w.settle("root").await;
     w.hold("db:2");
     let second = release("2").await;
     eventually("db is under way", async || w.state("db").await == ["Synced", "Progressing"]).await;
-    assert_eq!(w.app("web").await["spec"]["source"]["path"], "web/1");
+    consistently(seconds(1), "web waits", async || w.app("web").await["spec"]["source"]["path"] == "web/1").await;
     w.release("db:2");
     w.settle_at("root", &second).await;
     assert_eq!(w.value("web").await, "2");
