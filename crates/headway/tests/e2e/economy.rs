@@ -83,5 +83,7 @@ async fn large_objects_are_listed_in_small_pages(w: &World) {
 
     assert_eq!(w.value("web").await, "new");
     assert_eq!(requests(w, mark, "create", "configmaps"), [], "the object behind the large ones was listed");
-    assert!(requests(w, mark, "list", "configmaps").iter().any(|list| list.uri.contains("limit=4")));
+    // Which sizes are tried depends on the ConfigMaps of other scenarios. Four of ours fit in a page.
+    let is_small = |uri: &str| (1..=4).any(|size| uri.ends_with(&format!("limit={size}")));
+    assert!(requests(w, mark, "list", "configmaps").iter().any(|list| is_small(&list.uri)));
 }

@@ -111,6 +111,8 @@ async fn each_state_is_told_once_and_in_order_whoever_told_it_before(w: &World) 
     hook.hears(&["running", &format!("synced false {first}")]).await;
     w.sync("web").await;
     hook.hears(&["running"]).await;
+    // Otherwise this sync might take the next commit along.
+    eventually("the sync ends", async || w.status("web").await["history"][1].is_object()).await;
     let second = w.commit(files!["web/a.yaml" => config_map("a", "2")]).await;
     hook.hears(&["running", &format!("synced false {second}")]).await;
     let notified = w.app("web").await["metadata"]["annotations"][NOTIFIED].as_str().unwrap().to_owned();
