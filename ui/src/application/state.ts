@@ -27,8 +27,15 @@ export function awaitsConfirmation(app: Application): boolean {
   return messages.some((message) => message.includes(DELETION_APPROVED));
 }
 
+/** Under a CRD without `automated.enabled`, the rollout has moved the policy to an annotation. */
+function policyOfRollout({ metadata, spec }: Application): ReturnType<typeof automationOf> {
+  const moved = metadata.annotations?.['headway/automated-policy'] ?? '';
+  const asks = (field: string) => moved.includes(`"${field}":true`);
+  return spec.syncPolicy?.automated ?? { prune: asks('prune'), selfHeal: asks('selfHeal') };
+}
+
 export function describePolicy(app: Application): string {
-  const policy = isInRollout(app) ? app.spec.syncPolicy?.automated : automationOf(app.spec);
+  const policy = isInRollout(app) ? policyOfRollout(app) : automationOf(app.spec);
   const who = isInRollout(app) ? 'By its rollout' : policy ? 'Automated' : 'By hand';
   return [who, policy?.prune && 'prunes', policy?.selfHeal && 'heals drift'].filter(Boolean).join(', ');
 }

@@ -8,9 +8,12 @@ use headway_model::application::Application;
 use headway_model::application_set::ApplicationSet;
 use headway_model::settings::Parameters;
 use headway_plan::done::Standing;
+use headway_plan::rollout::automation;
 use headway_plan::set::{self, Candidate, Change, Difference, Draft};
 use headway_script::Pool;
 use headway_script::jq::Fault;
+
+use crate::context::Context;
 
 const JQ_RETRY: Duration = Duration::from_secs(30);
 
@@ -49,16 +52,22 @@ impl Changes {
         true
     }
 
-    pub async fn update(&mut self, scripts: &Pool, set: &ApplicationSet, standings: &BTreeMap<String, Standing>) {
+    pub async fn update(&mut self, context: &Context, set: &ApplicationSet, standings: &BTreeMap<String, Standing>) {
         for app in self.generated.iter().flat_map(|generated| generated.iter()) {
             let live = standings.get(app.name()).map(|standing| standing.app.clone());
             if let Some(known) = self.known.get_mut(app.name()).filter(|known| known.holds_for(live.as_ref())) {
                 known.live = live;
                 continue;
             }
-            let (change, expires) = match set::draft(set, &self.rules.1, app, live.as_deref()) {
+            let needs_moving = match automation::needs_moving(set, app, live.as_deref()) {
+                Some(decided) => decided,
+                None => !context.sets.switch.exists(context.cluster.api()).await,
+            };
+            let moved = needs_moving.then(|| automation::moved(app));
+            let wanted = moved.as_ref().unwrap_or(app);
+            let (change, expires) = match set::draft(set, &self.rules.1, wanted, live.as_deref()) {
                 Draft::Settled(change) => (change, None),
-                Draft::NeedsJq(difference) => with_jq(scripts, &difference).await,
+                Draft::NeedsJq(difference) => with_jq(&context.scripts, &difference).await,
             };
             self.known.insert(app.name().to_owned(), Known { live, change, expires });
         }

@@ -6,6 +6,7 @@
 mod changes;
 mod members;
 pub(crate) mod surroundings;
+mod switch;
 mod understudy;
 mod worker;
 mod writes;
@@ -37,6 +38,7 @@ pub(crate) struct Sets {
     /// Their own, so that the next step does not queue behind all the Applications that a commit has woken.
     turns: Turns,
     is_listed: AtomicBool,
+    switch: switch::Switch,
 }
 
 /// The newest known state of one set, and None once it is gone.

@@ -52,7 +52,7 @@ impl SetUnderstudy {
             if !playthrough.take_in(plan, &mut standings, Timestamp::now()) {
                 break;
             }
-            worker.changes.update(&context.scripts, set, &standings).await;
+            worker.changes.update(context, set, &standings).await;
         }
         let failure = match &generation {
             Generation::Failed(failure) => Some(failure.message.as_str()),

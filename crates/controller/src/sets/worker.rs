@@ -187,7 +187,7 @@ impl Worker {
                 if !matches!(meanwhile, Generation::Ready(now) if Arc::ptr_eq(&now, &generated) || now == generated) {
                     return (Generation::Pending, Standings::new());
                 }
-                self.changes.update(&context.scripts, set, &standings).await;
+                self.changes.update(context, set, &standings).await;
                 (Generation::Ready(generated), standings)
             }
         }

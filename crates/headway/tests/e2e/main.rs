@@ -38,6 +38,7 @@ mod logins;
 mod manage;
 mod metrics;
 mod notifications;
+mod old_crds;
 mod order;
 mod orphans;
 mod permissions;
@@ -60,6 +61,7 @@ fn main() -> std::process::ExitCode {
     runner::run(
         [
             chaos::restart::SCENARIOS,
+            old_crds::SCENARIOS,
             chaos::SCENARIOS,
             ui::SCENARIOS,
             ui::benchmarks::SCENARIOS,

@@ -18,7 +18,7 @@ use crate::application::key_of;
 use crate::deletion::cascade;
 use crate::done::Standing;
 use crate::notice::name_some;
-use crate::rollout::{AUTOMATED, Steps};
+use crate::rollout::{Steps, automation};
 use crate::set::{self, Plan, Write, shape};
 
 /// Creating, taking off finalizers, deleting, and the status after that.
@@ -115,13 +115,10 @@ impl Playthrough {
     }
 }
 
-/// What a set writes, without the ways in which either controller says that a rollout does the syncing.
+/// What a set writes, where that is not only how a rollout marks its Applications.
 fn gist(app: &Application) -> Value {
     let mut app = shape(app);
-    app.metadata.annotations.get_or_insert_default().remove(AUTOMATED.0);
-    if app.spec.automated().is_none() {
-        app.spec.sync_policy.get_or_insert_default().automated = None;
-    }
+    automation::forget(&mut app);
     json!(app)
 }
 

@@ -61,7 +61,7 @@ pub(crate) fn heal(plan: &mut Plan, observed: &Observed<'_>) {
 
 /// The last operation of an Application that heals, if it succeeded.
 fn healable(app: &Application) -> Option<&OperationState> {
-    let heals = operation::automated(app).is_some_and(|policy| policy.self_heal == Some(true))
+    let heals = super::automation::policy(app).is_some_and(|policy| policy.self_heal == Some(true))
         && app.spec.automated().is_none()
         && !app.is_being_deleted()
         && !sync::is_active(app);

@@ -141,7 +141,7 @@ fn is_overtaken(app: &Application, rendered: &Rendered, settings: &Settings) -> 
 fn would_prune_everything(app: &Application) -> bool {
     let mut objects =
         app.inventory().iter().filter(|entry| entry.hook != Some(true) && !crate::takeover::is_kept(entry)).peekable();
-    operation::automated(app).is_some_and(|policy| policy.prune == Some(true) && policy.allow_empty != Some(true))
+    super::automation::policy(app).is_some_and(|policy| policy.prune == Some(true) && policy.allow_empty != Some(true))
         && objects.peek().is_some()
         && objects.all(|entry| entry.requires_pruning == Some(true))
 }

@@ -5,6 +5,7 @@
 //! passed. So a new commit restarts the rollout at the first step that it changes, and there is no state to get stuck
 //! in. Each Application undoes drift by itself (`heal`).
 
+pub mod automation;
 mod heal;
 mod member;
 mod operation;
@@ -24,7 +25,7 @@ pub(crate) use heal::{heal, last_synced};
 pub(crate) use member::Holding;
 pub use member::{Member, Spec, State, Wait};
 pub use operation::Target;
-pub(crate) use operation::{AUTOMATED, admitted, has_lost_its_inputs, short};
+pub(crate) use operation::{admitted, has_lost_its_inputs, short};
 use options::Options;
 pub(crate) use options::without_effect;
 pub use outlook::{Outlook, Stage};

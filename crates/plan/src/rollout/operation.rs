@@ -1,13 +1,14 @@
 //! The operations that a rollout writes, and how they are held to the inputs that it let through.
 
 use headway_model::application::{
-    Application, Automated, Initiator, NameValue, Operation, OperationState, Retry, Source, SyncOperation,
+    Application, Initiator, NameValue, Operation, OperationState, Retry, Source, SyncOperation,
 };
 use headway_model::desired::Rendered;
 use headway_model::settings::Settings;
 use headway_model::{Digest, Digester};
 use serde_json::json;
 
+use super::automation;
 use crate::sync::Attempt;
 
 /// Argo CD's, so that either controller knows the other's operations.
@@ -15,8 +16,6 @@ const USERNAME: &str = "applicationset-controller";
 const DEFAULT_RETRIES: i64 = 5;
 /// In `operation.info`: the [`Target::admitted`].
 const ADMITTED: &str = "headway/admitted";
-/// On an Application: the template asks for automated sync, and the rollout has turned that off.
-pub(crate) const AUTOMATED: (&str, &str) = ("headway/automated", "rollout");
 
 /// What one Application is to be synced to.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,7 +31,7 @@ impl Target {
     }
 
     pub(super) fn operation(&self, app: &Application) -> Operation {
-        let prune = automated(app).and_then(|automated| automated.prune).filter(|prune| *prune);
+        let prune = automation::policy(app).and_then(|automated| automated.prune).filter(|prune| *prune);
         self.request(app, app.spec.sources(), SyncOperation { prune, ..SyncOperation::default() })
     }
 
@@ -67,11 +66,6 @@ pub(super) fn fingerprint(app: &Application, rendered: &Rendered) -> String {
 
 pub(crate) fn short(digest: Digest) -> String {
     digest.to_string().chars().take(16).collect()
-}
-
-/// The template's policy for automated syncs, which the rollout carries out.
-pub(super) fn automated(app: &Application) -> Option<&Automated> {
-    app.spec.sync_policy.as_ref()?.automated.as_ref().filter(|_| app.annotation(AUTOMATED.0) == Some(AUTOMATED.1))
 }
 
 pub(super) fn is_ours(operation: &Operation) -> bool {

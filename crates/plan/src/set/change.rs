@@ -11,7 +11,7 @@ use headway_model::settings::Parameters;
 use serde_json::{Value, json};
 
 use super::{Policy, ignore};
-use crate::rollout::{AUTOMATED, Steps};
+use crate::rollout::{Steps, automation};
 
 const KIND: &str = "ApplicationSet";
 /// Controllers and clients put these on an Application and take them off again, so a template cannot keep them.
@@ -82,7 +82,7 @@ pub fn draft(
 ) -> Draft {
     let mut wanted = shape(generated);
     if Steps::of(set).is_some() {
-        leave_syncs_to_the_rollout(&mut wanted);
+        automation::turn_off(&mut wanted);
     }
     let Some(live) = live else {
         return Draft::Settled(
@@ -136,15 +136,6 @@ impl Difference {
             Ok(app) => Change::Update(Arc::new(app)),
             Err(_) => Change::Impossible("`ignoreApplicationDifferences` leaves no valid Application".to_owned()),
         }
-    }
-}
-
-fn leave_syncs_to_the_rollout(app: &mut Application) {
-    if app.spec.automated().is_some() {
-        app.metadata.annotations.get_or_insert_default().insert(AUTOMATED.0.to_owned(), AUTOMATED.1.to_owned());
-    }
-    if let Some(automated) = app.spec.sync_policy.as_mut().and_then(|policy| policy.automated.as_mut()) {
-        automated.enabled = Some(false);
     }
 }
 
