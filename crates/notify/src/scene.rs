@@ -8,6 +8,7 @@ use std::sync::Arc;
 use headway_gotemplate::{Data, Given, Limits, Options};
 use headway_model::project::AppProject;
 use headway_plan::rollout::Outlook;
+use headway_plan::sync::Attempt;
 use jiff::Timestamp;
 use serde_json::json;
 
@@ -103,7 +104,14 @@ impl Scene {
             ("repo", functions::repo(self.subject.application().cloned(), &witness)),
         ];
         match &self.subject {
-            Subject::Application(app) => variables.push(("app", Given::json(&json!(app)))),
+            Subject::Application(app) => {
+                let mut shown = json!(app);
+                // Argo CD replaces no sync, so the triggers written for it would raise an alarm at each quick push.
+                if app.operation_state().is_some_and(|state| Attempt::of(state).was_replaced()) {
+                    shown["status"]["operationState"]["phase"] = "Replaced".into();
+                }
+                variables.push(("app", Given::json(&shown)));
+            }
             Subject::Set(set) => {
                 variables
                     .extend([("appSet", Given::json(&json!(set))), ("rollout", Given::json(&json!(Outlook::of(set))))]);

@@ -6,6 +6,7 @@ use headway_cluster::{Charge, Payer};
 use headway_metrics::{APP_WAITS, COMMIT_TO_HEALTHY};
 use headway_model::application::{Application, OperationState, Phase};
 use headway_plan::delivery::{self, Delivery};
+use headway_plan::sync::Attempt;
 use headway_plan::why::waits::{self, AppReason};
 
 use super::ledger::Ledger;
@@ -27,7 +28,7 @@ pub(crate) struct Tally {
 impl Tally {
     /// Takes in a change of status that has been stored.
     pub fn note(&mut self, before: &Application, after: &Application) {
-        if let Some(state) = delivery::ended(before, after) {
+        if let Some(state) = delivery::ended(before, after).filter(|state| !Attempt::of(state).was_replaced()) {
             self.count_sync(state);
         }
         if let Some((arrived, initiator)) = self.delivery.advance(before, after, headway_source::arrival_of) {

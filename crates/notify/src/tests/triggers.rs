@@ -95,3 +95,13 @@ fn the_record_of_a_delivery_is_no_news_but_its_removal_is() {
     assert!(!with(r#"{"a":1}"#, "changed").is_an_echo_of(&with("", "")));
     assert!(!with("", "").is_an_echo_of(&with(r#"{"a":1}"#, "")));
 }
+
+#[test]
+fn a_sync_that_was_replaced_has_not_failed() {
+    for (cause, phase) in [("replacement", "Replaced"), ("deadline", "Failed")] {
+        let operation = json!({"info": [{"name": "headway/ended-by", "value": cause}]});
+        let ended = app(json!({"status": {"operationState": {"phase": "Failed", "operation": operation}}}));
+        let conditions = json!([{"when": format!("app.status.operationState.phase == '{phase}'")}]);
+        assert!(judge(conditions, &scene(ended)).unwrap().verdicts[0].send.is_some(), "{cause}");
+    }
+}

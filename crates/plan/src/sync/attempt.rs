@@ -77,6 +77,11 @@ impl<'a> Attempt<'a> {
         self.0.operation.info(ENDED_BY) == Some(cause.as_str())
     }
 
+    /// Its phase is Failed, for want of a better one, but nothing has gone wrong.
+    pub fn was_replaced(self) -> bool {
+        self.0.phase == Phase::Failed && self.ended_by(EndedBy::Replacement)
+    }
+
     /// Whether it was an attempt at the pins and the spec that the Application has now.
     pub(crate) fn was_at(self, app: &Application, rendered: &Rendered, settings: &Settings) -> bool {
         self.counts()
