@@ -15,6 +15,8 @@ pub struct Facts {
     pub uid: String,
     /// The Application that its marks name.
     pub owner: Option<String>,
+    /// It has the instance label, by which Argo CD 2 tracks, where the settings ask for the annotation that it lacks.
+    pub has_only_the_label: bool,
     /// Made by a controller from another object, which is where it got any marks.
     pub is_derived: bool,
     /// An Application whose status is not about its present sources and destination.
@@ -42,12 +44,14 @@ pub struct Deletion {
 impl Facts {
     pub fn of(key: &ObjectKey, object: &Value, tracking: &Tracking) -> Self {
         let metadata = &object["metadata"];
+        let marks = tracking.marks_in(metadata);
         let has_owner_references = items(&metadata["ownerReferences"]).next().is_some();
         let since = metadata["deletionTimestamp"].as_str().and_then(|time| time.parse().ok());
         let finalizers = || items(&metadata["finalizers"]).filter_map(Value::as_str).map(str::to_owned).collect();
         Self {
             uid: metadata["uid"].as_str().unwrap_or_default().to_owned(),
-            owner: tracking.owner(key, &tracking.marks_in(metadata)).map(str::to_owned),
+            owner: tracking.owner(key, &marks).map(str::to_owned),
+            has_only_the_label: tracking.uses_annotation() && marks.tracking_id.is_none() && marks.label.is_some(),
             is_derived: has_owner_references || (!tracking.uses_annotation() && !was_applied(metadata)),
             is_uncompared: key.kind.is_application() && !is_compared(object),
             resource_version: metadata["resourceVersion"].as_str().filter(|_| key.kind.is_application()).map(Box::from),

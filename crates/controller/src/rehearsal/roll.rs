@@ -1,5 +1,7 @@
 //! Looks for the Applications and sets that the controller would pass over in silence, and reads the sets.
 
+use std::collections::BTreeSet;
+
 use headway_cluster::{ApiError, Path};
 use headway_model::application::Application;
 use headway_model::application_set::ApplicationSet;
@@ -11,6 +13,7 @@ use serde_json::Value;
 
 use crate::context::Context;
 
+const SET_NAMESPACES: &str = "applicationsetcontroller.namespaces";
 const MALFORMED: &str = "it is malformed, and would be left alone; `kubectl get -o yaml` shows it";
 
 #[derive(Default)]
@@ -28,13 +31,20 @@ impl Roll {
             (configuration.settings.clone(), configuration.application_namespaces())
         };
         let is_confined = context.cluster.scope().is_limited();
+        let listed = NamespaceList::new(settings.parameters.list(SET_NAMESPACES));
+        let mut unfollowed_sets = BTreeSet::new();
         let mut of_application = |object: Value| {
             let subject = subject("Application", &object);
             let Subject { namespace, name, .. } = &subject;
+            let is_ours = object["status"]["controllerNamespace"] == **home;
+            if is_ours && namespace != home && !listed.matches(namespace) {
+                let owners = object["metadata"]["ownerReferences"].as_array().into_iter().flatten();
+                let sets = owners.filter(|it| it["kind"] == "ApplicationSet").filter_map(|it| it["name"].as_str());
+                unfollowed_sets.extend(sets.map(|set| Subject::new("ApplicationSet", namespace, set)));
+            }
             if namespace != home && (is_confined || !followed.matches(namespace)) {
                 let remedy = format!("add it to `application.namespaces` in {PARAMETERS_CONFIG_MAP}");
                 let message = format!("Argo CD has worked on it, but Headway would not follow its namespace; {remedy}");
-                let is_ours = object["status"]["controllerNamespace"] == **home;
                 roll.absentees.extend(is_ours.then(|| subject.finding(Topic::Refusal, message)));
             } else if context.slot(&settings.instance(namespace, name)).is_none()
                 && Application::deserialize(&object).is_err()
@@ -48,7 +58,10 @@ impl Roll {
             listed => listed,
         };
 
-        let listed = NamespaceList::new(settings.parameters.list("applicationsetcontroller.namespaces"));
+        let message =
+            format!("Headway would not follow its namespace; add it to `{SET_NAMESPACES}` in {PARAMETERS_CONFIG_MAP}");
+        roll.absentees.extend(unfollowed_sets.iter().map(|set| set.finding(Topic::Refusal, &message)));
+
         let of_set = |object: Value| {
             let subject = subject("ApplicationSet", &object);
             match ApplicationSet::deserialize(&object) {

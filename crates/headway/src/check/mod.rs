@@ -2,6 +2,7 @@
 
 mod progress;
 mod text;
+mod tools;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -138,7 +139,7 @@ async fn check(args: &Args, data_dir: &std::path::Path, progress: &watch::Sender
         has_settings || !report.applications.is_empty() || !report.application_sets.is_empty(),
         "the namespace {namespace} has no {SETTINGS_CONFIG_MAP} and no Application; name Argo CD's with --namespace"
     );
-    report.findings.extend(findings);
+    report.findings.extend(findings.into_iter().chain(tools::judge().await));
     report.conclude();
     Ok(report)
 }

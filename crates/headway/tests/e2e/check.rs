@@ -21,7 +21,7 @@ pub async fn headway(w: &World, arguments: &[&str]) -> Output {
 }
 
 /// The exit status, and `topic subject` for each finding that is no note, with `action name` for each of its objects.
-async fn check(w: &World, arguments: &[&str]) -> (i32, Vec<String>) {
+pub async fn check(w: &World, arguments: &[&str]) -> (i32, Vec<String>) {
     let output = headway(w, &[&["check", "-o", "json"][..], arguments].concat()).await;
     let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
     let line = |a: &Value, b: &Value| format!("{a} {b}").replace('"', "").replace(&w.full_name(""), "");

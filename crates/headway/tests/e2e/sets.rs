@@ -145,6 +145,10 @@ async fn a_set_in_another_namespace_needs_both_lists(w: &World) {
     allow(&["applicationsetcontroller.namespaces", "application.namespaces"]).await;
     eventually("its Application syncs", async || w.exists("ConfigMap", "a").await).await;
     assert!(w.exists("Application", &w.full_name("web")).await);
+
+    w.terminate().await;
+    allow(&["application.namespaces"]).await;
+    assert!(crate::check::check(w, &[]).await.1.contains(&"refusal fleet".to_owned()));
 }
 
 async fn edits_are_undone_unless_a_rule_ignores_them(w: &World) {

@@ -39,6 +39,15 @@ fn drift_that_nothing_heals_is_only_a_verdict() {
 }
 
 #[test]
+fn objects_that_argo_cd_tracks_by_a_label_are_a_change() {
+    let mut world = World::synced(&[config_map("a", "1")]);
+    world.edit("a", json!({"metadata": {"annotations": {"argocd.argoproj.io/tracking-id": null}}}));
+    assert_eq!(world.forecast().findings, []);
+    world.edit("a", json!({"metadata": {"labels": {"app.kubernetes.io/instance": "web"}}}));
+    assert_eq!(told(&world.forecast().findings), ["Setting", "- a"]);
+}
+
+#[test]
 fn a_deletion_lists_what_goes() {
     let kept = annotated(config_map("kept", "1"), "sync-options", "Delete=false");
     let mut world = World::synced(&[config_map("a", "1"), kept]);

@@ -91,6 +91,8 @@ topics! {
         "Each message says what, if anything, is to be done.";
     Bookkeeping: Note, "Writes that change nothing that is deployed",
         "Nothing to do.";
+    Tools: Note, "Programs that differ from those of Headway's image",
+        "Check again with the version that Headway will run, or build its image with this one.";
     Frozen: Note, "Applications that neither controller works on",
         "Check again before you lift `argocd.argoproj.io/skip-reconcile`.";
     NoEffect: Note, "Settings that would have no effect, and are not needed",

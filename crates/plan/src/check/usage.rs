@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use headway_model::application::{Application, HealthCode, ResourceStatus};
+use headway_model::application::{Application, HealthCode, ResourceStatus, SyncCode};
 use headway_model::names::annotation;
 use headway_model::{GroupKind, crds};
 use serde::Serialize;
@@ -36,6 +36,7 @@ pub(super) fn of_application(app: &Application, comparison: Option<&Comparison>)
         findings.extend(options(&subject, own.filter(|option| !option.trim().starts_with("Force="))));
     }
     findings.extend(comparison.into_iter().flat_map(|comparison| health_checks(app, comparison)));
+    findings.extend(comparison.and_then(|comparison| tracking(app, comparison)));
     findings
 }
 
@@ -84,4 +85,20 @@ fn health_checks(app: &Application, comparison: &Comparison) -> Vec<Finding> {
             .about(objects)
     };
     by_kind.into_iter().map(finding).collect()
+}
+
+/// Argo CD 2 tracks by a label unless it is told otherwise, so its settings do not show that it does.
+fn tracking(app: &Application, comparison: &Comparison) -> Option<Finding> {
+    let is_synced = |entry: &&ResourceStatus| entry.status == Some(SyncCode::Synced);
+    let synced: HashSet<_> = app.inventory().iter().filter(is_synced).map(ResourceStatus::key).collect();
+    // Argo CD marks no CRD.
+    let markable = comparison.resources.iter().filter(|it| synced.contains(&it.key) && !it.key.kind.is_crd());
+    let live: Vec<_> = markable.filter_map(|resource| Some((&resource.key, resource.facts()?))).collect();
+    if !live.iter().all(|(_, facts)| facts.has_only_the_label) {
+        return None;
+    }
+    let message = "Argo CD tracks these by a label, and Headway would look for an annotation, so it would not prune them; \
+        coming from Argo CD 2, set `application.resourceTrackingMethod: label` in argocd-cm";
+    let objects = live.iter().map(|(key, _)| Item::new(None, key, "")).collect();
+    Subject::application(app).listing(Topic::Setting, message, objects)
 }
