@@ -169,7 +169,7 @@ fn without_managed_fields(mut app: Application) -> Application {
 }
 
 /// A JSON patch, because a merge patch cannot carry the nulls that Helm values may hold. Of the status it covers only
-/// the phase of the operation, which is how a sync is terminated.
+/// the state of the operation, which is how a sync is terminated.
 fn patch(before: &Application, after: &Application) -> Value {
     let parts = |app: &Application| {
         [
@@ -178,7 +178,10 @@ fn patch(before: &Application, after: &Application) -> Value {
             ("/metadata/finalizers", json!(app.metadata.finalizers)),
             ("/spec", json!(app.spec)),
             ("/operation", json!(app.operation)),
-            ("/status/operationState/phase", json!(app.operation_state().map(|state| &state.phase))),
+            match before.status {
+                Some(_) => ("/status/operationState", json!(app.operation_state())),
+                None => ("/status", json!(app.status)),
+            },
         ]
     };
     let changes = parts(before).into_iter().zip(parts(after)).filter(|(old, new)| old != new);

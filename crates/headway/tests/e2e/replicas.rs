@@ -21,6 +21,7 @@ scenarios![
     only_the_share_of_a_replica_that_comes_or_goes_moves,
     any_replica_takes_webhooks_and_answers_for_every_cluster,
     changes_through_a_replica_that_does_not_hold_the_cluster_reach_the_holder,
+    a_sync_that_is_terminated_while_its_holder_is_away_has_failed,
     reads_are_passed_on_over_tls,
     a_rollout_keeps_its_order_when_a_late_step_hears_of_a_commit_first,
     a_dependant_waits_for_a_remote_base_that_only_it_has_seen,
@@ -195,6 +196,20 @@ async fn changes_through_a_replica_that_does_not_hold_the_cluster_reach_the_hold
 
     admin.ok(&format!("DELETE {app}"), Value::Null).await;
     eventually("all is gone", async || w.app("far").await.is_null() && !w.exists("ConfigMap", "far").await).await;
+}
+
+async fn a_sync_that_is_terminated_while_its_holder_is_away_has_failed(w: &World) {
+    release(w, "1").await;
+    let (holder, _relays) = two_replicas(w).await;
+    let (admin, app) = (w.admin().await, format!("applications/{}", w.full_name("far")));
+    holder.product.process.signal(Signal::STOP);
+    w.apply(w.application("far").with(to("far")).with(json!({"spec": {"syncPolicy": null}}))).await;
+    admin.ok(&format!("POST {app}/sync"), json!({})).await;
+    admin.ok(&format!("DELETE {app}/operation"), Value::Null).await;
+    holder.product.process.signal(Signal::CONT);
+    eventually("it has ended", async || w.phase("far").await == "Failed").await;
+    assert_eq!(w.status("far").await["operationState"]["message"], "Operation terminated");
+    assert!(w.app("far").await["operation"].is_null() && !w.exists("ConfigMap", "far").await);
 }
 
 async fn reads_are_passed_on_over_tls(w: &World) {

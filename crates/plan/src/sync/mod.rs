@@ -24,7 +24,7 @@ mod step;
 mod wait;
 
 use headway_model::ObjectKey;
-use headway_model::application::{Application, OperationState, Phase, SyncOperation};
+use headway_model::application::{Application, Operation, OperationState, Phase, SyncOperation};
 use headway_model::desired::Rendered;
 use jiff::Timestamp;
 
@@ -75,6 +75,28 @@ pub fn is_active(app: &Application) -> bool {
     app.operation.is_some() || app.operation_state().is_some_and(|state| !state.phase.is_final())
 }
 
+/// Asks for the end of the operation, and returns whether there is one. One that has not begun ends in the same way,
+/// since whoever waits for it would take the state of the last one for its outcome.
+pub fn terminate(app: &mut Application, now: Timestamp) -> bool {
+    let under_way = app.operation_state().filter(|state| !state.phase.is_final()).cloned();
+    let Some(state) = under_way.or_else(|| Some(first_state(app, app.operation.as_deref()?, now))) else {
+        return false;
+    };
+    app.status_mut().operation_state = Some(OperationState { phase: Phase::Terminating, ..state });
+    true
+}
+
+fn first_state(app: &Application, requested: &Operation, now: Timestamp) -> OperationState {
+    let mut operation = attempt::without_records(requested);
+    app.operation_state().into_iter().for_each(|last| aside::carry_on(last, &mut operation));
+    OperationState {
+        operation,
+        phase: Phase::Running,
+        started_at: Some(time::recorded(now)),
+        ..OperationState::default()
+    }
+}
+
 /// Starts or goes on with the Application's operation. `outcomes` are those of the work last asked for.
 pub(crate) fn advance(
     app: &mut Application,
@@ -104,12 +126,7 @@ pub(crate) fn advance(
             }
             state
         }
-        (None, Some(requested)) => {
-            let mut operation = attempt::without_records(requested);
-            app.operation_state().into_iter().for_each(|last| aside::carry_on(last, &mut operation));
-            let started_at = Some(time::recorded(observed.now));
-            OperationState { operation, phase: Phase::Running, started_at, ..OperationState::default() }
-        }
+        (None, Some(requested)) => first_state(app, requested, observed.now),
         (None, None) => return Progress::default(),
     };
     let comparison = if let SyncInputs::Ready(_, comparison) = inputs { Some(comparison) } else { observed.comparison };

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use headway_controller::Trouble;
 use headway_model::application::{
-    Application, Initiator, NameValue, Operation, Phase, Retry, SelectedResource, Source, StrategyOptions,
-    SyncOperation, SyncStrategy,
+    Application, Initiator, NameValue, Operation, Retry, SelectedResource, Source, StrategyOptions, SyncOperation,
+    SyncStrategy,
 };
 use headway_model::redact_repo_url;
 use headway_plan::admission::Admission;
@@ -223,11 +223,11 @@ pub(super) async fn rollback(call: Call, request: RollbackRequest) -> Result<Arc
 
 pub(super) async fn terminate(call: Call, named: Named) -> Result<Empty> {
     let end = |app: &mut Application| {
-        match app.status.as_mut().and_then(|status| status.operation_state.as_mut()) {
-            Some(state) if !state.phase.is_final() => state.phase = Phase::Terminating,
-            // It has not begun, so it can simply be withdrawn.
-            _ if app.operation.is_some() => app.operation = None,
-            _ => return Err(Code::InvalidArgument.error("Unable to terminate operation. No operation is in progress")),
+        let has_begun = app.operation_state().is_some_and(|state| !state.phase.is_final());
+        // Nothing would end it there.
+        let is_withdrawn = !has_begun && call.api.controller.is_frozen(app) && app.operation.take().is_some();
+        if !is_withdrawn && !headway_plan::sync::terminate(app, Timestamp::now()) {
+            return Err(Code::InvalidArgument.error("Unable to terminate operation. No operation is in progress"));
         }
         Ok(())
     };
