@@ -14,6 +14,7 @@ use crate::auth::Resource;
 /// A sync writes the status several times in a second.
 const ATTEMPTS: u32 = 12;
 const BETWEEN_ATTEMPTS: Duration = Duration::from_millis(20);
+const READ_PATIENCE: Duration = Duration::from_secs(5);
 /// They are not the user's to write. Terraform, which speaks gRPC, would plan to remove them time after time.
 pub(super) const CONTROLLERS_ANNOTATIONS: [&str; 2] = [annotation::INPUTS, annotation::PINS];
 
@@ -29,6 +30,10 @@ pub(crate) struct Named {
 /// What policy lines call it.
 pub(crate) fn policy_object(call: &Call, app: &Application) -> String {
     call.policy_name(app.spec.project(), app.namespace(), app.name())
+}
+
+pub(super) fn version(app: &Application) -> Option<u64> {
+    app.metadata.resource_version.as_ref()?.parse().ok()
 }
 
 pub(super) fn require(call: &Call, action: &str, app: &Application) -> Result<()> {
@@ -60,6 +65,22 @@ impl Named {
                 Err(error) if error.code == Code::Unavailable => Err(refusal),
                 read => read.map(Arc::new),
             },
+        }
+    }
+
+    /// For a client that builds on it, and may just have written through kubectl or another replica. Memory answers
+    /// where it is as new, since an old CRD drops parts of the status, and while the API server does not.
+    pub async fn newest(&self, call: &Call, action: &str) -> Result<Arc<Application>> {
+        match tokio::time::timeout(READ_PATIENCE, self.read(call, action)).await {
+            Ok(Ok(stored)) => {
+                let known = self.recall(call, action).ok().filter(|known| version(known) >= version(&stored));
+                Ok(known.unwrap_or_else(|| stored.into()))
+            }
+            Ok(Err(error)) if matches!(error.code, Code::Unavailable | Code::ResourceExhausted) => {
+                self.recall(call, action)
+            }
+            Ok(Err(refusal)) => Err(refusal),
+            Err(_) => self.find(call, action).await,
         }
     }
 

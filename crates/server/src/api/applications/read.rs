@@ -1,4 +1,4 @@
-//! Lists, gets and watches Applications, from memory.
+//! Lists, gets and watches Applications.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use headway_model::application_set::LabelSelector;
 use headway_model::names::annotation;
 use serde::{Deserialize, Serialize};
 
-use super::access::{Named, listed, policy_object, shown};
+use super::access::{Named, listed, policy_object, shown, version};
 use super::fields::{Selection, Trimmed};
 use super::selector;
 use crate::api::{Call, Code, Items, Result};
@@ -85,7 +85,7 @@ pub(super) async fn get(call: Call, query: Query) -> Result<Arc<Application>> {
     }
     let project = query.projects().next().cloned().unwrap_or_default();
     let named = Named { name: query.name, app_namespace: query.app_namespace, project };
-    let app = named.find(&call, "get").await?;
+    let app = named.newest(&call, "get").await?;
     let Some(depth) = query.refresh else { return Ok(with_health(&call, app).await) };
     if call.api.controller.is_frozen(&app) {
         let (name, annotation) = (app.name(), annotation::SKIP_RECONCILE);
@@ -130,7 +130,6 @@ async fn refresh(call: &Call, named: &Named, app: &Application, depth: Refresh) 
         Ok(())
     };
     let asked = named.change(call, "get", request).await?;
-    let version = |app: &Application| app.metadata.resource_version.as_ref().and_then(|it| it.parse::<u64>().ok());
     controller
         .application_when(app, |now| is_answered(now) && now.is_none_or(|now| version(now) >= version(&asked)))
         .await;
@@ -146,8 +145,11 @@ pub(super) struct Event {
 pub(super) async fn watch(call: Call, mut query: Query) -> Result<Items<Trimmed<Event>>> {
     let fields = Selection::below("result", &query.fields)?;
     let is_of_one = !query.name.is_empty();
-    // A watch of one Application always begins with it.
-    let since = query.resource_version.parse().ok().filter(|_| !is_of_one);
+    // A watch of one Application begins with it.
+    let seen = query.resource_version.parse().ok();
+    let since = seen.filter(|_| !is_of_one);
+    // But `argocd` would take a state from before its sync, on a replica that is behind, for the end of that sync.
+    let oldest = seen.filter(|_| is_of_one && call.came_as_protobuf);
     if is_of_one && query.app_namespace.is_empty() {
         call.api.controller.namespace().clone_into(&mut query.app_namespace);
     }
@@ -168,7 +170,10 @@ pub(super) async fn watch(call: Call, mut query: Query) -> Result<Items<Trimmed<
         let rest = change.is_ok().then_some(changes);
         Some((change, rest))
     });
-    let wanted = changes.filter(move |change| std::future::ready(change.iter().all(|(_, app)| is_visible(app))));
+    let is_wanted = move |(change, app): &(Change, Arc<Application>)| {
+        is_visible(app) && (*change == Change::Deleted || version(app) >= oldest)
+    };
+    let wanted = changes.filter(move |change| std::future::ready(change.iter().all(&is_wanted)));
     let events = wanted.then(move |change| {
         let (call, fields) = (call.clone(), fields.clone());
         async move {
