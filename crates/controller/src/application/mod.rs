@@ -47,6 +47,7 @@ use destination::Destination;
 pub(crate) use ignored::Finder;
 use mishaps::{Mishaps, mishap};
 use sources::Sources;
+pub(crate) use sources::recorded;
 pub(crate) use targets::TargetCache;
 pub(crate) use understudy::Understudy;
 pub(crate) use uptake::Uptake;

@@ -124,7 +124,7 @@ impl Sources {
 }
 
 /// The commits that the status records for these sources.
-fn recorded(app: &Application, sources: &[Source]) -> Recorded {
+pub(crate) fn recorded(app: &Application, sources: &[Source]) -> Recorded {
     let Some(status) = &app.status else { return Recorded::default() };
     let align = |then: &[Source], revisions: &[String], counts: fn(&Source, &Source) -> bool| {
         let revision =

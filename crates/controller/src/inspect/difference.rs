@@ -53,6 +53,12 @@ impl Inspection {
         self.compare(&targets, DiffRules::of(&self.app, &self.settings), !revisions.are_the_specs(), selects).await
     }
 
+    /// The objects that the status records, without a target, for when the sources do not render.
+    pub async fn recorded_objects(&self, selects: impl Fn(&ObjectKey) -> bool) -> Result<Vec<Difference>, Trouble> {
+        self.require_contact()?;
+        self.compare(&Targets::default(), DiffRules::of(&self.app, &self.settings), false, selects).await
+    }
+
     /// What applying these manifests would change, by the server's dry runs.
     pub async fn server_side_differences(&self, manifests: Vec<Manifest>) -> Result<Vec<Difference>, Trouble> {
         self.server_side_differences_with(manifests, &HashSet::new()).await
@@ -133,7 +139,9 @@ impl Comparing<'_> {
         };
         let live = live.unwrap_or_default();
         let [normalized, predicted] = [live.clone(), predicted].map(|mut state| {
-            state.get_mut("metadata").and_then(Value::as_object_mut).map(|metadata| metadata.remove("managedFields"));
+            if let Some(metadata) = state.get_mut("metadata").and_then(Value::as_object_mut) {
+                metadata.retain(|field, _| !matches!(field.as_str(), "managedFields" | "creationTimestamp"));
+            }
             state
         });
         let mut states = [live, normalized, predicted, target.map(Target::marked).unwrap_or_default()];

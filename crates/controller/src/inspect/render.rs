@@ -10,7 +10,7 @@ use headway_render::{Recorded, Request, Upload};
 use tokio::sync::Notify;
 
 use super::{Inspection, Trouble};
-use crate::application::TargetCache;
+use crate::application::{TargetCache, recorded};
 
 #[derive(Clone, Debug, Default)]
 pub struct Revisions {
@@ -64,6 +64,9 @@ impl Inspection {
         let surroundings = context.configuration.read().surroundings(app, discovery);
         let surroundings = surroundings.ok_or_else(|| Trouble::Invalid("the project has been deleted".to_owned()))?;
         let signatures = placement.policy.signature_demands(sources, &surroundings.repositories.keyring);
+        // What would fail a sync, such as rubbish over a manifest, must not show as a prune.
+        let synced = if upload.is_some() { Vec::new() } else { recorded(app, sources).synced };
+        let recorded = Recorded { synced, ..Recorded::default() };
         let request = Request {
             revisions: revisions.named.clone(),
             // Nobody has signed an upload, and nothing is ever synced from one.
@@ -73,7 +76,7 @@ impl Inspection {
         };
         let outcome = async {
             let changed = Arc::new(Notify::new());
-            let feed = context.renderer.follow(request, surroundings, Recorded::default(), changed.clone());
+            let feed = context.renderer.follow(request, surroundings, recorded, changed.clone());
             if revisions.skips_cache {
                 feed.refresh(Refresh::Hard);
             }

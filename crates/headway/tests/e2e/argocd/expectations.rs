@@ -4,6 +4,7 @@ use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
 use headway_model::Digest;
 use headway_model::names::API_VERSION;
+use headway_sandbox::faults::Fault;
 use headway_sandbox::files;
 use serde_json::{Value, json};
 
@@ -11,10 +12,16 @@ use crate::clusters::admin_of;
 use crate::command_line::Shell;
 use crate::grpc::client::{Grpc, NATIVE, method};
 use crate::manifests::{Edit, config_map};
+use crate::replicas::behind_a_proxy;
 use crate::waiting::eventually;
 use crate::world::{NEVER, World};
 
-scenarios![an_update_an_upload_and_a_deletion_end_as_clients_expect, a_token_is_rotated_only_once_the_new_one_works];
+scenarios![
+    an_update_an_upload_and_a_deletion_end_as_clients_expect,
+    a_replica_that_is_behind_shows_nothing_older_than_the_client_knows,
+    objects_are_listed_while_the_sources_do_not_render,
+    a_token_is_rotated_only_once_the_new_one_works,
+];
 
 async fn an_update_an_upload_and_a_deletion_end_as_clients_expect(w: &World) {
     w.commit(files!["web/a.yaml" => config_map("a", "committed")]).await;
@@ -64,6 +71,43 @@ async fn an_update_an_upload_and_a_deletion_end_as_clients_expect(w: &World) {
     admin.ok("DELETE applicationsets/fleet", Value::Null).await;
     eventually("it is gone", async || admin.get("applicationsets").await["items"] == json!([])).await;
     assert_eq!(first("ApplicationSet/Watch", "fleet").await, "DELETED");
+}
+
+async fn a_replica_that_is_behind_shows_nothing_older_than_the_client_knows(w: &World) {
+    w.commit(files!["web/a.yaml" => config_map("a", "1")]).await;
+    let (proxy, launch) = behind_a_proxy(w, "late").await;
+    w.adopt(launch.start().await.unwrap());
+    w.add_app("web").await;
+    w.settle("web").await;
+    let (grpc, name) = (Grpc::new(w.address(), NATIVE, &w.admin().await.token), w.full_name("web"));
+    proxy.withhold_watches("applications");
+    eventually("the watch is refused", async || proxy.injected().contains_key(&Fault::FailedRead)).await;
+
+    w.patch_app("web", json!({"metadata": {"labels": {"team": "shop"}}})).await;
+    let seen = grpc.ok("Application/Get", json!({"name": name})).await["metadata"].take();
+    assert_eq!(seen["labels"]["team"], "shop");
+    let query = json!({"name": name, "resourceVersion": seen["resourceVersion"]});
+    let mut watch = grpc.open(method("Application/Watch"), &query).await;
+    proxy.inject(&[]);
+    assert_eq!(watch.next().await.unwrap()["application"]["metadata"]["labels"]["team"], "shop");
+}
+
+async fn objects_are_listed_while_the_sources_do_not_render(w: &World) {
+    w.commit(files!["web/a.yaml" => config_map("a", "1")]).await;
+    w.start().await;
+    w.add_app("web").await;
+    w.settle("web").await;
+    let (admin, name) = (w.admin().await, w.full_name("web"));
+    let grpc = Grpc::new(w.address(), NATIVE, &admin.token);
+    let managed =
+        async || grpc.ok("Application/ManagedResources", json!({"applicationName": name})).await["items"][0].take();
+    assert!(!managed().await["normalizedLiveState"].as_str().unwrap().contains("creationTimestamp"));
+
+    w.commit(files!["web/a.yaml" => "{"]).await;
+    eventually("it fails", async || w.conditions("web").await.contains("ComparisonError")).await;
+    let object = managed().await;
+    assert_eq!([&object["name"], &object["targetState"]], ["a", "null"]);
+    assert_eq!(admin.status(&format!("GET applications/{name}/managed-resources")).await, 400);
 }
 
 /// The scenario is the token controller. The old token only has the right claims, and a certificate logs in for it.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use futures::StreamExt;
-use headway_controller::{Difference, Revisions, TreeWatch, Upload};
+use headway_controller::{Difference, Revisions, TreeWatch, Trouble, Upload};
 use headway_model::application::Application;
 use headway_model::desired::Rendered;
 use headway_model::settings::Settings;
@@ -141,7 +141,13 @@ pub(super) async fn managed(call: Call, query: ResourcesQuery) -> Result<Value> 
         item["predictedLiveState"] = predicted.to_string().into();
         item
     };
-    let differences = inspection.differences(&revisions, |key| query.selects(key)).await?;
+    let differences = match inspection.differences(&revisions, |key| query.selects(key)).await {
+        // `argocd` asks this before it restarts a workload, or compares the commit that mends the sources.
+        Err(Trouble::Invalid(_)) if call.came_as_protobuf => {
+            inspection.recorded_objects(|key| query.selects(key)).await?
+        }
+        differences => differences?,
+    };
     Ok(json!({"items": differences.into_iter().map(item).collect::<Vec<_>>()}))
 }
 
