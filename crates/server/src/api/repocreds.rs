@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::records::{List, invalid, needs_upsert, retrying};
-use super::repositories::settings::{Settings, Sort, credential_kinds, is_at};
+use super::repositories::settings::{Settings, Sort, credential_kinds, is_at, shown_url};
 use super::secrets::{self, Entry};
 use super::{Call, Code, Empty, Operation, Result, Rule};
 use crate::auth::Resource::Repositories;
@@ -63,7 +63,7 @@ pub(super) struct RepoCreds {
 fn shown(entry: &Entry) -> RepoCreds {
     // A name without a password is a token.
     let username = entry.data.get("username").filter(|_| !entry.text("password").is_empty()).cloned();
-    RepoCreds { url: redact_repo_url(entry.text("url")), username, credentials: credential_kinds(entry) }
+    RepoCreds { url: shown_url(entry), username, credentials: credential_kinds(entry) }
 }
 
 fn described(entry: &Entry) -> String {

@@ -163,10 +163,18 @@ pub(in crate::api) fn credential_kinds(entry: &Entry) -> Vec<&'static str> {
     kinds
 }
 
+/// Beside a password of its own, a bare name in the URL is no token. Azure DevOps and Bitbucket give out such URLs, and
+/// Terraform must get back what it has written.
+pub(in crate::api) fn shown_url(entry: &Entry) -> String {
+    let url = entry.text("url");
+    let has_no_password = url::Url::parse(url).is_ok_and(|url| url.password().is_none());
+    if has_no_password && !entry.text("password").is_empty() { url.to_owned() } else { redact_repo_url(url) }
+}
+
 pub(super) fn shown(entry: &Entry) -> Map<String, Value> {
     let types = json!(Settings::default());
     let mut fields: Map<_, _> = SHOWN.iter().map(|&key| (key.to_owned(), read_as(&types[key], entry, key))).collect();
-    fields.insert("repo".to_owned(), redact_repo_url(entry.text("url")).into());
+    fields.insert("repo".to_owned(), shown_url(entry).into());
     fields.insert("proxy".to_owned(), shown_proxy(entry.text("proxy")).into());
     if parse_go_bool(entry.text("insecureIgnoreHostKey")) == Some(true) {
         fields.insert("insecure".to_owned(), true.into());
@@ -185,6 +193,17 @@ mod tests {
 
     fn settings(fields: Value) -> Settings {
         serde_json::from_value(fields).unwrap()
+    }
+
+    #[test]
+    fn a_name_in_the_url_is_shown_where_it_is_no_token() {
+        for (login, password, expected) in
+            [("org", "secret", "org"), ("token", "", "***"), ("me:secret", "other", "***")]
+        {
+            let fields = json!({"url": format!("https://{login}@git.example/a"), "password": password});
+            let entry = settings(fields).written_over(Sort::Repository, None);
+            assert_eq!(shown_url(&entry), format!("https://{expected}@git.example/a"));
+        }
     }
 
     #[test]
