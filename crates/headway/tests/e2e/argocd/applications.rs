@@ -4,9 +4,10 @@ use headway_model::names::{API_VERSION, IN_CLUSTER_SERVER};
 use headway_sandbox::files;
 use serde_json::{Value, json};
 
-use super::{Session, Way, squeezed};
+use super::{Session, Way, is_recent, squeezed};
 use crate::command_line::Shell;
 use crate::manifests::{config_map, deployment, hook};
+use crate::sets::says;
 use crate::waiting::eventually;
 use crate::world::World;
 
@@ -53,7 +54,8 @@ async fn change(w: &World, argocd: &Shell<'_>, way: Way) {
     let app = w.full_name("web");
     let commit = w.commit(files!["web/a.yaml" => config_map("a", "two")]).await;
     argocd.says(&format!("app get {app} --refresh"), 0, &format!("OutOfSync from main ({})", &commit[..7])).await;
-    argocd.says(&format!("app diff {app} --server-side-diff"), 1, ">   value: two").await;
+    let server_side = if is_recent(argocd).await { " --server-side-diff" } else { "" };
+    argocd.says(&format!("app diff {app}{server_side}"), 1, ">   value: two").await;
     argocd.says(&format!("app sync {app} --timeout 60"), 0, "Synced to main").await;
     assert_eq!(w.value("a").await, "two");
     assert_eq!(argocd.ok(&format!("app history {app} -o id")).await, "0\n1\n");
@@ -63,9 +65,8 @@ async fn change(w: &World, argocd: &Shell<'_>, way: Way) {
     argocd.write("copy/web/a.yaml", &config_map("a", "three"));
     // Over gRPC-Web, the client sends only the first message of a stream.
     let (code, words) = if way.is_web { (20, "--grpc-web") } else { (1, ">   value: three") };
-    let said = argocd
-        .says(&format!("app diff {app} --local copy --server-side-generate --server-side-diff"), code, words)
-        .await;
+    let said =
+        argocd.says(&format!("app diff {app} --local copy --server-side-generate{server_side}"), code, words).await;
     assert!(way.is_web || said.contains("===== apps/Deployment"), "it would be pruned: {said}");
     argocd.says(&format!("app sync {app} --local copy/web --timeout 60"), 1, "2 resources require pruning").await;
     assert_eq!(w.value("a").await, "three");
@@ -107,11 +108,14 @@ async fn generate(w: &World, argocd: &Shell<'_>) {
     let set = json!({"apiVersion": API_VERSION, "kind": "ApplicationSet", "metadata": {"name": "fleet"}, "spec": spec});
     argocd.write("set.yaml", &set);
     argocd.says("appset generate set.yaml", 0, &w.full_name("made")).await;
-    argocd.says("appset create set.yaml --wait", 0, "resources are up to date").await;
+    let can_wait = is_recent(argocd).await;
+    let (wait, created) = if can_wait { (" --wait", "resources are up to date") } else { ("", "created") };
+    argocd.says(&format!("appset create set.yaml{wait}"), 0, created).await;
+    says(w, "ResourcesUpToDate").await;
     assert_eq!(w.get_in(&w.home, "ApplicationSet", "fleet").await["spec"]["generators"], set["spec"]["generators"]);
     argocd.says("appset create set.yaml --upsert", 0, "unchanged").await;
     argocd.says("appset get fleet", 0, "ResourcesUpToDate").await;
     assert_eq!(argocd.ok("appset list -o name").await, format!("{}/fleet\n", w.home));
-    argocd.says("appset delete fleet --wait --yes", 0, "deleted").await;
+    argocd.says(&format!("appset delete fleet{wait} --yes"), 0, "deleted").await;
     assert!(w.get_in(&w.home, "ApplicationSet", "fleet").await.is_null());
 }

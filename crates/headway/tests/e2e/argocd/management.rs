@@ -91,7 +91,7 @@ async fn trust(argocd: &Shell<'_>) {
     argocd.write_text("hosts", HOST_KEY);
     argocd.says("cert add-ssh --batch --from hosts", 0, "created 1 SSH").await;
     argocd.write_text("tls", &rcgen::generate_simple_self_signed(["git.test".to_owned()]).unwrap().cert.pem());
-    argocd.says("cert add-tls git.test --from tls", 0, "with 1 unique PEM certificates").await;
+    argocd.says("cert add-tls git.test --from tls", 0, "PEM certificates").await;
     let listed = squeezed(&argocd.ok("cert list").await);
     assert!(listed.contains("git.test ssh ssh-ed25519 SHA256:ERiL") && listed.contains("git.test https"), "{listed}");
     argocd.says("cert rm git.test", 0, "Removed cert for 'git.test' of type 'https'").await;
@@ -117,6 +117,9 @@ async fn accounts(w: &World, argocd: &Shell<'_>, address: &str) {
     argocd.says("relogin --password wrong", 20, "Unauthenticated").await;
     argocd.says("relogin --password long-enough", 0, "updated").await;
     let token = argocd.read("config")["users"][0]["auth-token"].as_str().unwrap().to_owned();
-    argocd.says(&format!("logout {address}"), 0, "token successfully invalidated").await;
-    argocd.says(&format!("app list --auth-token {token}"), 20, "Unauthenticated").await;
+    // An older one only forgets the token.
+    if super::is_recent(argocd).await {
+        argocd.says(&format!("logout {address}"), 0, "token successfully invalidated").await;
+        argocd.says(&format!("app list --auth-token {token}"), 20, "Unauthenticated").await;
+    }
 }

@@ -64,6 +64,13 @@ impl<'a> Session<'a> {
     }
 }
 
+/// Older clients lack `--server-side-diff` and `appset --wait`, and word some things otherwise.
+async fn is_recent(argocd: &Shell<'_>) -> bool {
+    let version = argocd.says("version --client --short", 0, "argocd: v").await;
+    let numbers = version.trim_start_matches("argocd: v").split('.').map_while(|number| number.parse::<u32>().ok());
+    numbers.take(2).ge([3, 4])
+}
+
 async fn start_with_tls(w: &World) -> (String, Option<Process>) {
     let (server, address) = crate::tls::serve(w, &w.launch.data_dir(), &w.launch.log()).await;
     let (client, url) = (http().build().unwrap(), format!("http://{address}/readyz"));
