@@ -91,6 +91,9 @@ impl Standing {
             Some(state) if is_in_sync && Attempt::of(state).healed().is_some() => {}
             Some(_) => return Err(NotDone::SyncFailed(message())),
             None if is_in_sync && !last.is_some_and(|state| Attempt::of(state).owes_hooks()) => {}
+            None if last.is_some_and(|state| crate::rollout::was_stopped(app, state, rendered)) => {
+                return Err(NotDone::SyncFailed(message()));
+            }
             None if last.and_then(|state| Earlier::of(state, app, rendered, settings)) == Some(Earlier::Failed) => {
                 return Err(NotDone::SyncFailed(Earlier::FAILURE.to_owned()));
             }

@@ -99,7 +99,8 @@ fn the_record_of_a_delivery_is_no_news_but_its_removal_is() {
 #[test]
 fn a_sync_that_was_replaced_has_not_failed() {
     for (cause, phase) in [("replacement", "Replaced"), ("deadline", "Failed")] {
-        let operation = json!({"info": [{"name": "headway/ended-by", "value": cause}]});
+        let operation =
+            json!({"initiatedBy": {"automated": true}, "info": [{"name": "headway/ended-by", "value": cause}]});
         let ended = app(json!({"status": {"operationState": {"phase": "Failed", "operation": operation}}}));
         let conditions = json!([{"when": format!("app.status.operationState.phase == '{phase}'")}]);
         assert!(judge(conditions, &scene(ended)).unwrap().verdicts[0].send.is_some(), "{cause}");

@@ -25,7 +25,7 @@ pub(crate) use heal::{heal, last_synced};
 pub(crate) use member::Holding;
 pub use member::{Member, Spec, State, Wait};
 pub use operation::Target;
-pub(crate) use operation::{admitted, has_lost_its_inputs, short};
+pub(crate) use operation::{admitted, has_lost_its_inputs, short, was_stopped};
 use options::Options;
 pub(crate) use options::without_effect;
 pub use outlook::{Outlook, Stage};

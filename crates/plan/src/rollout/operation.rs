@@ -85,6 +85,13 @@ pub(super) fn exceeds_admission(app: &Application, operation: &Operation, render
     admitted(operation).is_some_and(|admitted| admitted != fingerprint(app, rendered))
 }
 
+/// Whether a person stopped the rollout's sync of these inputs before it began. It stays stopped, as a later one would.
+pub(crate) fn was_stopped(app: &Application, last: &OperationState, rendered: &Rendered) -> bool {
+    Attempt::of(last).was_stopped_unbegun()
+        && !is_heal(&last.operation)
+        && admitted(&last.operation) == Some(&fingerprint(app, rendered))
+}
+
 /// Whether a sync has to end for that reason. One that has begun goes on if only the cluster has changed its render,
 /// as its own CRDs do.
 pub(crate) fn has_lost_its_inputs(

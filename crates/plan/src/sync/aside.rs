@@ -1,4 +1,5 @@
-//! A dry run, or a sync of some objects by hand, takes the place of the last attempt in `operationState`.
+//! A dry run, a sync of some objects by hand, or one that ends before it has its inputs takes the place of the last
+//! attempt in `operationState`.
 //!
 //! It carries on how that attempt went. Otherwise it would set off an automated sync, with its hooks, or let through
 //! what a failed hook holds.
@@ -26,7 +27,7 @@ pub(crate) enum Earlier {
 }
 
 impl Earlier {
-    pub const FAILURE: &str = "it failed before the last dry run";
+    pub const FAILURE: &str = "it failed, and the operation that followed has applied nothing";
 
     /// None unless `last` came after a whole sync at the Application's present target.
     pub fn of(last: &OperationState, app: &Application, rendered: &Rendered, settings: &Settings) -> Option<Self> {
@@ -41,22 +42,26 @@ impl Earlier {
 
 /// For an operation that begins in the place of `last`.
 pub(super) fn carry_on(last: &OperationState, operation: &mut Operation) {
-    if attempt::is_whole(operation) {
-        return;
-    }
     let attempt = Attempt::of(last);
     let may_go_on = [EndedBy::Lack, EndedBy::Outage, EndedBy::Deadline].into_iter().any(|it| attempt.ended_by(it));
     let carried = |name| last.operation.info(name).map(str::to_owned);
-    let (success, failure) = match attempt.counts() {
+    let (success, failure) = match attempt.counts() && attempt.pins().is_some() {
         false => (carried(AFTER_SUCCESS), carried(AFTER_FAILURE)),
         true if last.phase == Phase::Succeeded => (target_of(last), None),
         true => (None, target_of(last).filter(|_| !may_go_on)),
     };
     set_info(operation, AFTER_SUCCESS, success);
     // A sync of some objects may be the repair, after which the rest is to follow.
-    let failure = failure.filter(|_| is_dry_run(operation));
+    let failure = failure.filter(|_| is_dry_run(operation) || attempt::is_whole(operation));
     set_info(operation, AFTER_FAILURE, failure);
     set_info(operation, HOOKS_OWED, attempt.owes_hooks().then(|| true.to_string()));
+}
+
+/// For an operation that has its inputs. A whole sync is then the last attempt itself.
+pub(super) fn let_go(operation: &mut Operation) {
+    if attempt::is_whole(operation) {
+        RECORDS.into_iter().for_each(|name| set_info(operation, name, None));
+    }
 }
 
 fn is_dry_run(operation: &Operation) -> bool {

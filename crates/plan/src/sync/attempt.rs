@@ -77,9 +77,14 @@ impl<'a> Attempt<'a> {
         self.0.operation.info(ENDED_BY) == Some(cause.as_str())
     }
 
-    /// Its phase is Failed, for want of a better one, but nothing has gone wrong.
+    /// Whether its author has put a newer one in its place. Its phase is Failed then, but nothing has gone wrong.
     pub fn was_replaced(self) -> bool {
-        self.0.phase == Phase::Failed && self.ended_by(EndedBy::Replacement)
+        self.0.phase == Phase::Failed && self.ended_by(EndedBy::Replacement) && self.0.operation.is_automated()
+    }
+
+    /// Whether a person stopped it before it had its inputs.
+    pub(crate) fn was_stopped_unbegun(self) -> bool {
+        self.ended_by(EndedBy::Termination) && self.pins().is_none()
     }
 
     /// Whether it was an attempt at the pins and the spec that the Application has now.

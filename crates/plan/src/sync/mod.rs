@@ -283,6 +283,7 @@ fn record_beginning(
     observed: &Observed<'_>,
 ) {
     let operation = &mut state.operation;
+    aside::let_go(operation);
     attempt::record_inputs(operation, app, rendered, observed.settings);
     attempt::record_prune_waves(operation, &schedule::prune_waves(&schedule::selected(comparison, sync)));
     attempt::record_hooks(operation, !sync.is_dry_run() && schedule::hooks(comparison, sync).next().is_some());

@@ -1,5 +1,5 @@
 use headway_model::application::{Phase, SyncCode};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::world::*;
 use crate::done::NotDone;
@@ -163,6 +163,42 @@ fn a_dry_run_or_a_partial_sync_does_not_make_up_for_a_failed_hook() {
     assert!(matches!(world.standing().check(&world.settings), Err(NotDone::SyncFailed(_))));
     let partial = json!({"resources": [{"kind": "ConfigMap", "name": "a"}]});
     assert_eq!(world.sync_by_hand(partial).settle(), ["delete test", "run test"]);
+}
+
+fn terminate_before_it_begins(world: &mut World, operation: Value) -> Vec<String> {
+    world.patch(json!({"operation": operation}));
+    assert!(crate::sync::terminate(&mut world.app, jiff::Timestamp::UNIX_EPOCH));
+    world.settle()
+}
+
+#[test]
+fn a_sync_that_never_had_its_inputs_makes_up_for_no_hook_and_undoes_no_drift() {
+    let mut failed = World::new();
+    failed.policy(json!({"retry": {"limit": 0}})).commit(&[config_map("a", "1"), hook("test", "PostSync")]).settle();
+    failed.finish("test", "Failed").settle();
+    let mut drifted = World::synced(&[config_map("a", "1")]);
+    drift(drifted.policy(json!({"automated": {"selfHeal": null}})));
+    for world in [&mut failed, &mut drifted] {
+        for _ in 0..2 {
+            assert_eq!(terminate_before_it_begins(world, json!({"sync": {}})), NOTHING);
+            assert_eq!((world.phase(), world.message().as_str()), (Phase::Failed, "Operation terminated"));
+        }
+    }
+    assert!(matches!(failed.standing().check(&failed.settings), Err(NotDone::SyncFailed(_))));
+    assert_eq!(failed.sync_by_hand(json!({})).settle(), ["delete test", "run test"]);
+    failed.finish("test", "Complete").settle();
+    assert_eq!(failed.standing().check(&failed.settings), Ok(()));
+}
+
+#[test]
+fn a_rollouts_sync_that_is_terminated_before_it_begins_stays_stopped() {
+    let mut world = World::synced(&[config_map("a", "1")]);
+    world.policy(json!({"automated": null})).commit(&[config_map("a", "2")]).settle();
+    let operation = crate::rollout::tests::operation_for(&world.app, &world.standing().rendered.unwrap());
+    assert_eq!(terminate_before_it_begins(&mut world, json!(operation)), NOTHING);
+    assert!(matches!(world.standing().check(&world.settings), Err(NotDone::SyncFailed(_))));
+    world.commit(&[config_map("a", "3")]).settle();
+    assert_eq!(world.standing().check(&world.settings), Err(NotDone::NeedsSync));
 }
 
 fn after_a_failed_heal(cause: Cause) -> World {
