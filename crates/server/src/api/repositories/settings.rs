@@ -163,12 +163,16 @@ pub(in crate::api) fn credential_kinds(entry: &Entry) -> Vec<&'static str> {
     kinds
 }
 
-/// Beside a password of its own, a bare name in the URL is no token. Azure DevOps and Bitbucket give out such URLs, and
+/// A bare name in the URL stays where it is plainly no token, as in those that Azure DevOps and Bitbucket give out.
 /// Terraform must get back what it has written.
 pub(in crate::api) fn shown_url(entry: &Entry) -> String {
+    let is_harmless = |url: url::Url| {
+        let has_a_real_password = !matches!(entry.text("password"), "" | "x-oauth-basic");
+        let is_the_accounts = has_a_real_password && entry.text("username") == url.username();
+        url.password().is_none() && (is_the_accounts || url.path().split('/').any(|part| part == url.username()))
+    };
     let url = entry.text("url");
-    let has_no_password = url::Url::parse(url).is_ok_and(|url| url.password().is_none());
-    if has_no_password && !entry.text("password").is_empty() { url.to_owned() } else { redact_repo_url(url) }
+    if url::Url::parse(url).is_ok_and(is_harmless) { url.to_owned() } else { redact_repo_url(url) }
 }
 
 pub(super) fn shown(entry: &Entry) -> Map<String, Value> {
@@ -197,10 +201,15 @@ mod tests {
 
     #[test]
     fn a_name_in_the_url_is_shown_where_it_is_no_token() {
-        for (login, password, expected) in
-            [("org", "secret", "org"), ("token", "", "***"), ("me:secret", "other", "***")]
-        {
-            let fields = json!({"url": format!("https://{login}@git.example/a"), "password": password});
+        for (login, password, expected) in [
+            ("a", "", "a"),
+            ("me", "secret", "me"),
+            ("me", "x-oauth-basic", "***"),
+            ("token", "secret", "***"),
+            ("me:secret", "secret", "***"),
+        ] {
+            let fields =
+                json!({"url": format!("https://{login}@git.example/a"), "username": "me", "password": password});
             let entry = settings(fields).written_over(Sort::Repository, None);
             assert_eq!(shown_url(&entry), format!("https://{expected}@git.example/a"));
         }
