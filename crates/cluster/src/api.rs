@@ -24,7 +24,7 @@ use crate::transport::Transport;
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(65);
 const MAX_REPLY_BYTES: usize = 512 << 20;
 const MAX_THROTTLED_ATTEMPTS: usize = 8;
-/// After this long the caller hears of a 429. Kubernetes' longest `Retry-After` then still ends before the timeout.
+/// After this long, and a second attempt, the caller hears of a 429.
 const THROTTLE_PATIENCE: Duration = Duration::from_secs(15);
 const AGENT: &str = concat!("headway/", env!("CARGO_PKG_VERSION"));
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
@@ -306,7 +306,7 @@ impl Api {
                     // Also after the last attempt, since the caller may try again at once. Those who were turned
                     // away together do not come back together.
                     tokio::time::sleep(pause.mul_f64(1.0 + fastrand::f64() / 4.0)).await;
-                    if attempts >= MAX_THROTTLED_ATTEMPTS || began.elapsed() >= THROTTLE_PATIENCE {
+                    if attempts >= MAX_THROTTLED_ATTEMPTS || (attempts > 1 && began.elapsed() >= THROTTLE_PATIENCE) {
                         return Err(error);
                     }
                     attempts += 1;

@@ -27,6 +27,9 @@ impl Switch {
         let path = ["v3", "apis", GROUP, "v1alpha1"].into_iter().fold(Path::root("openapi"), Path::join);
         let document = timeout(PATIENCE, api.get(&path)).await.ok().and_then(Result::ok);
         let answer = document.and_then(|document| crd_has_the_switch(&document.body));
+        if answer.is_none() {
+            tracing::warn!(%path, "cannot read this schema, so rollouts move `automated` to an annotation, as under old CRDs");
+        }
         let lifetime = if answer.is_some() { LIFETIME } else { FAILURE_LIFETIME };
         known.insert((answer == Some(true), Instant::now() + lifetime)).0
     }
