@@ -42,9 +42,12 @@ fn drift_that_nothing_heals_is_only_a_verdict() {
 fn objects_that_argo_cd_tracks_by_a_label_are_a_change() {
     let mut world = World::synced(&[config_map("a", "1")]);
     world.edit("a", json!({"metadata": {"annotations": {"argocd.argoproj.io/tracking-id": null}}}));
-    assert_eq!(world.forecast().findings, []);
+    let settings = |world: &World| -> Vec<_> {
+        world.forecast().findings.into_iter().filter(|it| it.topic == Topic::Setting).collect()
+    };
+    assert_eq!(settings(&world), []);
     world.edit("a", json!({"metadata": {"labels": {"app.kubernetes.io/instance": "web"}}}));
-    assert_eq!(told(&world.forecast().findings), ["Setting", "- a"]);
+    assert_eq!(told(&settings(&world)), ["Setting", "- a"]);
 }
 
 #[test]

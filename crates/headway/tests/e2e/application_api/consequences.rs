@@ -59,7 +59,8 @@ async fn what_is_foretold_is_what_goes(w: &World) {
         "b:Deleted kept:Spared shared:Spared unpruned:Spared"
     );
     run("rollback", json!({"id": first, "prune": true})).await;
-    assert_eq!(left().await, "a kept shared unpruned");
+    // The garbage collector ends a prune in the foreground, and a sync's last wave does not wait for it.
+    eventually("the prune ends", async || left().await == "a kept shared unpruned").await;
     assert_eq!(foretold("sync&syncOptions=Replace%3Dtrue").await, "a:Replaced");
 
     assert_eq!(foretold("deletion").await, "a:Deleted kept:Spared shared:Spared unpruned:Deleted");
