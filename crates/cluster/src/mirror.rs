@@ -26,6 +26,8 @@ const LAST_RETRY: Duration = Duration::from_secs(10);
 const WORKING: Duration = Duration::from_secs(1);
 /// This many failures in a row that may pass are over within a second, and nobody is told of them.
 const ROUTINE_FAILURES: u32 = 2;
+/// They take 8 s. Where only watches are refused, lists then keep the mirror going.
+const REFUSALS_BEFORE_A_LIST: u32 = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Detail {
@@ -88,7 +90,8 @@ pub(crate) async fn mirror(api: &Api, path: &Path, detail: Detail, mut sink: imp
         } else if let Err(error) = result {
             // A list is the last thing that an overloaded server needs. But a 429 that has outlasted its retries is
             // also the answer of a watch cache that cannot start, and only a list says why.
-            if !error.is_in_transit() && !matches!(error.code(), Some(502 | 503)) {
+            let is_overloaded = matches!(error.code(), Some(502 | 503)) && failures < REFUSALS_BEFORE_A_LIST;
+            if !error.is_in_transit() && !is_overloaded {
                 reached = None;
             }
             failures += 1;

@@ -7,7 +7,7 @@ use http::Method;
 use serde_json::{Value, json};
 
 use crate::api::JSON;
-use crate::{Api, ApiError, Path, Reply, Subscription};
+use crate::{Api, ApiError, Lookup, Path, Reply, Subscription};
 
 #[derive(Clone, Copy, Debug)]
 pub struct WriteOptions<'a> {
@@ -53,7 +53,8 @@ impl Subscription {
         Ok(Written { object: reply.json()?, warnings: reply.warnings })
     }
 
-    /// Deletes the object with this UID, and never another that has taken its name since.
+    /// Deletes the object with this UID, and never another that has taken its name since. It fails with a conflict if
+    /// its marks or annotations are no longer those in the cache, so that the next plan judges the new ones.
     pub async fn delete(
         &self,
         key: &ObjectKey,
@@ -61,20 +62,37 @@ impl Subscription {
         propagation: Propagation,
         as_user: Option<&str>,
     ) -> Result<(), ApiError> {
-        let options = json!({
-            "apiVersion": "v1",
-            "kind": "DeleteOptions",
-            "preconditions": {"uid": uid},
-            "propagationPolicy": propagation.as_str(),
-        });
-        match self.watch.api.acting_as(as_user).send(Method::DELETE, &self.watch.path_of(key), JSON, &options).await {
+        let api = self.watch.api.acting_as(as_user);
+        let request = async |version: &Value| {
+            let options = json!({
+                "apiVersion": "v1",
+                "kind": "DeleteOptions",
+                "preconditions": {"uid": uid, "resourceVersion": version},
+                "propagationPolicy": propagation.as_str(),
+            });
+            api.send(Method::DELETE, &self.watch.path_of(key), JSON, &options).await
+        };
+        let judged = self.metadata_of(key);
+        let mut reply = request(&judged["resourceVersion"]).await;
+        if reply.as_ref().is_err_and(ApiError::is_conflict) {
+            self.load(key).await?;
+            // One whose status changes all the time must go too.
+            let now = self.metadata_of(key);
+            if ["uid", "labels", "annotations", "ownerReferences"].iter().all(|field| now[field] == judged[field]) {
+                reply = request(&Value::Null).await;
+            }
+        }
+        match reply {
             Ok(reply) if is_terminating(&reply) => return self.watch.take_in(&reply.body),
-            // Another object has the name now. Loading it lets the next plan judge it by its own marks.
-            Err(error) if error.is_conflict() => return self.load(key).await.and(Err(error)),
             Err(error) if !error.is_not_found() => return Err(error),
             _ => self.watch.store.lock().on_gone(key, Some(uid)),
         }
         Ok(())
+    }
+
+    fn metadata_of(&self, key: &ObjectKey) -> Value {
+        let Lookup::Present(object) = self.lookup(key) else { return Value::Null };
+        object.to_value().get_mut("metadata").map(Value::take).unwrap_or_default()
     }
 }
 

@@ -27,7 +27,7 @@ use crate::handle::{Attempts, Greetings, Records};
 use crate::inspect::Inspections;
 use crate::notifications::Notifications;
 use crate::peers::Peers;
-use crate::readiness::Readiness;
+use crate::readiness::{Input, Readiness};
 use crate::replicas::Replicas;
 use crate::scripts::Customizations;
 use crate::sets::Sets;
@@ -62,8 +62,8 @@ pub(crate) struct Context {
     pub notifications: Notifications,
     pub turns: Turns,
     pub readiness: Readiness,
-    /// Of the cluster and repository Secrets, and of all else that is followed in the own cluster.
-    pub typed_secrets: Relister,
+    /// Of the [`Input::RULES`], and of all else that is followed in the own cluster.
+    rules: Relister,
     pub other_inputs: Relister,
     pub replicas: Replicas,
     pub standby: Standby,
@@ -105,7 +105,7 @@ impl Context {
             notifications: Notifications::default(),
             turns: Turns::default(),
             readiness: Readiness::default(),
-            typed_secrets: Relister::default(),
+            rules: Relister::default(),
             other_inputs: Relister::default(),
             replicas: Replicas::default(),
             standby: Standby::default(),
@@ -154,18 +154,25 @@ impl Context {
 
     /// Returns when all that was stored before this call has been read.
     pub async fn catch_up(&self) {
-        tokio::join!(self.typed_secrets.relist(), self.other_inputs.relist());
+        tokio::join!(self.rules.relist(), self.other_inputs.relist());
         self.readiness.reached().await;
     }
 
-    /// Whether it may yet turn out that the cluster exists, and that another replica is working on it.
-    pub fn may_have_missed_a_cluster(&self, unplaced: &Unplaced) -> bool {
-        matches!(unplaced, Unplaced::UnknownCluster(_) | Unplaced::AmbiguousName(_)) && self.replicas.has_had_company()
+    /// Whether it may yet turn out that the cluster exists, where that matters: another replica may be working on it,
+    /// and an Application that is being deleted would go without its objects.
+    pub fn may_have_missed_a_cluster(&self, app: &Application, unplaced: &Unplaced) -> bool {
+        matches!(unplaced, Unplaced::UnknownCluster(_) | Unplaced::AmbiguousName(_))
+            && (app.is_being_deleted() || self.replicas.has_had_company())
     }
 
-    pub async fn catch_up_on_clusters(&self) {
-        self.typed_secrets.relist().await;
-        self.readiness.reached().await;
+    /// Reads the [`Input::RULES`] anew, since a watch that has stalled looks like one at rest. Returns whether it could.
+    pub async fn catch_up_on_rules(&self) -> bool {
+        self.rules.relist().await;
+        self.readiness.are_current(&Input::RULES)
+    }
+
+    pub fn relister_of(&self, input: Input) -> &Relister {
+        if Input::RULES.contains(&input) { &self.rules } else { &self.other_inputs }
     }
 
     pub fn look_at_everything(&self) {

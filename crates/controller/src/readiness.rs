@@ -41,6 +41,9 @@ const INPUTS: &[(Input, &str)] = &[
 ];
 
 impl Input {
+    /// They say which cluster is meant, and what may be done there. They are small enough to list often.
+    pub const RULES: [Self; 3] = [Self::Settings, Self::TypedSecrets, Self::Projects];
+
     fn name(self) -> &'static str {
         INPUTS.iter().copied().find_map(|(input, name)| (input == self).then_some(name)).unwrap_or_default()
     }
@@ -60,6 +63,10 @@ impl Readiness {
     /// Empty when the controller is ready.
     pub fn obstacles(&self) -> Vec<String> {
         self.0.borrow().values().cloned().collect()
+    }
+
+    pub(crate) fn are_current(&self, inputs: &[Input]) -> bool {
+        !self.0.borrow().keys().any(|input| inputs.contains(input))
     }
 
     pub(crate) async fn reached(&self) {

@@ -19,6 +19,7 @@ pub(crate) struct Slot {
     /// Cuts the pass under way short, so that a slow server cannot hold up a terminate or a delete.
     pub interrupt: Notify,
     pub tally: Mutex<Tally>,
+    echo: Notify,
     state: Mutex<State>,
     directory: Arc<Directory>,
 }
@@ -50,6 +51,7 @@ impl Slot {
             wake: Arc::default(),
             interrupt: Notify::new(),
             tally: Mutex::default(),
+            echo: Notify::new(),
             state: Mutex::default(),
             directory,
         }
@@ -115,6 +117,7 @@ impl Slot {
                 return;
             }
             state.is_ahead = false;
+            self.echo.notify_waiters();
             if known.metadata.resource_version == app.metadata.resource_version {
                 return;
             }
@@ -124,6 +127,14 @@ impl Slot {
         }
         self.directory.put(state.app.insert(compact(app)));
         self.wake.notify_one();
+    }
+
+    /// Returns once the watch has delivered our last write, and so every change to any Application before that.
+    pub async fn echoed(&self) {
+        let echo = self.echo.notified();
+        if self.state.lock().is_ahead {
+            echo.await;
+        }
     }
 
     pub fn on_reply(&self, app: Application) {

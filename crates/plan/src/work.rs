@@ -61,6 +61,11 @@ pub struct Work {
 }
 
 impl Work {
+    /// Whether it prunes or deletes an object other than a hook.
+    pub fn deletes(&self) -> bool {
+        self.stages.iter().flatten().any(|task| matches!(task, Task::Delete { .. }))
+    }
+
     /// One stage. None if there is nothing to do.
     pub(crate) fn of(tasks: Vec<Task>) -> Option<Self> {
         (!tasks.is_empty()).then(|| Self { stages: vec![tasks], ..Self::default() })

@@ -29,8 +29,9 @@ use headway_model::application::Application;
 use headway_model::{Digest, Digester};
 use headway_plan::Plan;
 use headway_plan::account::Account;
+use headway_plan::admission::Admission;
 use headway_plan::events::Herald;
-use headway_plan::sync::Attempt;
+use headway_plan::sync::{self, Attempt};
 use headway_plan::work::{Done, Work};
 use headway_render::Feed;
 use jiff::Timestamp;
@@ -56,6 +57,7 @@ pub(crate) use uptake::Uptake;
 const PASSES_IN_A_TURN: usize = 8;
 const FIRST_RETRY: Duration = Duration::from_millis(500);
 const LAST_RETRY: Duration = Duration::from_secs(30);
+const CATCH_UP_PATIENCE: Duration = Duration::from_secs(30);
 const LAST_WILL_TRIES: usize = 5;
 /// Wall-clock times are checked at least this often, since the clock may be set.
 const LONGEST_SLEEP: Duration = Duration::from_secs(3600);
@@ -86,8 +88,10 @@ pub(crate) struct Worker {
     tenure: Arc<Tenure>,
     /// Whether the server has shown, during this tenure, that the watch is not behind what the last holder wrote.
     is_confirmed: bool,
-    /// The cluster Secrets have been listed anew for the next pass.
-    has_looked_for_cluster: bool,
+    /// The next pass follows a [`Self::catch_up`].
+    has_caught_up: bool,
+    /// The attempt of the last plan. Any other is that of another process.
+    own_attempt: Option<Box<str>>,
     instance: Arc<str>,
     sources: Sources,
     targets: TargetCache,
@@ -126,7 +130,8 @@ impl Worker {
             slot,
             tenure,
             is_confirmed: false,
-            has_looked_for_cluster: false,
+            has_caught_up: false,
+            own_attempt: None,
             context,
         })
     }
@@ -207,6 +212,7 @@ impl Worker {
             let configuration = self.context.configuration.read();
             (configuration.share_of(app), configuration.settings.clone(), configuration.admit(app))
         };
+        let has_caught_up = std::mem::take(&mut self.has_caught_up);
         if share != self.tenure.share {
             return Next::Never;
         }
@@ -232,13 +238,11 @@ impl Worker {
         }
         let Plan { app: planned, work, wake_at, is_informed } = plan;
         let changed = planned != **app;
-        let is_in_doubt = changed && admission.placement().is_err_and(|it| self.context.may_have_missed_a_cluster(it));
-        if is_in_doubt && !self.has_looked_for_cluster {
-            Box::pin(self.context.catch_up_on_clusters()).await;
-            self.has_looked_for_cluster = true;
-            return Next::Now;
+        if !has_caught_up && (changed || work.is_some()) && self.doubts_its_cluster(app, &admission) {
+            return Box::pin(self.catch_up(app)).await;
         }
-        self.has_looked_for_cluster = false;
+        self.own_attempt = attempt_of(&planned).filter(|_| sync::is_active(&planned)).map(Box::from);
+        let cannot_be_undone = work.as_ref().is_some_and(|work| work.deletes() || app.is_being_deleted());
         if changed {
             if app.requested_refresh().is_some() && planned.requested_refresh().is_none() {
                 self.sources.refresh_answered();
@@ -256,7 +260,7 @@ impl Worker {
             }
             self.retry = FIRST_RETRY;
         } else if work.is_some()
-            && !self.is_confirmed
+            && (!self.is_confirmed || cannot_be_undone && has_caught_up)
             && let Err(next) = record::confirm(&self.context, &self.slot, app).await
         {
             return next;
@@ -265,6 +269,9 @@ impl Worker {
         self.slot.set_status_current(is_informed);
         if !Done::outlasts_a_plan_of(app) {
             self.done = None;
+        }
+        if cannot_be_undone && !has_caught_up {
+            return Box::pin(self.catch_up(app)).await;
         }
         match work.zip(reach.connected).zip(admission.placement().ok()) {
             Some(((work, connected), placement)) => {
@@ -285,6 +292,27 @@ impl Worker {
             None if changed => Next::Now,
             None => wake_at.map_or(Next::WhenWoken, Next::At),
         }
+    }
+
+    /// A name may have come to mean another cluster, whose holder has begun the attempt.
+    fn doubts_its_cluster(&self, app: &Application, admission: &Admission) -> bool {
+        let is_anothers = sync::is_active(app) && attempt_of(app) != self.own_attempt.as_deref();
+        match admission.placement() {
+            Ok(_) => is_anothers && !app.spec.destination.name().is_empty() && self.context.replicas.has_had_company(),
+            Err(unplaced) => self.context.may_have_missed_a_cluster(app, unplaced),
+        }
+    }
+
+    /// Has the next pass plan on all that users had changed before now, whichever watch is late.
+    async fn catch_up(&mut self, app: &Application) -> Next {
+        let all = async { tokio::join!(self.context.catch_up_on_rules(), self.slot.echoed()).0 };
+        self.has_caught_up = tokio::time::timeout(CATCH_UP_PATIENCE, all).await.unwrap_or(false);
+        if self.has_caught_up {
+            return Next::Now;
+        }
+        let (application, namespace) = (app.name(), app.namespace());
+        tracing::warn!(application, namespace, "waits until Headway's inputs can be read; /readyz names them");
+        Next::AfterFailure
     }
 
     /// Lets those who wait for this Application see how it stands.

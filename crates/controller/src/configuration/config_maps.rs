@@ -50,7 +50,7 @@ async fn follow_one(context: &Context, name: &str, input: Input, changed: impl F
     let mut in_force = Data::new();
     changed(&in_force);
     context
-        .other_inputs
+        .relister_of(input)
         .follow(context.cluster.api(), &path, |update: Update<ConfigMap>| {
             context.records.config_maps.note(&update);
             context.readiness.follow(input, &update);

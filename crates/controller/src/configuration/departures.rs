@@ -46,10 +46,17 @@ impl Departures {
 
     pub async fn release(&self, context: &Context) {
         context.started.cancelled().await;
+        let mut checked = BTreeMap::new();
         while !context.is_read_only() {
-            let waiting = self.waiting.lock().clone();
-            let mut pause = if waiting.is_empty() { Duration::MAX } else { LOOK_AGAIN };
-            for (project, patch) in waiting.iter().filter(|(name, _)| !is_in_use(context, name)) {
+            let mut free = self.waiting.lock().clone();
+            let mut pause = if free.is_empty() { Duration::MAX } else { LOOK_AGAIN };
+            free.retain(|name, _| !is_in_use(context, name));
+            // An Application may have joined one, and the watch be late.
+            if std::mem::replace(&mut checked, free.clone()) != free && !free.is_empty() {
+                context.catch_up().await;
+                continue;
+            }
+            for (project, patch) in &free {
                 let path = context.argo_path("appprojects").join(project).query("fieldManager", STATUS_FIELD_MANAGER);
                 match context.cluster.api().json_patch(&path, patch).await {
                     Err(error) if !error.is_conflict() && !error.is_not_found() => {

@@ -56,7 +56,8 @@ impl Projects {
 pub(super) async fn follow(context: &Context) {
     let mut is_listed = false;
     let (departures, path) = (Departures::default(), context.argo_path("appprojects"));
-    let follow = context.other_inputs.follow(context.cluster.api(), &path, |update: Update<AppProject>| {
+    let relister = context.relister_of(Input::Projects);
+    let follow = relister.follow(context.cluster.api(), &path, |update: Update<AppProject>| {
         departures.follow(&update);
         is_listed |= matches!(update, Update::CaughtUp);
         let mut configuration = context.configuration.write();

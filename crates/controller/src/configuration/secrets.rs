@@ -81,8 +81,8 @@ pub(super) async fn follow(context: &Context) {
 async fn follow_some(context: &Context, (selector, value): (&str, &str), input: Input, changed: impl Fn(&Secrets)) {
     let (mut secrets, mut is_listed) = (Secrets::new(), false);
     let path = context.core_path("secrets").query(selector, value);
-    let relister = if input == Input::TypedSecrets { &context.typed_secrets } else { &context.other_inputs };
-    relister
+    context
+        .relister_of(input)
         .follow(context.cluster.api(), &path, |update: Update<Secret>| {
             match &update {
                 Update::Put { name, object } => drop(secrets.insert(name.clone(), contents(object))),

@@ -48,8 +48,8 @@ pub(super) struct Worker {
     feed: Option<Feed>,
     /// A refresh has been passed on and not yet answered.
     is_refreshing: bool,
-    /// The cluster Secrets have been listed anew for the next pass.
-    has_looked_for_clusters: bool,
+    /// The cluster Secrets and the projects have been listed anew for the next pass.
+    has_caught_up: bool,
     members: Members,
     pub changes: Changes,
     refusals: BTreeMap<String, Refusal>,
@@ -69,7 +69,7 @@ impl Worker {
             members: Members::new(context.followers.join(slot.wake.clone())),
             feed: None,
             is_refreshing: false,
-            has_looked_for_clusters: false,
+            has_caught_up: false,
             changes: Changes::default(),
             refusals: BTreeMap::new(),
             condemned: BTreeSet::new(),
@@ -110,14 +110,12 @@ impl Worker {
         let (plan, recheck) = self.plan(&set, &settings, &generation, &standings);
         self.effort = began.elapsed();
         headway_metrics::SET_RECONCILES.observe(&[set.namespace(), set.name()], self.effort);
-        if !plan.writes.is_empty()
-            && self.has_stranded(&standings)
-            && !std::mem::replace(&mut self.has_looked_for_clusters, true)
-        {
-            self.context.catch_up_on_clusters().await;
-            return Some(Duration::ZERO);
+        let deletes = plan.writes.iter().any(|write| write.action == Action::Delete);
+        let cannot_be_undone = deletes || (!plan.writes.is_empty() && self.has_stranded(&standings));
+        if !std::mem::take(&mut self.has_caught_up) && cannot_be_undone {
+            self.has_caught_up = self.context.catch_up_on_rules().await;
+            return Some(if self.has_caught_up { Duration::ZERO } else { SLOW_RECHECK });
         }
-        self.has_looked_for_clusters = false;
         plan.disagreement.into_iter().for_each(|it| replicas::relist(&self.context, it));
         // A write to the set shows as well as a read that it is the one that was planned on.
         let mut is_confirmed = plan.metadata != set.metadata;
@@ -236,7 +234,7 @@ impl Worker {
     fn has_stranded(&self, standings: &Standings) -> bool {
         standings.values().filter(|standing| standing.app.is_being_deleted()).any(|standing| {
             let admission = self.context.configuration.read().admit(&standing.app);
-            admission.placement().is_err_and(|unplaced| self.context.may_have_missed_a_cluster(unplaced))
+            admission.placement().is_err_and(|unplaced| self.context.may_have_missed_a_cluster(&standing.app, unplaced))
         })
     }
 

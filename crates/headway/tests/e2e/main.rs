@@ -33,6 +33,7 @@ mod grpc;
 mod health;
 mod hooks;
 mod install;
+mod late_watches;
 mod limits;
 mod logins;
 mod manage;
@@ -71,6 +72,7 @@ fn main() -> std::process::ExitCode {
             sync_options::SCENARIOS,
             deletion::SCENARIOS,
             faults::SCENARIOS,
+            late_watches::SCENARIOS,
             hooks::SCENARIOS,
             notifications::SCENARIOS,
             logins::SCENARIOS,

@@ -6,11 +6,11 @@ use headway_sandbox::files;
 use kube::api::DeleteParams;
 use serde_json::{Value, json};
 
+use crate::late_watches::start_behind_a_proxy;
 use crate::manifests::{Edit, deployment};
-use crate::replicas::behind_a_proxy;
 use crate::sets::{SET, STEPS, add_set, fleet, publish, reach, rolled_out, rolling, says, versions};
 use crate::waiting::{consistently, eventually, seconds};
-use crate::world::{OFTEN, World};
+use crate::world::World;
 
 scenarios![
     a_rename_that_cannot_render_deletes_nothing_until_it_is_mended,
@@ -98,9 +98,7 @@ async fn a_restart_does_not_change_now(w: &World) {
 /// A set at rest, of whose changes the product no longer hears.
 async fn unwatched_set(w: &World) -> FaultProxy {
     publish(w, "1").await;
-    w.configure(&[("timeout.reconciliation", OFTEN), ("timeout.reconciliation.jitter", "0s")]).await;
-    let (proxy, launch) = behind_a_proxy(w, "late").await;
-    w.adopt(launch.start().await.unwrap());
+    let proxy = start_behind_a_proxy(w).await;
     add_set(w, rolling()).await;
     says(w, "Rollout has completed").await;
     proxy.withhold_watches("applicationsets");

@@ -42,7 +42,7 @@ pub(super) struct Shared {
     client: reqwest::Client,
     pub dice: Mutex<Dice>,
     /// Each value that is sent goes to the watches that are open.
-    pub strike: watch::Sender<Option<Fault>>,
+    pub strike: watch::Sender<Option<(Fault, String)>>,
     writes: watch::Sender<usize>,
     /// When each write that got a 429 may come again.
     throttled: Mutex<HashMap<(Method, Uri, Bytes), Instant>>,
@@ -114,7 +114,11 @@ impl FaultProxy {
 
     /// Lets one of the faults of watches befall all that are open.
     pub fn strike_watches(&self, fault: Fault) {
-        self.shared.strike.send_replace(Some(fault));
+        self.strike_watches_of("", fault);
+    }
+
+    pub fn strike_watches_of(&self, resource: &str, fault: Fault) {
+        self.shared.strike.send_replace(Some((fault, resource.to_owned())));
     }
 
     /// How often each fault has happened.

@@ -42,7 +42,10 @@ async fn pass_on(
     let fault = loop {
         let fault = tokio::select! {
             biased;
-            Ok(()) = strikes.changed() => strikes.borrow().inspect(|fault| shared.dice.lock().count(*fault)),
+            Ok(()) = strikes.changed() => {
+                let strike = strikes.borrow().clone().filter(|(_, resource)| topic.ends_with(resource));
+                strike.map(|(fault, _)| fault).inspect(|fault| shared.dice.lock().count(*fault))
+            }
             _ = rolls.tick() => shared.dice.lock().roll(&format!("open {topic}"), OF_WATCHES),
             chunk = events.chunk() => {
                 match chunk {

@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 use crate::clusters::admin_of;
 use crate::command_line::Shell;
 use crate::grpc::client::{Grpc, NATIVE, method};
+use crate::late_watches::start_behind_a_proxy;
 use crate::manifests::{Edit, config_map};
-use crate::replicas::behind_a_proxy;
 use crate::waiting::eventually;
 use crate::world::{NEVER, World};
 
@@ -75,8 +75,7 @@ async fn an_update_an_upload_and_a_deletion_end_as_clients_expect(w: &World) {
 
 async fn a_replica_that_is_behind_shows_nothing_older_than_the_client_knows(w: &World) {
     w.commit(files!["web/a.yaml" => config_map("a", "1")]).await;
-    let (proxy, launch) = behind_a_proxy(w, "late").await;
-    w.adopt(launch.start().await.unwrap());
+    let proxy = start_behind_a_proxy(w).await;
     w.add_app("web").await;
     w.settle("web").await;
     let (grpc, name) = (Grpc::new(w.address(), NATIVE, &w.admin().await.token), w.full_name("web"));
