@@ -89,7 +89,8 @@ impl Discovery {
         let kube_version = git_version.trim_start_matches('v').split(['-', '+']).next().unwrap_or_default().to_owned();
         let mut api_versions = BTreeSet::new();
         for (kind, versions) in &self.kinds {
-            for served in versions {
+            // Argo CD tells charts of no others.
+            for served in versions.iter().filter(|served| served.watchable) {
                 let api_version = ObjectType { kind: kind.clone(), version: served.version.clone() }.api_version();
                 api_versions.extend([format!("{api_version}/{}", kind.kind), api_version]);
             }
