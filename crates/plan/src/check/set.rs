@@ -119,7 +119,7 @@ impl Playthrough {
 fn gist(app: &Application) -> Value {
     let mut app = shape(app);
     automation::forget(&mut app);
-    json!(app)
+    set::without_empties(&json!(app))
 }
 
 fn differing(path: &str, before: &Value, after: &Value, depth: usize, paths: &mut Vec<String>) {

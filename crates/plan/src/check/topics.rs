@@ -74,7 +74,7 @@ topics! {
     Plugin: Unchecked, "Sources that need a plugin",
         "Check where the plugin's sidecar has its socket (--plugin-socket-dir), or name its plugin.yaml (--plugin).";
     Source: Unchecked, "Sources that could not be rendered",
-        "Check from a machine that reaches the repositories, and has helm and kustomize on PATH.";
+        "Do what each message says. The check needs to reach the repositories, and helm and kustomize on PATH.";
     Generator: Unchecked, "ApplicationSets that could not be worked out",
         "Check from a machine that reaches the repositories and services of the generators.";
     Cluster: Unchecked, "Clusters and objects that could not be read",

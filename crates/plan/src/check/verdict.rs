@@ -93,12 +93,12 @@ fn objects(recorded: &Application, ours: &Application, comparison: Option<&Compa
     items
 }
 
-/// A hook is compared by neither.
+/// A hook is compared by neither, and Argo CD lists others that it does not compare without a status.
 fn state(entry: Option<&ResourceStatus>) -> &str {
     match entry.filter(|entry| entry.hook != Some(true)) {
         None => "not managed",
         Some(entry) if crate::takeover::is_kept(entry) => "kept",
         Some(entry) if entry.requires_pruning == Some(true) => "left over",
-        Some(entry) => entry.status.as_ref().map_or("Unknown", SyncCode::as_str),
+        Some(entry) => entry.status.as_ref().map_or("not managed", SyncCode::as_str),
     }
 }

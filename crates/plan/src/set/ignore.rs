@@ -70,7 +70,7 @@ pub(super) fn mean_the_same(left: &Value, right: &Value) -> bool {
     without_empties(left) == without_empties(right)
 }
 
-fn without_empties(value: &Value) -> Value {
+pub(crate) fn without_empties(value: &Value) -> Value {
     let field = |(key, value): (&String, &Value)| {
         let value = if OPAQUE.contains(&key.as_str()) { value.clone() } else { without_empties(value) };
         let is_empty = match &value {

@@ -26,6 +26,7 @@ pub use approval::Approval;
 pub use change::{Change, Difference, Draft, draft, is_alike, owns, shape};
 pub(crate) use deletion::deletes_in_order;
 pub use deletion::preserves_resources;
+pub(crate) use ignore::without_empties;
 pub use observed::{Candidate, Generated, Generation, Observed, Refusal};
 pub use policy::Policy;
 pub use status::events;
