@@ -16,6 +16,8 @@ pub const TLS_CERTIFICATES_CONFIG_MAP: &str = "argocd-tls-certs-cm";
 
 /// Argo CD's own field manager, so that either controller can go on from what the other applied.
 pub const APPLY_FIELD_MANAGER: &str = "argocd-controller";
+/// What Argo CD creates or replaces under `Replace=true` has this manager, and no last-applied annotation.
+pub const ARGO_CD_REPLACE_FIELD_MANAGER: &str = "argocd-application-controller";
 /// Differs from [`APPLY_FIELD_MANAGER`], so that applying a child Application never claims its status.
 pub const STATUS_FIELD_MANAGER: &str = "headway";
 

@@ -1,6 +1,7 @@
 //! Whether one live object is what its target declares.
 
 use headway_model::names::APPLY_FIELD_MANAGER;
+use headway_model::names::annotation::LAST_APPLIED;
 use headway_model::{GroupKind, Marks};
 use serde_json::Value;
 
@@ -51,7 +52,10 @@ impl<'a> Pair<'a> {
         let method = Method::of(target, &marked, Some(live), options);
         let managed = match method {
             Method::ServerSide => diff::applied_fields(live, APPLY_FIELD_MANAGER),
-            Method::Replace { last_applied: None } => diff::updated_fields(live, APPLY_FIELD_MANAGER),
+            Method::Replace { last_applied: None } => diff::replaced_fields(live),
+            Method::Replace { .. } if live["metadata"]["annotations"][LAST_APPLIED].is_null() => {
+                diff::replaced_fields(live)
+            }
             _ => None,
         };
         let trusts_original = managed.is_none();

@@ -1,6 +1,6 @@
 //! What decisions need to know of a live object, read once for each of its states.
 
-use headway_model::names::{APPLY_FIELD_MANAGER, annotation};
+use headway_model::names::{APPLY_FIELD_MANAGER, ARGO_CD_REPLACE_FIELD_MANAGER, annotation};
 use headway_model::{ObjectKey, Tracking};
 use jiff::Timestamp;
 use serde_json::Value;
@@ -70,8 +70,10 @@ impl Facts {
 /// A label cannot describe the object that carries it, and controllers copy labels without leaving an owner
 /// reference: to Endpoints, or to a StatefulSet's claims. So a label counts only on an object that was applied.
 fn was_applied(metadata: &Value) -> bool {
+    let is_a_deployer =
+        |entry: &Value| matches!(entry["manager"].as_str(), Some(APPLY_FIELD_MANAGER | ARGO_CD_REPLACE_FIELD_MANAGER));
     metadata["annotations"][annotation::LAST_APPLIED].is_string()
-        || items(&metadata["managedFields"]).any(|entry| entry["manager"] == APPLY_FIELD_MANAGER)
+        || items(&metadata["managedFields"]).any(is_a_deployer)
 }
 
 fn is_compared(application: &Value) -> bool {

@@ -287,17 +287,11 @@ pub fn adopt_client_side_fields(live: &Value, managers: &[String]) -> Option<Val
     let (joined, mut kept): (Vec<_>, Vec<_>) =
         entries.iter().cloned().partition(|entry| is_adopted(entry) || is_ours(entry));
     let mut fields = json!({});
-    joined.iter().for_each(|entry| unite(&mut fields, &entry["fieldsV1"]));
+    joined.iter().for_each(|entry| diff::unite(&mut fields, &entry["fieldsV1"]));
     adopted.extend(
         [("manager", APPLY_FIELD_MANAGER.into()), ("operation", "Apply".into()), ("fieldsV1", fields)]
             .map(|(key, value)| (key.to_owned(), value)),
     );
     kept.push(adopted.into());
     Some(json!({"metadata": {"resourceVersion": live["metadata"]["resourceVersion"], "managedFields": kept}}))
-}
-
-fn unite(into: &mut Value, fields: &Value) {
-    if let (Some(into), Some(fields)) = (into.as_object_mut(), fields.as_object()) {
-        fields.iter().for_each(|(name, below)| unite(into.entry(name).or_insert_with(|| json!({})), below));
-    }
 }

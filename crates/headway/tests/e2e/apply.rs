@@ -13,6 +13,7 @@ scenarios![
     a_switch_to_server_side_apply_still_removes_fields,
     an_object_may_outgrow_the_annotation_and_shrink_again,
     what_argo_cd_or_kubectl_deployed_is_taken_over_without_a_write,
+    what_argo_cd_has_replaced_is_taken_over_and_loses_what_leaves_git,
     the_tracking_settings_are_read_live,
     a_refused_secret_is_reported_without_its_values,
 ];
@@ -133,6 +134,25 @@ async fn what_argo_cd_or_kubectl_deployed_is_taken_over_without_a_write(w: &Worl
     w.settle("web").await;
     let touches_only_ours = async || w.writes_since(mark).iter().all(|write| write.contains(&w.home));
     consistently(seconds(1), "no object is written", touches_only_ours).await;
+
+    let commit = w.commit(files!["web/all.yaml" => with_keys(&[])]).await;
+    w.settle_at("web", &commit).await;
+    assert_eq!(w.get("ConfigMap", "a").await["data"], json!({"value": "1"}));
+    assert!(!w.exists("Deployment", "argo").await);
+}
+
+async fn what_argo_cd_has_replaced_is_taken_over_and_loses_what_leaves_git(w: &World) {
+    let objects = [deployment("argo", "web:1"), with_keys(&["old"])];
+    let marks = json!({"metadata": {"labels": {"app.kubernetes.io/instance": w.full_name("web")}}});
+    for object in objects.clone() {
+        w.create_as("argocd-application-controller", object.with(marks.clone())).await;
+    }
+    w.commit(files!["web/all.yaml" => objects]).await;
+    w.add_app_with("web", json!({"spec": {"syncPolicy": {"syncOptions": ["Replace=true"]}}})).await;
+    let mark = w.audit_mark();
+    w.start_with(crate::world::OFTEN, &[("application.resourceTrackingMethod", "label")]).await;
+    w.settle("web").await;
+    assert!(w.writes_since(mark).iter().all(|write| write.contains(&w.home)));
 
     let commit = w.commit(files!["web/all.yaml" => with_keys(&[])]).await;
     w.settle_at("web", &commit).await;

@@ -1,10 +1,11 @@
 //! Recovers what a manager wrote from `metadata.managedFields`.
 
+use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 
-use headway_model::names::APPLY_FIELD_MANAGER;
 use headway_model::names::annotation::LAST_APPLIED;
-use serde_json::Value;
+use headway_model::names::{APPLY_FIELD_MANAGER, ARGO_CD_REPLACE_FIELD_MANAGER};
+use serde_json::{Value, json};
 
 use super::fields::{Extent, Fields};
 use super::{Object, items};
@@ -14,23 +15,38 @@ use super::{Object, items};
 /// It stands in for the last-applied configuration, but holds the values that the server stored: after
 /// defaulting and webhooks.
 pub fn applied_fields(live: &Value, manager: &str) -> Option<Value> {
-    fields_of(live, manager, "Apply")
+    fields_of(live, &[manager], "Apply")
 }
 
 /// The same for what it created, patched or replaced. That includes the defaults that the server filled in.
 pub fn updated_fields(live: &Value, manager: &str) -> Option<Value> {
-    fields_of(live, manager, "Update")
+    fields_of(live, &[manager], "Update")
 }
 
-fn fields_of(live: &Value, manager: &str, operation: &str) -> Option<Value> {
+/// What we and Argo CD have written under `Replace=true`. A field that we have not changed is still Argo CD's.
+pub(crate) fn replaced_fields(live: &Value) -> Option<Value> {
+    fields_of(live, &[APPLY_FIELD_MANAGER, ARGO_CD_REPLACE_FIELD_MANAGER], "Update")
+}
+
+fn fields_of(live: &Value, managers: &[&str], operation: &str) -> Option<Value> {
     let is_own = |entry: &&Value| {
         let is_main_resource = entry["subresource"].as_str().is_none_or(str::is_empty);
-        entry["manager"] == manager && entry["operation"] == operation && is_main_resource
+        managers.iter().any(|manager| entry["manager"] == *manager)
+            && entry["operation"] == operation
+            && is_main_resource
     };
     let entries = items(&live["metadata"]["managedFields"]);
-    let owned = entries.iter().find(is_own)?["fieldsV1"].as_object()?;
+    let mut sets = entries.iter().filter(is_own).map(|entry| &entry["fieldsV1"]);
+    let mut owned = Cow::Borrowed(sets.next()?);
+    sets.for_each(|set| unite(owned.to_mut(), set));
     let others = entries.iter().filter(|entry| !is_own(entry)).filter_map(|entry| entry["fieldsV1"].as_object());
-    Some(project_object(live.as_object()?, owned, &others.collect::<Vec<_>>()))
+    Some(project_object(live.as_object()?, owned.as_object()?, &others.collect::<Vec<_>>()))
+}
+
+pub(crate) fn unite(into: &mut Value, fields: &Value) {
+    if let (Some(into), Some(fields)) = (into.as_object_mut(), fields.as_object()) {
+        fields.iter().for_each(|(name, below)| unite(into.entry(name).or_insert_with(|| json!({})), below));
+    }
 }
 
 /// Selects the values that these managers own.

@@ -36,6 +36,7 @@ pub use fields::Fields;
 pub use ignored::Ignored;
 pub use known_types::respell;
 pub use managed_fields::{applied_fields, select_fields_of, trim_managed_fields, updated_fields};
+pub(crate) use managed_fields::{replaced_fields, unite};
 pub use mask::mask_secret_values;
 pub use patch::patch;
 pub use predict::{predict, with_record_of};
