@@ -46,17 +46,13 @@ impl Departures {
 
     pub async fn release(&self, context: &Context) {
         context.started.cancelled().await;
+        // Those that were free before the last catch-up.
         let mut checked = BTreeMap::new();
         while !context.is_read_only() {
             let mut free = self.waiting.lock().clone();
             let mut pause = if free.is_empty() { Duration::MAX } else { LOOK_AGAIN };
             free.retain(|name, _| !is_in_use(context, name));
-            // An Application may have joined one, and the watch be late.
-            if std::mem::replace(&mut checked, free.clone()) != free && !free.is_empty() {
-                context.catch_up().await;
-                continue;
-            }
-            for (project, patch) in &free {
+            for (project, patch) in free.iter().filter(|(name, patch)| checked.get(*name) == Some(*patch)) {
                 let path = context.argo_path("appprojects").join(project).query("fieldManager", STATUS_FIELD_MANAGER);
                 match context.cluster.api().json_patch(&path, patch).await {
                     Err(error) if !error.is_conflict() && !error.is_not_found() => {
@@ -66,7 +62,15 @@ impl Departures {
                     _ => {}
                 }
             }
-            let _ = tokio::time::timeout(pause, self.news.notified()).await;
+            let has_news = free.iter().any(|(name, patch)| checked.get(name) != Some(patch));
+            checked = free;
+            if has_news {
+                // An Application may have joined one, and the watch be late.
+                tokio::time::sleep(LOOK_AGAIN).await;
+                context.catch_up().await;
+            } else {
+                let _ = tokio::time::timeout(pause, self.news.notified()).await;
+            }
         }
     }
 }
