@@ -97,6 +97,10 @@ impl StoredObject {
         })
     }
 
+    pub fn has_uid(&self, uid: &str) -> bool {
+        *self.uid == *uid
+    }
+
     pub fn to_value(&self) -> Value {
         serde_json::from_slice(&self.json.unpack()).unwrap_or_default()
     }

@@ -2,12 +2,13 @@
 
 use headway_model::ObjectKey;
 use headway_model::names::APPLY_FIELD_MANAGER;
+use headway_plan::live::has_same_standing;
 use headway_plan::write::{Propagation, Write, adopt_client_side_fields};
 use http::Method;
 use serde_json::{Value, json};
 
 use crate::api::JSON;
-use crate::{Api, ApiError, Lookup, Path, Reply, Subscription};
+use crate::{Api, ApiError, Lookup, Path, Reply, StoredObject, Subscription};
 
 #[derive(Clone, Copy, Debug)]
 pub struct WriteOptions<'a> {
@@ -53,8 +54,7 @@ impl Subscription {
         Ok(Written { object: reply.json()?, warnings: reply.warnings })
     }
 
-    /// Deletes the object with this UID, and never another that has taken its name since. It fails with a conflict if
-    /// its marks or annotations are no longer those in the cache, so that the next plan judges the new ones.
+    /// Deletes the object with this UID, and never another that has taken its name since.
     pub async fn delete(
         &self,
         key: &ObjectKey,
@@ -62,37 +62,51 @@ impl Subscription {
         propagation: Propagation,
         as_user: Option<&str>,
     ) -> Result<(), ApiError> {
-        let api = self.watch.api.acting_as(as_user);
-        let request = async |version: &Value| {
-            let options = json!({
-                "apiVersion": "v1",
-                "kind": "DeleteOptions",
-                "preconditions": {"uid": uid, "resourceVersion": version},
-                "propagationPolicy": propagation.as_str(),
-            });
-            api.send(Method::DELETE, &self.watch.path_of(key), JSON, &options).await
-        };
-        let judged = self.metadata_of(key);
-        let mut reply = request(&judged["resourceVersion"]).await;
-        if reply.as_ref().is_err_and(ApiError::is_conflict) {
-            self.load(key).await?;
+        self.delete_at(key, (uid, &Value::Null), propagation, as_user).await
+    }
+
+    /// Also fails with a conflict if the object's marks, options or owners are no longer those of `judged`.
+    pub async fn delete_as_judged(
+        &self,
+        key: &ObjectKey,
+        judged: &StoredObject,
+        propagation: Propagation,
+        as_user: Option<&str>,
+    ) -> Result<(), ApiError> {
+        let (uid, judged) = (&*judged.uid, judged.to_value());
+        let result = self.delete_at(key, (uid, &judged["metadata"]["resourceVersion"]), propagation, as_user).await;
+        match (result, self.lookup(key)) {
             // One whose status changes all the time must go too.
-            let now = self.metadata_of(key);
-            if ["uid", "labels", "annotations", "ownerReferences"].iter().all(|field| now[field] == judged[field]) {
-                reply = request(&Value::Null).await;
+            (Err(error), Lookup::Present(now))
+                if error.is_conflict() && has_same_standing(&judged, &now.to_value()) =>
+            {
+                self.delete(key, uid, propagation, as_user).await
             }
+            (result, _) => result,
         }
-        match reply {
+    }
+
+    async fn delete_at(
+        &self,
+        key: &ObjectKey,
+        (uid, version): (&str, &Value),
+        propagation: Propagation,
+        as_user: Option<&str>,
+    ) -> Result<(), ApiError> {
+        let options = json!({
+            "apiVersion": "v1",
+            "kind": "DeleteOptions",
+            "preconditions": {"uid": uid, "resourceVersion": version},
+            "propagationPolicy": propagation.as_str(),
+        });
+        match self.watch.api.acting_as(as_user).send(Method::DELETE, &self.watch.path_of(key), JSON, &options).await {
             Ok(reply) if is_terminating(&reply) => return self.watch.take_in(&reply.body),
+            // It has changed, or another object has the name now. Loading it lets the next plan judge that.
+            Err(error) if error.is_conflict() => return self.load(key).await.and(Err(error)),
             Err(error) if !error.is_not_found() => return Err(error),
             _ => self.watch.store.lock().on_gone(key, Some(uid)),
         }
         Ok(())
-    }
-
-    fn metadata_of(&self, key: &ObjectKey) -> Value {
-        let Lookup::Present(object) = self.lookup(key) else { return Value::Null };
-        object.to_value().get_mut("metadata").map(Value::take).unwrap_or_default()
     }
 }
 

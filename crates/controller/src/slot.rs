@@ -129,7 +129,7 @@ impl Slot {
         self.wake.notify_one();
     }
 
-    /// Returns once the watch has delivered our last write, and so every change to any Application before that.
+    /// Returns once the watch has delivered our last write, and so every earlier change to the Applications that it covers.
     pub async fn echoed(&self) {
         let echo = self.echo.notified();
         if self.state.lock().is_ahead {

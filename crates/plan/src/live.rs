@@ -67,6 +67,15 @@ impl Facts {
     }
 }
 
+/// Whether two states of an object agree in all that decides whose it is, and whether it may be deleted.
+pub fn has_same_standing(judged: &Value, now: &Value) -> bool {
+    let [judged, now] = [judged, now].map(|object| &object["metadata"]);
+    let decides = |key: &&String| ["argocd.argoproj.io/", "helm.sh/", "headway/"].iter().any(|it| key.starts_with(it));
+    let keys = [judged, now].into_iter().filter_map(|it| it["annotations"].as_object()).flat_map(|all| all.keys());
+    ["uid", "labels", "ownerReferences"].iter().all(|field| judged[field] == now[field])
+        && keys.filter(decides).all(|key| judged["annotations"][key] == now["annotations"][key])
+}
+
 /// A label cannot describe the object that carries it, and controllers copy labels without leaving an owner
 /// reference: to Endpoints, or to a StatefulSet's claims. So a label counts only on an object that was applied.
 fn was_applied(metadata: &Value) -> bool {

@@ -118,8 +118,12 @@ impl Actor<'_> {
             Task::Apply(target) => self.apply(subscription, target, dry_run).await,
             Task::Hook(hook) => self.run_hook_task(subscription, hook).await,
             Task::Delete { key, uid, propagation, .. } => {
-                subscription.delete(key, uid, *propagation, self.as_user).await.map_err(|error| failure(&error))?;
-                Ok(Success::default())
+                let judged = self.comparer.assessments.lock().get(key).and_then(|it| it.state.clone());
+                let deleted = match judged.filter(|judged| judged.has_uid(uid)) {
+                    Some(judged) => subscription.delete_as_judged(key, &judged, *propagation, self.as_user).await,
+                    None => subscription.delete(key, uid, *propagation, self.as_user).await,
+                };
+                deleted.map(|()| Success::default()).map_err(|error| failure(&error))
             }
             Task::CreateNamespace(name) => self.write_namespace(subscription, name, dry_run).await,
         }

@@ -55,7 +55,7 @@ pub(super) struct Verdict {
 pub(super) struct Assessment {
     pub reading: Reading,
     /// The state of the object that `verdicts` are about.
-    state: Option<Arc<StoredObject>>,
+    pub state: Option<Arc<StoredObject>>,
     verdicts: Vec<(Digest, Verdict)>,
     /// These outlast changes to the object's status and its ignored fields.
     answers: Vec<Answer>,

@@ -30,7 +30,7 @@ use headway_model::{Digest, Digester};
 use headway_plan::Plan;
 use headway_plan::account::Account;
 use headway_plan::admission::Admission;
-use headway_plan::events::Herald;
+use headway_plan::events::{Event, Herald};
 use headway_plan::sync::{self, Attempt};
 use headway_plan::work::{Done, Work};
 use headway_render::Feed;
@@ -310,8 +310,12 @@ impl Worker {
         if self.has_caught_up {
             return Next::Now;
         }
-        let (application, namespace) = (app.name(), app.namespace());
-        tracing::warn!(application, namespace, "waits until Headway's inputs can be read; /readyz names them");
+        if self.retry == FIRST_RETRY {
+            let causes = self.context.readiness.obstacles().join("; ");
+            let cause = if causes.is_empty() { "the watch of the Applications is behind" } else { &causes };
+            let message = format!("waiting until Headway has caught up with its inputs: {cause}");
+            self.context.events.record(app, Event { is_warning: true, reason: "InputsUnreadable", message });
+        }
         Next::AfterFailure
     }
 

@@ -19,6 +19,20 @@ fn with_options(manifest: Value, options: &str) -> Value {
 }
 
 #[test]
+fn only_what_decides_a_deletion_changes_an_objects_standing() {
+    let judged = json!({"metadata": {"uid": "1"}});
+    for (metadata, is_same) in [
+        (json!({"uid": "1", "resourceVersion": "9", "annotations": {"example.com/leader": "a"}}), true),
+        (json!({"uid": "1", "annotations": {"argocd.argoproj.io/sync-options": "Prune=false"}}), false),
+        (json!({"uid": "1", "ownerReferences": [{}]}), false),
+        (json!({"uid": "2"}), false),
+    ] {
+        let now = json!({"metadata": metadata});
+        assert_eq!([(&judged, &now), (&now, &judged)].map(|(a, b)| crate::live::has_same_standing(a, b)), [is_same; 2]);
+    }
+}
+
+#[test]
 fn replace_beats_server_side_apply_and_counts_on_the_live_object() {
     let target = target_of(&World::new(), &config_map("a", "2"));
     let live = merged(config_map("a", "1"), json!({"metadata": {"resourceVersion": "7"}, "status": {"kept": true}}));
