@@ -70,7 +70,13 @@ async fn the_api_keeps_a_generators_template_within_the_callers_projects(w: &Wor
     };
     denied(&user, "POST applicationsets", set("default")).await;
     denied(&user, "POST applicationsets/generate", json!({"applicationSet": set("default")})).await;
-    refused(&admin, "POST applicationsets", set("{{project}}"), 400, "templated").await;
+    let of_all_today = "p, today, applicationsets, *, ours/*, allow\np, today, applicationsets, *, default/*, allow\n\
+        p, today, applicationsets, *, *project*/*, allow";
+    let but_one = "p, most, applicationsets, *, */*, allow\np, most, applicationsets, *, default/*, deny";
+    for caller in [&user, &w.account("today", of_all_today).await, &w.account("most", but_one).await] {
+        denied(caller, "POST applicationsets", set("{{project}}")).await;
+    }
+    admin.ok("POST applicationsets", set("{{project}}").with(json!({"metadata": {"name": "anywhere"}}))).await;
     let generators = json!([{"list": {"elements": [{"name": "web", "key": "project"}]}}]);
     let by_key =
         set("").with(json!({"spec": {"generators": generators, "template": {"spec": {"{{key}}": "default"}}}}));

@@ -34,7 +34,6 @@ async fn a_set_is_previewed_stored_watched_and_deleted(w: &World) {
         names[1]
     );
     refused(&admin, "GET applicationsets/fleet", Value::Null, 404, "not found").await;
-    refused(&admin, "POST applicationsets", in_project("{{ .path.basename }}"), 400, "templated").await;
     refused(&admin, "POST applicationsets", in_project("absent"), 400, "does not exist").await;
     let abroad = set.clone().with(json!({"metadata": {"namespace": w.namespace}}));
     refused(&admin, "POST applicationsets", abroad, 403, "is not permitted").await;

@@ -7,17 +7,20 @@ use headway_controller::Record;
 use headway_model::application::{Application, ResourceStatus};
 use headway_model::application_set::{ApplicationSet, ApplicationSetStatus, Generator, set_annotation};
 use headway_model::names::GROUP;
+use headway_model::project::AppProject;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::NamedSet;
-use crate::api::records::{Data, invalid, is_same_to_go, retrying};
+use crate::api::records::{self, Data, invalid, is_same_to_go, retrying};
 use crate::api::{Call, Code, Empty, Result};
 use crate::auth::Resource::ApplicationSets;
 
 /// Enough for a first fetch.
 const PATIENCE: Duration = Duration::from_secs(120);
+/// No project can have this name, so only a wildcard in the policy covers it.
+const ANY_PROJECT: &str = "~any~";
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -42,9 +45,19 @@ fn projects_of(set: &ApplicationSet) -> Vec<String> {
     [set.spec.template.spec.project()].into_iter().chain(named.filter(|it| !it.is_empty())).map(str::to_owned).collect()
 }
 
-fn require_in_each_project(call: &Call, action: &str, set: &ApplicationSet) -> Result<()> {
+fn is_templated(project: &str) -> bool {
+    project.contains("{{")
+}
+
+/// A templated project may turn out to be any, one that does not exist yet included.
+async fn require_in_each_project(call: &Call, action: &str, set: &ApplicationSet) -> Result<()> {
+    let mut projects = projects_of(set);
+    if projects.iter().any(|project| is_templated(project)) {
+        let existing = records::all::<AppProject>(call).await?;
+        projects.extend(existing.iter().map(|project| project.name()).chain([ANY_PROJECT]).map(str::to_owned));
+    }
     let object = |project: &String| call.policy_name(project, set.namespace(), set.name());
-    projects_of(set).iter().try_for_each(|project| call.require(ApplicationSets, action, &object(project)))
+    projects.iter().try_for_each(|project| call.require(ApplicationSets, action, &object(project)))
 }
 
 /// Running generators reads what a stored set could read, so it takes the same permission as storing one.
@@ -54,15 +67,10 @@ async fn admit(call: &Call, mut set: ApplicationSet) -> Result<ApplicationSet> {
         set.metadata.namespace = Some(controller.namespace().to_owned());
     }
     set.status = None;
-    require_in_each_project(call, "create", &set)?;
+    require_in_each_project(call, "create", &set).await?;
     let (namespace, projects) = (set.namespace(), projects_of(&set));
     if set.name().is_empty() || set.name().contains('/') || namespace.contains('/') {
         return invalid("the ApplicationSet has no valid name; set `metadata.name`");
-    }
-    if projects.iter().any(|project| project.contains("{{")) {
-        return invalid(
-            "an ApplicationSet with a templated `project` cannot be checked against the policy; name one project, or store the set with kubectl",
-        );
     }
     if !controller.may_hold_sets(namespace) {
         let remedy = "add it to `applicationsetcontroller.namespaces` and `application.namespaces`";
@@ -74,7 +82,9 @@ async fn admit(call: &Call, mut set: ApplicationSet) -> Result<ApplicationSet> {
     if let Some(index) = set.spec.generators.iter().flatten().position(is_blank) {
         return invalid(format!("`generators[{index}]` is of no known kind; check its spelling"));
     }
-    if let Some(project) = projects.iter().find(|project| controller.project(project).is_none()) {
+    if let Some(project) =
+        projects.iter().find(|project| !is_templated(project) && controller.project(project).is_none())
+    {
         return invalid(format!("ApplicationSet references project {project} which does not exist"));
     }
     Ok(set)
@@ -119,7 +129,9 @@ pub(super) async fn create(call: Call, Create { applicationset, upsert, dry_run 
         if !upsert {
             return invalid("existing ApplicationSet spec is different, use upsert flag to force update");
         }
-        [&before, &after].into_iter().try_for_each(|set| require_in_each_project(&call, "update", set))?;
+        for set in [&before, &after] {
+            require_in_each_project(&call, "update", set).await?;
+        }
         let updated = controller.change_record(&before, &after).await?;
         call.audit(ApplicationSet::KIND, &updated.metadata, "ResourceUpdated", "updated ApplicationSets spec");
         Ok(updated)
